@@ -1,0 +1,1 @@
+"""A fast reinforcement-learning gym for the card game Sevens."""

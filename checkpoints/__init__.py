@@ -1,0 +1,1 @@
+"""The shipped policies, each beside the settings that made it."""

@@ -1,0 +1,5 @@
+"""The `sevens` command."""
+
+from .app import main
+
+__all__ = ["main"]

@@ -1,0 +1,56 @@
+import os
+import shutil
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from sevens.cli.app import run
+
+# Tests run side by side, one to a core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    def refused(self, *words):
+        """Whether the command gave one plain line with all these words, and exit 2."""
+        one_line = self.err.count("\n") == 1
+        return self.status == 2 and one_line and all(word in self.err for word in words)
+
+
+@pytest.fixture
+def sevens(capsys, tmp_path, monkeypatch):
+    """Run the `sevens` command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Ran(status, *capsys.readouterr())
+
+    return call
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*programs): skip unless these are on the PATH")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        if missing := [program for program in marker.args if not shutil.which(program)]:
+            pytest.skip(f"needs {', '.join(missing)}")
+
+
+def pytest_sessionfinish(session):
+    """With SEVENS_NO_SKIPS set, a skipped test fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("SEVENS_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
