@@ -1,0 +1,10 @@
+"""The cards and the rules of Sevens. Importing this package loads neither NumPy nor Numba."""
+
+from .cards import PASS, Card
+from .errors import UserError
+from .game import Game
+from .options import Options
+from .records import read_records
+from .view import View
+
+__all__ = ["PASS", "Card", "Game", "Options", "UserError", "View", "read_records"]

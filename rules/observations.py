@@ -1,0 +1,74 @@
+"""Views as the arrays that learners take."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .bits import count, lowest
+from .cards import ACTIONS, PASS
+from .compiled import Floats, Row, Rows, inlined, kernel
+from .core import MAX_PLAYERS, MIN_PLAYERS, hand_size
+
+# Where each part starts. Seats count from the viewer, and empty seats stay zero.
+HAND = 0
+TABLE = HAND + 52
+LAID_BY = TABLE + 52
+HAND_SIZES = LAID_BY + MAX_PLAYERS * 52
+RULED_OUT = HAND_SIZES + MAX_PLAYERS
+LAID_WHEN = RULED_OUT + MAX_PLAYERS * 52
+END = LAID_WHEN + 52
+
+OBSERVATION_SIZES = {"contest": LAID_BY, "history": END}
+LARGEST_HAND = hand_size(0, MIN_PLAYERS)
+
+
+@inlined
+def mark(cards: int, out: Rows, start: int) -> None:
+    """Write a mask as 52 zeros and ones."""
+    for card in range(52):
+        out[np.uint64(start + card)] = np.int32(cards >> card & 1)
+
+
+@inlined
+def _mark_few(cards: int, out: Rows, start: int) -> None:
+    while cards:
+        out[start + lowest(cards)] = 1
+        cards &= cards - 1
+
+
+@inlined
+def write_observation(view: Row, out: Floats) -> None:
+    """Write a view into zeros of either view's size."""
+    mark(view.hand, out, HAND)
+    mark(view.table, out, TABLE)
+    if len(out) == END:
+        for seat in range(view.players):
+            _mark_few(view.laid[seat], out, LAID_BY + 52 * seat)
+            out[HAND_SIZES + seat] = view.sizes[seat] / LARGEST_HAND
+            _mark_few(view.ruled_out[seat], out, RULED_OUT + 52 * seat)
+        for place in range(count(view.table)):
+            out[LAID_WHEN + view.order[place]] = (place + 1) / 52
+
+
+@inlined
+def write_action_mask(view: Row, out: NDArray[np.int8]) -> None:
+    """Write a view's legal actions into 53 zeros."""
+    _mark_few(view.playable, out, 0)
+    out[PASS] = view.turn == 0 and view.playable == 0
+
+
+@kernel
+def encode(views: Rows, history: bool) -> Floats:
+    """float32[N, size]: the observation of each view."""
+    observations = np.zeros((len(views), END if history else LAID_BY), np.float32)
+    for i in range(len(views)):
+        write_observation(views[i], observations[i])
+    return observations
+
+
+@kernel
+def action_masks(views: Rows) -> NDArray[np.int8]:
+    """int8[N, 53]: the legal actions of each view."""
+    masks = np.zeros((len(views), ACTIONS), np.int8)
+    for i in range(len(views)):
+        write_action_mask(views[i], masks[i])
+    return masks

@@ -1,0 +1,105 @@
+"""The text of the contest's input.txt and move.txt: written strictly, read leniently."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .cards import RANKS, SUITS, card_index, cards_in, indices_in
+from .core import open_cards
+from .errors import UserError
+from .files import decode, read_bytes
+from .options import OPENINGS
+
+MAX_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Position:
+    """What input.txt holds, as card masks."""
+
+    hand: int
+    table: int
+    doubled: int = 0
+    """Cards that the file put both in the hand and on the table. They count as on the table."""
+
+    @property
+    def playable(self) -> int:
+        """The playable cards of the hand."""
+        return self.hand & open_cards(self.table, OPENINGS["7D"])
+
+
+def format_input(hand: int, table: int) -> bytes:
+    """input.txt exactly as the contest's host wrote it; some entries crash on anything looser."""
+    lines = [" ".join(cards_in(hand))]
+    for number, suit in enumerate(SUITS):
+        run = "".join(RANKS[rank] for rank in indices_in(table >> 13 * number & 0x1FFF))
+        lines.append(suit + (run[0] + run[-1] if len(run) > 1 else run))
+    return "".join(line + "\r\n" for line in lines).encode()
+
+
+def read_input(path: Path) -> Position:
+    """The position in an input.txt."""
+    data = read_bytes(path, MAX_BYTES + 1)
+    try:
+        return parse_input(data)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+
+
+def parse_input(data: bytes) -> Position:
+    """The position in the bytes of an input.txt."""
+    if len(data) > MAX_BYTES:
+        raise UserError("the file is over 64 KiB")
+    lines = [
+        (number, packed)
+        for number, line in enumerate(re.split("\r\n|\r|\n", decode(data)), start=1)
+        if (packed := _pack(line))
+    ]
+    if not lines:
+        raise UserError("line 1: the hand is missing")
+    hand = _parse_hand(*lines[0])
+    runs: dict[str, int] = {}
+    for number, line in lines[1:]:
+        if line[0] in runs:
+            raise UserError(f"line {number}: repeated suit line {line[0]}")
+        runs[line[0]] = _parse_run(number, line)
+    for suit in SUITS:
+        if suit not in runs:
+            raise UserError(f"line {lines[-1][0] + 1}: missing suit line {suit}")
+    table = sum(runs.values())
+    position = Position(hand & ~table, table, hand & table)
+    if not position.playable:
+        raise UserError(f"line {lines[0][0]}: no playable card in the hand")
+    return position
+
+
+def parse_move(data: bytes) -> int:
+    """The index of the card in the bytes of a move.txt."""
+    return card_index(_pack(decode(data)))
+
+
+def _pack(line: str) -> str:
+    """A line in capitals, with T for 10 and without separators."""
+    capitals = re.sub("[a-z]+", lambda letters: letters[0].upper(), line)
+    return re.sub("[ \t,\xa0]", "", capitals.replace("10", "T"))
+
+
+def _parse_hand(number: int, line: str) -> int:
+    hand = 0
+    for start in range(0, len(line), 2):
+        card = line[start : start + 2]
+        if len(card) < 2 or card[0] not in RANKS or card[1] not in SUITS:
+            raise UserError(f"line {number}: unknown card {card!r}")
+        hand |= 1 << card_index(card)
+    return hand
+
+
+def _parse_run(number: int, line: str) -> int:
+    if not re.fullmatch(f"[{SUITS}][{RANKS}]{{0,2}}", line):
+        raise UserError(f"line {number}: unknown suit line {line[:12]!r}")
+    ranks = [RANKS.index(rank) for rank in line[1:]]
+    if not ranks:
+        return 0
+    if not min(ranks) <= RANKS.index("7") <= max(ranks):
+        raise UserError(f"line {number}: run without its seven: {line}")
+    return (2 << max(ranks)) - (1 << min(ranks)) << 13 * SUITS.index(line[0])
