@@ -1,0 +1,7 @@
+"""Everything that picks a card, behind one batched interface."""
+
+from ..rules.views import Views
+from .agent import Agent
+from .loading import load
+
+__all__ = ["Agent", "Views", "load"]

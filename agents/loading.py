@@ -1,0 +1,145 @@
+"""Agents by name: `[label=]AGENT[,switch[=value]...]`, the same everywhere."""
+
+import copy
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .. import checkpoints
+from ..rules.errors import UserError, suggestion
+from ..rules.view import View
+from .agent import Agent
+from .heuristics import HEURISTICS, Heuristic
+from .python_bots import PythonBot
+from .user_code import names_code
+
+CHAMPIONS = ("champion", "champion-history")
+BUILT_IN = (*HEURISTICS, *CHAMPIONS, "search")
+POLICY_FILE = "policy.safetensors"
+MOVE_TIMEOUT = 5.0
+
+AgentLike = str | os.PathLike[str] | Agent | Callable[[View], Any]
+
+_LAST_SWITCH = re.compile(r"(?P<rest>.+),(?P<key>[a-z]+)(=(?P<value>[^,]*))?", re.DOTALL)
+
+
+def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
+    """The agent that a name stands for. Agents pass through, and a function becomes one.
+
+    A name is a built-in one, a policy file, a run folder, `my_bot.py:name` or a bot folder.
+    `label=` before it renames the agent. After it, a policy takes `,sample` and
+    `,network=net.py:Class`, and `search` takes `,base=AGENT` and `,redeals=N`.
+    `move_timeout` is the seconds that an outside program may take over a move.
+    """
+    if isinstance(agent, Agent):
+        return agent
+    if not isinstance(agent, str | os.PathLike):
+        return PythonBot(agent)
+    label, target, switches = parse_name(os.fspath(agent))
+    return renamed(_load(target, switches, move_timeout), label)
+
+
+def renamed(agent: Agent, name: str) -> Agent:
+    """The same player under another name."""
+    other = copy.copy(agent)
+    other.name = name
+    return other
+
+
+def parse_name(text: str) -> tuple[str, str, dict[str, str]]:
+    """A name's label (the name itself if it has none), target and switches.
+
+    Labels and paths may hold `=` and `,`, so a reading that finds something wins.
+    """
+    target, switches = text, dict[str, str]()
+    while _split_label(target) is None and (last := _LAST_SWITCH.fullmatch(target)):
+        target, switches[last["key"]] = last["rest"], last["value"] or ""
+    label, target = _split_label(target) or target.rpartition("=")[::2]
+    return label or text, target, switches
+
+
+def _split_label(text: str) -> tuple[str, str] | None:
+    starts = [0] + [sign.end() for sign in re.finditer("=", text)]
+    for start in starts:
+        label, target = text[: max(start - 1, 0)], text[start:]
+        if _exists(target) and not re.search(",(base|network)$", label):
+            return label, target
+    return None
+
+
+def _exists(target: str) -> bool:
+    if names_code(target) and target.rpartition(":")[2].isidentifier():
+        target = target.rpartition(":")[0]
+    # Unlike Path.exists, this is false for text that is too long to be a path.
+    return target in BUILT_IN or os.path.exists(os.path.expanduser(target))  # noqa: PTH110, PTH111
+
+
+def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
+    # Policies need torch and search has kernels of its own, so each is imported on use.
+    if target == "search":
+        from .search import Search
+
+        _check_switches(target, switches, "base", "redeals")
+        return Search.from_switches(switches, load)
+    if policy_file := _policy_file(target):
+        from .policy_file import read_policy
+
+        _check_switches(target, switches, "sample", "network")
+        if switches.get("sample"):
+            raise UserError(f"The switch 'sample' takes no value. Write {target},sample.")
+        return read_policy(policy_file, switches.get("network"), sample="sample" in switches)
+    if not (_exists(target) or names_code(target)):
+        raise _not_found(target)
+    _check_switches(target, switches)
+    if target in HEURISTICS:
+        return Heuristic(target)
+    if names_code(target):
+        return PythonBot.from_file(target)
+    return _program(Path(target).expanduser(), move_timeout)
+
+
+def _policy_file(target: str) -> Path | None:
+    if target in CHAMPIONS:
+        return Path(checkpoints.__file__).with_name(f"{target}.safetensors")
+    if target in BUILT_IN or names_code(target) or not _exists(target):
+        return None
+    path = Path(target).expanduser()
+    if path.is_dir():
+        return path / POLICY_FILE if (path / POLICY_FILE).exists() else None
+    if path.suffix == ".py":
+        raise UserError(f"Name the bot inside {target} too, as in {target}:my_function.")
+    if path.suffix == ".zip":
+        raise UserError(
+            f"{target} is a zip. Convert a MaskablePPO model with `sevens import`, "
+            "or unpack an entry and name its folder."
+        )
+    return path
+
+
+def _program(folder: Path, move_timeout: float) -> Agent:
+    if (folder / "bot.toml").exists() or (folder / "bot").exists():
+        from .programs import ProgramBot
+
+        return ProgramBot(folder, move_timeout)
+    if (folder / "settings.toml").exists():
+        raise UserError(f"The run in {folder} is not finished. Use `sevens train --resume`.")
+    raise UserError(
+        f"{folder} is not an agent: it holds no {POLICY_FILE}, bot.toml or executable 'bot'."
+    )
+
+
+def _check_switches(target: str, switches: dict[str, str], *known: str) -> None:
+    for key in switches.keys() - known:
+        offered = f"It takes {' and '.join(known)}." if known else "It takes none."
+        raise UserError(f"{target} has no switch '{key}'. {offered}")
+
+
+def _not_found(target: str) -> UserError:
+    if Path(target).suffix or os.sep in target:
+        return UserError(f"Cannot find the agent {target}: no such file or folder. Check the path.")
+    cure = suggestion(target, BUILT_IN) or (
+        f" Use one of {', '.join(BUILT_IN)}, a policy file, a run or bot folder, or file.py:name."
+    )
+    return UserError(f"Unknown agent '{target}'.{cure}")
