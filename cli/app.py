@@ -68,6 +68,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     """The entry point of the `sevens` command."""
+    # Commands spread their own work over the cores; torch's threads would only compete with them.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     sys.exit(run(sys.argv[1:]))
 
 
