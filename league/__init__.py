@@ -1,1 +1,5 @@
-"""The league package."""
+"""Who is better, by how much, and when luck leaves it open."""
+
+from .matches import MatchResult, PlayerResult, match
+
+__all__ = ["MatchResult", "PlayerResult", "match"]

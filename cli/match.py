@@ -1,0 +1,56 @@
+"""`sevens match`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from . import results
+from .output import console, print_json
+
+
+def command(
+    *agents: str,
+    games: int = 100_000,
+    seed: results.Seed = 0,
+    threads: results.Threads = None,
+    opening: results.Opening = "7D",
+    move_timeout: results.MoveTimeout = 5.0,
+    record: Path | None = None,
+    json: results.Json = False,
+) -> None:
+    """Play one table of agents, and give each one's win rate with a 95% interval.
+
+    Each deal is replayed with the line-up rotated through every seat.
+
+    Parameters
+    ----------
+    agents
+        3 to 7 agents, one for each seat: built-in names, policy files, run folders, bot folders
+        or my_bot.py:name.
+    games
+        How many games to play, rounded up to whole deals.
+    record
+        A new file in which to save the games, for `sevens replay`.
+    """
+    from ..league import match
+
+    players = results.load_all(agents, move_timeout)
+    with results.progress_bar(games) as advance:
+        result = match(
+            players, games, seed=seed, threads=threads, opening=opening, record=record,
+            progress=advance,
+        )  # fmt: skip
+    if json:
+        return print_json(asdict(result))
+    table = results.table("Agent", "Seats", "Wins a seat", "95% interval", "Faults")
+    for player in result.pooled:
+        table.add_row(
+            player.agent,
+            str(player.seats),
+            f"{player.win_rate:.2%}",
+            results.percent_range(player.low, player.high),
+            results.fault_list(player.fault_kinds),
+        )
+    console().print(table)
+    print(f"\n{result.games:,} games in {result.seconds:.2f} s. Par is {1 / len(agents):.2%}.")
+    if record:
+        print(f"The games are in {record}.")
