@@ -13,11 +13,16 @@ from ..rules.errors import UserError, check_choice
 from ..rules.observations import OBSERVATION_SIZES
 from ..rules.views import Views
 from .features import ARM_FEATURES, ARM_STATES, SEAT_FEATURES, contest_features, history_features
+from .lookup import sum_rows
 from .user_code import describe, import_object
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 # The score of an empty slot. It is finite, so that 0 x log 0 is 0 in the entropy.
 NO_CARD = -1e9
+# A seven lies on both arms of its suit. Any other card counts its own arm twice.
+_ARMS_OF_CARD = torch.tensor(
+    [[2 * suit + (rank > 6), 2 * suit + (rank >= 6)] for suit in range(4) for rank in range(13)]
+)
 
 
 @dataclass(frozen=True)
@@ -94,28 +99,36 @@ class Symmetric(Network):
         states = inputs[:, :ARMS].long()
         if self.sided:
             states[:, 1::2] += ARM_STATES
-        arms = self.arm(states)  # [N, 8, width]
+        # Arm a of decision n is arms[places[n, a]].
+        arms: Tensor = self.arm.weight
+        places = states
         seats_for_context: Tensor | float = 0.0
         if self.view == "history":
             seats, past = inputs[:, ARMS:].split([SEAT_FEATURES, ARMS * ARM_FEATURES], dim=1)
             seats_for_arms, seats_for_context = self.from_seats(seats).chunk(2, dim=1)
-            arms = arms.add_(self.arm_from_past(past.reshape(-1, ARMS, ARM_FEATURES)))
-            arms = arms.add_(seats_for_arms[:, None]).relu_()
-        arms = arms.flatten(0, 1)  # [8N, width]
-        low, high = arms.unflatten(0, (-1, 2)).unbind(1)
-        suits = self.suit(low + high).relu_()  # [4N, width]
+            arms = sum_rows(arms, states.view(-1, 1))
+            arms = arms.addmm(past.reshape(-1, ARM_FEATURES), self.arm_from_past.weight.T)
+            arms = (arms.unflatten(0, (-1, ARMS)) + seats_for_arms[:, None]).relu_().flatten(0, 1)
+            places = torch.arange(len(arms), device=arms.device).view(-1, ARMS)
+        suits = (self._project(arms, places.view(-1, 2), self.suit.weight) + self.suit.bias).relu_()
         context = (self.context(suits.unflatten(0, (-1, 4)).sum(1)) + seats_for_context).relu_()
 
         # Only the playable cards are scored: about three of a row's eight slots.
-        row, slot = (cards != PASS).nonzero(as_tuple=True)
-        card = cards[row, slot]
-        suit, rank = 4 * row + card // 13, card % 13
-        own = arms.index_select(0, 2 * suit + (rank > 6))
-        own = own.add_(arms.index_select(0, 2 * suit + (rank >= 6)))
-        hidden = self.card(torch.cat([own, suits.index_select(0, suit)], dim=1))
-        hidden = hidden.add_(self.card_from_context(context).index_select(0, row)).relu_()
-        scores = self.score(self.head(hidden).relu_()).squeeze(1)
-        return inputs.new_full(cards.shape, NO_CARD).index_put_((row, slot), scores)
+        slots = (cards.flatten() != PASS).nonzero()
+        row, card = slots // cards.shape[1], cards.take(slots)
+        own = places.take(ARMS * row + _ARMS_OF_CARD.to(card.device)[card[:, 0]])
+        from_own, from_suit = self.card.weight.chunk(2, dim=1)
+        hidden = torch.addmm(self.card.bias, sum_rows(suits, 4 * row + card // 13), from_suit.T)
+        hidden += self._project(arms, own, from_own)
+        hidden += sum_rows(self.card_from_context(context), row)
+        scores = self.score(self.head(hidden.relu_()).relu_())
+        return inputs.new_full(cards.shape, NO_CARD).put_(slots, scores)
+
+    def _project(self, arms: Tensor, pairs: Tensor, weight: Tensor) -> Tensor:
+        """A linear map of sums of two arms. It is cheaper to map the few arm states first."""
+        if self.view == "history":
+            return sum_rows(arms, pairs) @ weight.T
+        return sum_rows(arms @ weight.T, pairs)
 
 
 def build_network(architecture: Architecture, view: str, code: str | None = None) -> Network:

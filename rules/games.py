@@ -58,6 +58,10 @@ class Games:
         """The index of every game."""
         return np.arange(len(self), dtype=np.int64)
 
+    def take(self, rows: Ints) -> "Games":
+        """Copies of some games, which can be played on apart from these."""
+        return Games(self.state.take(rows))
+
     @property
     def over(self) -> Flags:
         """Which games have ended."""
