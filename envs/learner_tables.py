@@ -1,0 +1,177 @@
+"""Tables with one learner among opponents: the core of the three single-seat environments."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..agents.seating import CALLER, Seating
+from ..rules.cards import ACTIONS, PASS
+from ..rules.chance import below, draw, fraction
+from ..rules.compiled import Flags, Floats, Ints, Rows, kernel
+from ..rules.core import next_seat
+from ..rules.engine import NO_WINNER
+from ..rules.errors import UserError
+from ..rules.observations import write_action_mask, write_observation
+from ..rules.views import VIEW, look
+from .opponents import Opponents, OpponentsLike, is_line_up, players_with
+from .scene import Scene
+from .tables import Tables, game_options, move
+
+Masks = NDArray[np.int8]
+Info = dict[str, Any]
+
+_DRAWN = -1
+
+
+class Step(NamedTuple):
+    """What one move at every table led to."""
+
+    rewards: NDArray[np.float64]
+    ended: Flags
+    illegal: Flags
+
+
+class LearnerTables(Tables):
+    """A batch of games in which the caller plays one seat, by default drawn for each game."""
+
+    def __init__(
+        self,
+        size: int,
+        opponents: OpponentsLike = "smarty",
+        seat: int | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        if is_line_up(opponents) and "players" not in options:
+            options["players"] = players_with(opponents)
+        super().__init__(size, game_options(options, "opponents", "seat"), render_mode)
+        _check_seat(seat, min(self.options.sizes))
+        self._seat = seat
+        self.learner = np.zeros(size, np.int64)
+        """The learner's seat at each table."""
+        self.set_opponents(opponents)
+
+    def set_opponents(self, opponents: OpponentsLike) -> None:
+        """Seat these opponents from the next deal on. Games in progress keep theirs."""
+        self._opponents = Opponents.of(opponents, max(self.options.sizes))
+        seats, agents = self.seating.seats, self._opponents.agents
+        taken = seats != CALLER
+        staying, renumbered = np.unique(seats[taken], return_inverse=True)
+        seats[taken] = len(agents) + renumbered
+        everyone = agents + [self.seating.agents[index] for index in staying]
+        self.seating = Seating(self.games, everyone, seats, self.options.skip)
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Make the learner's moves, then the opponents'. Tables that have paid out stand still."""
+        self.require_start()
+        moves = np.asarray(actions)
+        if moves.shape != self.rows.shape or moves.dtype.kind not in "iu":
+            raise UserError(
+                f"step() takes a whole number for each of the {len(self.rows)} tables, "
+                f"not {moves.dtype} of shape {list(moves.shape)}."
+            )
+        moves, live = moves.astype(np.int64), (~self.paid).nonzero()[0]
+        if self.options.illegal == "raise":
+            self.refuse_illegal(live, moves[live])
+        illegal = _move_all(self.games.state, live, moves)
+        self.seating.run(live)
+        ended = self.games.over & ~self.paid
+        rewards = np.zeros(len(self.rows))
+        if len(over := ended.nonzero()[0]):
+            payoffs = self.games.payoffs(over, self.options.reward)
+            rewards[over] = payoffs[np.arange(len(over)), self.learner[over]]
+            self.paid[over] = True
+        if np.count_nonzero(illegal):
+            self.warn_of_illegal()
+        self.show(live)
+        return Step(rewards, ended, illegal)
+
+    def observe(self, rows: Ints | None = None) -> tuple[Floats, Masks]:
+        """The learner's observations and action masks, in new arrays."""
+        self.require_start()
+        rows = self.rows if rows is None else rows
+        return _observe(self.games.state, rows, self.learner, self.observation_size)
+
+    def results(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The winners of finished games, and the cards left in each seat of the largest table."""
+        hands = self.games.state["hands"][rows, : self._sizes[-1]]
+        return self.games.state["winner"][rows], np.bitwise_count(hands).astype(np.int64)
+
+    def infos(self, masks: Masks, step: Step | None = None) -> list[Info]:
+        """The info of each table on its own."""
+        illegal = step.illegal.tolist() if step else [False] * len(masks)
+        columns = masks, self.learner.tolist(), self.games.state["players"].tolist(), illegal
+        infos = [
+            {"action_mask": mask, "seat": seat, "players": players, "illegal_move": flag}
+            for mask, seat, players, flag in zip(*columns, strict=True)
+        ]
+        if step and len(over := step.ended.nonzero()[0]):
+            winners, cards_left = self.results(over)
+            for row, winner, left in zip(over, winners.tolist(), cards_left.tolist(), strict=True):
+                infos[row] |= {"winner": winner, "cards_left": left[: infos[row]["players"]]}
+        return infos
+
+    def _check_reset(self, options: Mapping[str, Any]) -> list[int]:
+        hands = super()._check_reset(options)
+        _check_seat(options.get("seat"), len(hands) or self._sizes[0])
+        return hands
+
+    def _take_seats(self, rows: Ints, options: Mapping[str, Any]) -> None:
+        by_default = _DRAWN if options.get("hands") is None else 0
+        seat = next(s for s in (options.get("seat"), self._seat, by_default) if s is not None)
+        thresholds = self._opponents.thresholds
+        _draw_seats(self.games.state, rows, int(seat), thresholds, self.learner, self.seating.seats)
+
+    def _scene(self, row: int) -> Scene:
+        game = self.games.single(row)
+        seats = self.seating.seats[row, : game.players]
+        names = ["learner" if i == CALLER else self.seating.agents[i].name for i in seats]
+        return Scene(game, names, int(self.learner[row]))
+
+
+def _check_seat(seat: object, players: int) -> None:
+    if seat is not None and not (isinstance(seat, Integral) and 0 <= int(seat) < players):
+        raise UserError(f"A table of {players} has seats 0 to {players - 1}, not seat {seat!r}.")
+
+
+@kernel
+def _draw_seats(
+    games: Rows, rows: Ints, wanted: int, thresholds: Rows, learner: Ints, seats: Ints
+) -> None:
+    """Seat the learner, then the opponents after it. Moves never use a game's negative draws."""
+    for row in rows:
+        game = games[row]
+        seat = below(draw(game.luck, -2), game.players) if wanted == _DRAWN else wanted
+        learner[row] = seat
+        seats[row] = CALLER
+        for place in range(game.players - 1):
+            seat = next_seat(seat, game.players)
+            drawn, agent = fraction(draw(game.luck, -3 - place)), 0
+            while thresholds[place, agent] <= drawn:
+                agent += 1
+            seats[row, seat] = agent
+
+
+@kernel
+def _move_all(games: Rows, rows: Ints, actions: Ints) -> Flags:
+    illegal = np.zeros(len(games), np.bool_)
+    for row in rows:
+        illegal[row] = move(games[row], actions[row])
+    return illegal
+
+
+@kernel
+def _observe(games: Rows, rows: Ints, seats: Ints, size: int) -> tuple[Floats, Masks]:
+    """A finished game allows a pass, so that a learner never samples from an empty mask."""
+    observations = np.zeros((len(rows), size), np.float32)
+    masks = np.zeros((len(rows), ACTIONS), np.int8)
+    views = np.empty(1, VIEW)
+    for i, row in enumerate(rows):
+        look(games[row], seats[row], views[0])
+        write_observation(views[0], observations[i])
+        write_action_mask(views[0], masks[i])
+        masks[i, PASS] |= games[row].winner != NO_WINNER
+    return observations, masks

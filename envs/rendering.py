@@ -1,0 +1,41 @@
+"""A game as text, on the terminal or as a picture."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.console import Console
+from rich.text import Text
+
+from .scene import Scene
+from .text_table import card_text, table_text
+
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+RENDER_METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+
+Frame = str | NDArray[np.uint8] | None
+
+_NAME_WIDTH = 12
+
+
+def render(scene: Scene, mode: str) -> Frame:
+    """Plain text for `ansi` and a picture for `rgb_array`. `human` prints the text in colour."""
+    if mode == "rgb_array":
+        from .picture import picture
+
+        return np.array(picture(scene))
+    if mode == "ansi":
+        return _text(scene).plain
+    Console().print(_text(scene), soft_wrap=True)
+    return None
+
+
+def _text(scene: Scene) -> Text:
+    lines = [table_text(scene.game.table), Text()]
+    for seat, hand in enumerate(scene.game.hands):
+        on_turn = seat == scene.game.turn
+        label = f"{'>' if on_turn else ' '} {scene.name(seat, _NAME_WIDTH):<{_NAME_WIDTH}} "
+        cards = [card_text(card) if scene.shows(seat) else Text("##", "blue") for card in hand]
+        lines.append(Text.assemble((label, "bold" if on_turn else ""), Text(" ").join(cards)))
+        lines[-1].rstrip()
+    return Text("\n").join([*lines, Text(), Text(scene.caption), Text()])
