@@ -20,12 +20,16 @@ END = LAID_WHEN + 52
 OBSERVATION_SIZES = {"contest": LAID_BY, "history": END}
 LARGEST_HAND = hand_size(0, MIN_PLAYERS)
 
+_NIBBLES = (np.arange(16)[:, None] >> np.arange(4) & 1).astype(np.float32)
+
 
 @inlined
 def mark(cards: int, out: Rows, start: int) -> None:
-    """Write a mask as 52 zeros and ones."""
-    for card in range(52):
-        out[np.uint64(start + card)] = np.int32(cards >> card & 1)
+    """Write a mask as 52 zeros and ones, four at a time. Unsigned indices need no wrapping."""
+    for first in range(0, 52, 4):
+        nibble = np.uint64(cards >> first & 15)
+        for bit in range(4):
+            out[np.uint64(start + first + bit)] = _NIBBLES[nibble, bit]
 
 
 @inlined

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .bits import count
 from .cards import ACES
-from .compiled import Flags, Floats, Ints
+from .compiled import Flags, Floats, Ints, inlined, kernel
 from .core import MAX_PLAYERS
 from .errors import UserError
-from .options import Reward
+from .options import REWARDS, Reward
 
 # A winner's lead over the table's mean is about this large, so every reward pays it about 1.
 CARDS_SCALE = 2.0
 PIPS_SCALE = 14.0
+
+_WIN, _CARDS = REWARDS.index("win"), REWARDS.index("cards")
 
 
 @dataclass(frozen=True)
@@ -43,38 +46,17 @@ class Outcomes:
     @property
     def pips_left(self) -> Ints:
         """[N, players]: the sum of each seat's cards, from 1 for an ace to 13 for a king."""
-        pips = np.zeros_like(self.hands)
-        for rank in range(13):
-            pips += (rank + 1) * np.bitwise_count(self.hands & ACES << rank)
-        return pips
-
-
-def _win(outcomes: Outcomes) -> np.ndarray:
-    return np.where(outcomes.won, 1.0, -1 / (outcomes.players - 1))
-
-
-def _cards(outcomes: Outcomes) -> np.ndarray:
-    return _lead(outcomes.cards_left, CARDS_SCALE)
-
-
-def _pips(outcomes: Outcomes) -> np.ndarray:
-    return _lead(outcomes.pips_left, PIPS_SCALE)
-
-
-def _lead(left: Ints, scale: float) -> np.ndarray:
-    return np.asarray((left.mean(axis=1, keepdims=True) - left) / scale)
-
-
-_BUILT_IN = {"win": _win, "cards": _cards, "pips": _pips}
+        return _pips_of_each(self.hands.ravel()).reshape(self.hands.shape)
 
 
 def payoffs(reward: Reward, players: Ints, winner: Ints, hands: Ints) -> Floats:
     """float32[N, 7]: each seat's payoff in finished games of any sizes; 0 for empty seats."""
-    function = reward if callable(reward) else _BUILT_IN[reward]
+    if not callable(reward):
+        return _built_in(REWARDS.index(reward), players, winner, hands)
     paid = np.zeros((len(players), MAX_PLAYERS), np.float32)
     for size in np.flatnonzero(np.bincount(players)):
         rows = np.flatnonzero(players == size)
-        given = np.asarray(function(Outcomes(winner[rows], hands[rows, :size])))
+        given = np.asarray(reward(Outcomes(winner[rows], hands[rows, :size])))
         if given.shape != (len(rows), size) or given.dtype.kind not in "biuf":
             raise UserError(
                 "The reward function must return numbers of shape [games, players], here "
@@ -83,4 +65,35 @@ def payoffs(reward: Reward, players: Ints, winner: Ints, hands: Ints) -> Floats:
         paid[rows, :size] = given
     if not np.isfinite(paid).all():
         raise UserError("The reward function returned NaN or infinity. Return finite numbers.")
+    return paid
+
+
+@inlined
+def _pips(hand: int) -> int:
+    pips = 0
+    for rank in range(13):
+        pips += (rank + 1) * count(hand & ACES << rank)
+    return pips
+
+
+@kernel
+def _pips_of_each(hands: Ints) -> Ints:
+    return np.array([_pips(hand) for hand in hands], np.int64)
+
+
+@kernel
+def _built_in(reward: int, players: Ints, winner: Ints, hands: Ints) -> Floats:
+    paid = np.zeros((len(players), MAX_PLAYERS), np.float32)
+    left = np.empty(MAX_PLAYERS, np.int64)
+    scale = CARDS_SCALE if reward == _CARDS else PIPS_SCALE
+    for i, size in enumerate(players):
+        if reward == _WIN:
+            for seat in range(size):
+                paid[i, seat] = 1 if seat == winner[i] else -1 / (size - 1)
+            continue
+        for seat in range(size):
+            left[seat] = count(hands[i, seat]) if reward == _CARDS else _pips(hands[i, seat])
+        mean = left[:size].sum() / size
+        for seat in range(size):
+            paid[i, seat] = (mean - left[seat]) / scale
     return paid
