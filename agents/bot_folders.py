@@ -1,0 +1,89 @@
+"""A bot's folder, built once and lent out in private copies. The user's own is only read."""
+
+import hashlib
+import os
+import shutil
+import stat
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..rules.errors import UserError
+from .bot_commands import check_script, located, read_commands
+from .processes import run
+
+BUILD_TIMEOUT = 600.0
+
+_PREFIX = "sevens-bot-"
+_LEFT_OUT = shutil.ignore_patterns(".git", "__pycache__", "input.txt", "move.txt", f"{_PREFIX}*")
+
+
+class BotFolder:
+    """A bot that is known to be able to start. Its copies go when it does, or at exit."""
+
+    def __init__(self, origin: Path) -> None:
+        self.origin = origin
+        self.commands = read_commands(origin)
+        self._scratch = Path(tempfile.mkdtemp(prefix=_PREFIX))
+        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
+        self._built = self._copy(origin)
+        self.digest = self._digest()
+        """A digest of the folder's content before it is built."""
+        if self.commands.build:
+            self._build()
+        self._command = located(self.commands.run, self._built, origin)
+        check_script(self.commands.run, self._built, origin)
+        if not (self._built / self.commands.files).is_dir():
+            raise UserError(f"{origin} has no folder {self.commands.files}. Correct bot.toml.")
+        self._idle: list[Path] = []
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Path]:
+        """A built copy that no other thread is using. One that led to an error is not reused."""
+        try:
+            copy = self._idle.pop()
+        except IndexError:
+            copy = self._copy(self._built)
+        yield copy
+        self._idle.append(copy)
+
+    def command(self, copy: Path) -> list[str]:
+        """The command that starts the bot in one of its copies."""
+        program, *arguments = self._command
+        return [program.replace(str(self._built), str(copy)), *arguments]
+
+    def _copy(self, folder: Path) -> Path:
+        copy = Path(tempfile.mkdtemp(dir=self._scratch))
+        try:
+            shutil.copytree(
+                folder, copy, ignore=_LEFT_OUT, ignore_dangling_symlinks=True, dirs_exist_ok=True
+            )
+        except shutil.Error as error:
+            file, _, cause = error.args[0][0]
+            raise UserError(f"Cannot copy {file}: {cause}. Move it out of the folder.") from error
+        for path in [copy, *copy.rglob("*")]:
+            path.chmod(path.stat().st_mode | stat.S_IWUSR)
+        return copy
+
+    def _digest(self) -> str:
+        files = {str(path.relative_to(self._built)): path for path in self._built.rglob("*")}
+        files |= {word: self._built / word for word in self.commands.run}  # Even those outside it.
+        digest = hashlib.sha256()
+        for name, path in sorted(files.items()):
+            if os.path.isfile(path):  # noqa: PTH113 - false for a word too long to be a path.
+                digest.update(os.fsencode(name) + hashlib.sha256(path.read_bytes()).digest())
+        return digest.hexdigest()
+
+    def _build(self) -> None:
+        command = located(self.commands.build, self._built, self.origin)
+        finished = run(command, self._built, BUILD_TIMEOUT)
+        if finished.status:
+            cause = (
+                f"it took over {BUILD_TIMEOUT:g} s" if finished.stalled else finished.complaint()
+            )
+            raise UserError(
+                f"{self.origin} does not build ({cause or f'exit status {finished.status}'}). "
+                "Run the build command of its bot.toml there to see more."
+            )

@@ -1,0 +1,104 @@
+"""Outside programs as players, hosted as in the contest: input.txt in, move.txt out."""
+
+import shutil
+import threading
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..rules.cards import CARDS, PASS
+from ..rules.compiled import Ints
+from ..rules.errors import UserError
+from ..rules.files import decode, read_bytes
+from ..rules.protocol import MAX_BYTES, format_input, parse_move
+from ..rules.views import Views
+from .agent import Agent, Fault
+from .bot_folders import BotFolder
+from .processes import Finished, run
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What came of starting a bot once."""
+
+    card: int
+    """A playable card's index, or a `Fault`."""
+    trouble: str = ""
+    """What the bot did, if it was a fault."""
+    finished: Finished | None = None
+
+
+class ProgramBot(Agent):
+    """A folder with a bot.toml or an executable `bot`. It runs unsandboxed, as the user."""
+
+    asked_when_forced = True
+
+    def __init__(self, folder: Path, move_timeout: float) -> None:
+        if not move_timeout > 0:
+            raise UserError(f"The move timeout must be above 0 seconds, not {move_timeout:g}.")
+        self.name = str(folder)
+        self.move_timeout = move_timeout
+        self.folder = BotFolder(folder)
+        self._first_fault = threading.Lock()
+
+    def act(self, views: Views) -> Ints:
+        cards = np.full(len(views), PASS, np.int64)
+        for i, (hand, table, playable) in enumerate(views.rows[["hand", "table", "playable"]]):
+            if playable:
+                answer = self.ask(format_input(hand, table), int(playable))
+                cards[i] = answer.card
+                if answer.trouble and self._first_fault.acquire(blocking=False):
+                    warnings.warn(
+                        f"{self.name} {answer.trouble}. A random card is laid for each fault.",
+                        stacklevel=1,
+                    )
+        return cards
+
+    def fingerprint(self) -> str:
+        return f"program:{self.folder.digest}:{self.move_timeout:g}"
+
+    def ask(self, text: bytes, playable: int) -> Answer:
+        """Start the bot on one input.txt, whose playable cards are the mask `playable`."""
+        try:
+            with self.folder.borrowed() as copy:
+                files = copy / self.folder.commands.files
+                _remove(files / "move.txt")
+                _remove(files / "input.txt")
+                (files / "input.txt").write_bytes(text)
+                finished = run(self.folder.command(copy), copy, self.move_timeout)
+                return Answer(*self._judge(finished, files / "move.txt", playable), finished)
+        except OSError as error:
+            return Answer(Fault.CRASH, f"could not be started: {error.strerror}")
+
+    def _judge(self, finished: Finished, move: Path, playable: int) -> tuple[int, str]:
+        if finished.flooded:
+            return Fault.FLOOD, "printed over 1 MiB"
+        if finished.stalled:
+            return Fault.STALL, f"took over {self.move_timeout:g} s (see --move-timeout)"
+        if finished.status:
+            said = f" ({line})" if (line := finished.complaint()) else ""
+            return Fault.CRASH, f"ended with status {finished.status}{said}"
+        try:
+            written = read_bytes(move, MAX_BYTES + 1) if move.is_file() else b""
+        except UserError:
+            written = b""
+        if len(written) > MAX_BYTES:
+            return Fault.FLOOD, "wrote a move.txt of over 64 KiB"
+        if not (text := decode(written).strip()):
+            return Fault.MISSING, "left no move in move.txt"
+        try:
+            card = parse_move(written)
+        except UserError:
+            return Fault.ILLEGAL, f"answered {text[:20]!r}, which is not a card"
+        if not playable >> card & 1:
+            return Fault.ILLEGAL, f"answered {CARDS[card]}, which is not playable"
+        return card, ""
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
