@@ -1,10 +1,9 @@
 """`sevens match`."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 from . import results
-from .output import console, print_json
+from .output import print_json
 
 
 def command(
@@ -14,7 +13,7 @@ def command(
     threads: results.Threads = None,
     opening: results.Opening = "7D",
     move_timeout: results.MoveTimeout = 5.0,
-    record: Path | None = None,
+    record: results.Record = None,
     json: results.Json = False,
 ) -> None:
     """Play one table of agents, and give each one's win rate with a 95% interval.
@@ -28,17 +27,20 @@ def command(
         or my_bot.py:name.
     games
         How many games to play, rounded up to whole deals.
-    record
-        A new file in which to save the games, for `sevens replay`.
     """
     from ..league import match
 
     players = results.load_all(agents, move_timeout)
     with results.progress_bar(games) as advance:
         result = match(
-            players, games, seed=seed, threads=threads, opening=opening, record=record,
+            players,
+            games,
+            seed=seed,
+            threads=threads,
+            opening=opening,
+            record=record,
             progress=advance,
-        )  # fmt: skip
+        )
     if json:
         return print_json(asdict(result))
     table = results.table("Agent", "Seats", "Wins a seat", "95% interval", "Faults")
@@ -50,7 +52,5 @@ def command(
             results.percent_range(player.low, player.high),
             results.fault_list(player.fault_kinds),
         )
-    console().print(table)
-    print(f"\n{result.games:,} games in {result.seconds:.2f} s. Par is {1 / len(agents):.2%}.")
-    if record:
-        print(f"The games are in {record}.")
+    par = 1 / len(players)
+    results.show(table, f"{result.games:,} games in {result.seconds:.2f} s. Par is {par:.2%}.")

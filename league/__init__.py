@@ -1,5 +1,16 @@
 """Who is better, by how much, and when luck leaves it open."""
 
+from .comparisons import Comparison, compare
+from .leagues import league
 from .matches import MatchResult, PlayerResult, match
+from .standings import LeagueResult
 
-__all__ = ["MatchResult", "PlayerResult", "match"]
+__all__ = [
+    "Comparison",
+    "LeagueResult",
+    "MatchResult",
+    "PlayerResult",
+    "compare",
+    "league",
+    "match",
+]

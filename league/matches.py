@@ -12,7 +12,7 @@ from ..agents.loading import AgentLike
 from ..rules.compiled import Ints, kernel
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ..rules.errors import UserError
-from .entrants import enter
+from .entrants import enter, fault_kinds
 from .intervals import rate_over_deals
 from .tables import Batch, Progress, Tables, check_count
 
@@ -61,11 +61,11 @@ def match(
     `threads` is every core by default, and never changes the result. `record` is a new file for
     the games. `progress` is called with the number of games played since its last call.
     """
-    entered = enter(agents)
+    entered = enter(agents, copies=True)
     players = len(entered)
     if not MIN_PLAYERS <= players <= MAX_PLAYERS:
         raise UserError(
-            f"A match needs {MIN_PLAYERS} to {MAX_PLAYERS} agents, one for each seat, not {players}. "
+            f"A match needs {MIN_PLAYERS} to {MAX_PLAYERS} agents, one a seat, not {players}. "
             "Repeat a name to fill seats, or use `sevens league`."
         )
     deals = -(-check_count("games", games) // players)
@@ -89,11 +89,6 @@ def match(
         for side, counts in zip(sides, deals_by_wins, strict=True)
     )
     return MatchResult(deals * players, seconds, results[:players], results[players:])
-
-
-def fault_kinds(faults: Ints) -> dict[str, int]:
-    """Counts in the order of `Fault`, by name and without the zeros."""
-    return {kind.name.lower(): int(n) for kind, n in zip(Fault, faults, strict=True) if n}
 
 
 def _player_result(name: str, deals_by_wins: Ints, faults: Ints, seats: int) -> PlayerResult:

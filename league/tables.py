@@ -40,6 +40,8 @@ class Batch:
     """int64[D]: each deal's number."""
     lineups: Ints
     """int64[D, seats]: its agents, in seat order for the first game."""
+    rotated: bool = True
+    """Whether a deal is played once for each seat, or just once."""
 
 
 @dataclass(frozen=True)
@@ -124,17 +126,18 @@ class Tables:
 
     def _play(self, batch: Batch) -> Played:
         players = batch.lineups.shape[1]
-        rotations = np.arange(players)
-        seats = batch.lineups.take((rotations[:, None] + rotations) % players, axis=1)
+        each = players if batch.rotated else 1
+        rotations = np.arange(each)
+        seats = batch.lineups.take((rotations[:, None] + np.arange(players)) % players, axis=1)
         seats = seats.reshape(-1, players)
         numbers = (batch.deals[:, None] * MAX_PLAYERS + rotations).ravel()
-        games = Games.dealt(self._key, numbers, players, self._opening, batch.deals.repeat(players))
+        games = Games.dealt(self._key, numbers, players, self._opening, batch.deals.repeat(each))
         seating = Seating(games, self.agents, seats)
         rows = games.all_rows()
         while len(rows) and not self._stopped.is_set():
             _, rows = seating.step(rows)
-        winning_seats = games.state["winner"].reshape(-1, players).copy()
-        winners = seats[games.all_rows(), winning_seats.ravel()].reshape(-1, players)
+        winning_seats = games.state["winner"].reshape(-1, each).copy()
+        winners = seats[games.all_rows(), winning_seats.ravel()].reshape(-1, each)
         records = self._lines(games, seats) if self._record else b""
         return Played(batch, winning_seats, winners, seating.faults, records)
 

@@ -1,0 +1,104 @@
+"""`sevens league`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..rules.errors import UserError
+from ..rules.files import unused_path
+from . import results
+from .output import console, print_json
+
+if TYPE_CHECKING:
+    from ..league import LeagueResult
+
+# With more agents than this, cross-play is too wide for a terminal and is left to the report.
+_MOST_COLUMNS = 8
+
+
+def command(
+    *agents: str,
+    games: int = 100_000,
+    out: Path | None = None,
+    players: tuple[str, ...] = ("4",),
+    seed: results.Seed = 0,
+    threads: results.Threads = None,
+    opening: results.Opening = "7D",
+    move_timeout: results.MoveTimeout = 5.0,
+    record: results.Record = None,
+    json: results.Json = False,
+) -> None:
+    """Rate any number of agents, and mark those that cannot be told apart.
+
+    Run it again with the same --out to continue, to add games, or to add agents.
+
+    Parameters
+    ----------
+    agents
+        Two agents or more. A glob such as "runs/first/snapshots/*" enters all that it matches.
+    games
+        How many games to play in all, rounded up to whole rounds.
+    out
+        The folder for the games and the reports; by default, a new one under runs/.
+    players
+        The table size, or several, as in 3,4,5.
+    """
+    from ..league.leagues import League
+    from ..league.report import REPORT_FILE, as_json
+
+    out = out or unused_path(Path("runs/league"))
+    entered = results.load_all(agents, move_timeout)
+    league = League(entered, games, _sizes(players), seed, threads, opening, out, record)
+    try:
+        with results.progress_bar(league.games_left) as advance:
+            result = league.run(advance)
+    except KeyboardInterrupt:
+        again = f"To continue, give the same command with --out {shlex.quote(str(out))}"
+        console(stderr=True).print(again, soft_wrap=True)
+        raise
+    if json:
+        return print_json(as_json(result))
+    if len(entered) <= _MOST_COLUMNS:
+        _show_cross_play(result)
+    _show_standings(result, out / REPORT_FILE)
+
+
+def _sizes(players: tuple[str, ...]) -> list[int]:
+    text = ",".join(players)
+    try:
+        return [int(size) for size in text.replace(",", " ").split()]
+    except ValueError:
+        raise UserError(f"--players takes table sizes, as in 4 or 3,4,5, not '{text}'.") from None
+
+
+def _show_cross_play(result: "LeagueResult") -> None:
+    names = [standing.agent for standing in result.standings]
+    for size in result.by_size:
+        table = results.table("", "Agent", *(f"among {n}" for n in range(1, len(names) + 1)))
+        for rank, row in enumerate(size.agents, start=1):
+            rates = (f"{row.among[n].win_rate:.1%}" if n in row.among else "" for n in names)
+            table.add_row(str(rank), row.agent, *rates)
+        note = f"Each alone at a table of {size.players}, where par is {1 / size.players:.1%}."
+        results.show(table, note, "")
+
+
+def _show_standings(result: "LeagueResult", report: Path) -> None:
+    from ..league.report import tied_ranks, verdict
+
+    table = results.table(
+        "", "Agent", "Rating", "95% interval", "Wins a seat", "Tied with", "Faults"
+    )
+    for rank, row in enumerate(result.standings, start=1):
+        table.add_row(
+            str(rank),
+            row.agent,
+            f"{row.rating:+.1f}",
+            f"{row.low:+.1f} to {row.high:+.1f}",
+            f"{row.win_rate:.2%}",
+            tied_ranks(result, row) or "none",
+            results.fault_list(row.fault_kinds),
+        )
+    played = f"This run played {result.new_games:,} in {result.seconds:.2f} s."
+    results.show(
+        table, *verdict(result), f"{result.games:,} games are rated. {played}", f"Report: {report}"
+    )

@@ -1,0 +1,163 @@
+"""Is one agent better than another? A sequential test that may stop whenever it likes.
+
+To test whether the mean difference exceeds `m`, imagine betting a share of a purse on each deal's
+difference coming out above `m`. If the truth is at most `m`, no such bet is favourable, and the
+chance that the purse ever grows k-fold is at most 1/k (Ville's inequality). That holds however
+often one looks, and for any number of deals.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..agents.agent import Fault
+from ..agents.loading import AgentLike
+from ..rules.compiled import Ints
+from ..rules.errors import UserError
+from ..rules.options import table_sizes
+from .entrants import enter, fault_kinds
+from .tables import Batch, Progress, Tables, check_count
+
+Verdict = Literal["better", "worse", "equal", "undecided"]
+
+# The best share to bet depends on the unknown gap, so the purse is split among many. A deal can
+# fall 2 below `m`, so a share stays under a half. The parts of the purse sum to under 1.
+_SHARES = 0.49 / 2.0 ** np.arange(20)
+_PARTS = 1 / (np.arange(20) + 1) / (np.arange(20) + 2)
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of the two agents compared."""
+
+    agent: str
+    among: str
+    """The agent whose copies held the other seats."""
+    win_rate: float
+    faults: int
+    fault_kinds: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The result of `compare`."""
+
+    verdict: Verdict
+    """How the first agent stands to the second. It is wrong with a chance of at most `error`."""
+    difference: float
+    """The first win rate less the second."""
+    low: float
+    """With `high`, an interval that misses the true difference with a chance of at most `error`."""
+    high: float
+    margin: float
+    error: float
+    games: int
+    seconds: float
+    sides: tuple[Side, Side]
+
+
+def compare(
+    first: AgentLike,
+    second: AgentLike,
+    *,
+    against: AgentLike | None = None,
+    players: int = 4,
+    margin: float = 0.005,
+    error: float = 0.05,
+    games: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    opening: str = "7D",
+    record: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Play until `first` is better than `second`, worse, or equal to within `margin`.
+
+    On each deal, each plays every seat alone among copies of `against`, or else of the other.
+    After `games` games the verdict is "undecided". The rest is as in `match`.
+    """
+    if not 0 < margin < 1:
+        raise UserError(
+            f"The margin is a fraction above 0 and below 1, such as 0.005, not {margin}."
+        )
+    if not 0 < error < 1:
+        raise UserError(
+            f"The error rate is a fraction above 0 and below 1, such as 0.05, not {error}."
+        )
+    (players,) = table_sizes([players])
+    limit = 1 << 50 if games is None else -(-check_count("games", games) // (2 * players))
+    entered = enter([first, second] if against is None else [first, second, against])
+    among = (1, 0) if against is None else (2, 2)
+    lineups = np.array([[side] + [among[side]] * (players - 1) for side in (0, 1)])
+    deals_by_lead = np.zeros(2 * players + 1, np.int64)
+    wins, faults = np.zeros(2, np.int64), np.zeros((len(entered), len(Fault)), np.int64)
+    with Tables(entered, seed, "compare", threads, opening, record) as tables:
+        started = time.perf_counter()
+        for played in tables.play(_batches(lineups, limit, tables.batch_deals)):
+            won = (played.winners.reshape(-1, 2, players) == [[0], [1]]).sum(axis=2)
+            deals_by_lead += np.bincount(won @ [1, -1] + players, minlength=len(deals_by_lead))
+            wins += won.sum(axis=0)
+            faults += played.faults
+            if progress:
+                progress(played.winners.size)
+            if (verdict := decide(deals_by_lead, margin, error)) != "undecided":
+                break
+        seconds = time.perf_counter() - started
+    each = int(deals_by_lead.sum()) * players
+    one, other = (
+        Side(
+            entered[i].name,
+            entered[among[i]].name,
+            int(wins[i]) / each,
+            int(faults[i].sum()),
+            fault_kinds(faults[i]),
+        )
+        for i in (0, 1)
+    )
+    low, high = _lower_bound(deals_by_lead, error), -_lower_bound(deals_by_lead[::-1], error)
+    difference = one.win_rate - other.win_rate
+    return Comparison(
+        verdict, difference, low, high, margin, error, 2 * each, seconds, (one, other)
+    )
+
+
+def decide(deals_by_lead: Ints, margin: float, error: float) -> Verdict:
+    """The verdict so far, from the number of deals with each difference, from -1 up to 1."""
+
+    def exceeds(counts: Ints, mean: float) -> bool:
+        return _evidence(mean, counts, error) > 0
+
+    if exceeds(deals_by_lead, 0):
+        return "better"
+    if exceeds(deals_by_lead[::-1], 0):
+        return "worse"
+    if exceeds(deals_by_lead, -margin) and exceeds(deals_by_lead[::-1], -margin):
+        return "equal"
+    return "undecided"
+
+
+def _evidence(mean: float, counts: Ints, error: float) -> float:
+    """Above 0 once the purse rules out `mean` and all below it. Each side gets half the error."""
+    gains = np.log1p(_SHARES[:, None] * (np.linspace(-1, 1, len(counts)) - mean)) @ counts
+    return float(np.logaddexp.reduce(gains + np.log(_PARTS)) + np.log(error / 2))
+
+
+def _lower_bound(counts: Ints, error: float) -> float:
+    from scipy.optimize import brentq
+
+    if _evidence(-1, counts, error) <= 0:
+        return -1.0
+    return float(brentq(_evidence, -1, 1, args=(counts, error)))
+
+
+def _batches(lineups: Ints, limit: int, largest: int) -> Iterator[Batch]:
+    """Both line-ups on each deal, in batches that grow, so that few games are played in vain."""
+    start = 0
+    while start < limit:
+        stop = min(start + min(16 + start // 4, max(largest // 2, 1)), limit)
+        yield Batch(np.arange(start, stop).repeat(2), np.tile(lineups, (stop - start, 1)))
+        start = stop
