@@ -1,7 +1,7 @@
 """The PettingZoo AEC environment: the caller plays every seat, one turn at a time."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium import spaces
@@ -10,14 +10,13 @@ from pettingzoo import AECEnv
 from ..rules.cards import ACTIONS, PASS
 from ..rules.compiled import Floats, Rows, kernel
 from ..rules.core import MAX_PLAYERS
-from ..rules.engine import NO_WINNER
+from ..rules.engine import NO_WINNER, playable
 from ..rules.errors import UserError
-from ..rules.observations import TABLE, mark, write_action_mask, write_observation
+from ..rules.observations import TABLE, mark, write_legal
 from ..rules.options import ENV_VERSION
-from ..rules.views import VIEW, look
 from .rendering import RENDER_METADATA, Frame
 from .spaces import QuickDiscrete, as_action, unit_box
-from .tables import ResetOptions, Tables, game_options, move
+from .tables import ResetOptions, Tables, game_options, move, observe_seat
 
 Observation = dict[str, Rows]
 
@@ -26,7 +25,7 @@ STATE_TURN = MAX_PLAYERS * 52
 STATE_PUBLIC = STATE_TURN + MAX_PLAYERS
 
 
-class SevensAECEnv(AECEnv[str, Observation, Any]):
+class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
     """Sevens for agents `player_0`, `player_1` and so on. It takes the keywords of `Options`."""
 
     metadata = RENDER_METADATA | {"name": f"sevens_v{ENV_VERSION}", "is_parallelizable": False}
@@ -37,7 +36,8 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):
         self._tables = Tables(1, self.options, render_mode)
         size = self._tables.observation_size
         self.possible_agents = [f"player_{seat}" for seat in range(max(self.options.sizes))]
-        self.agents = []
+        self.agents: list[str] = []
+        self.infos: dict[str, dict[str, Any]] = {}
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=unit_box(size), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
@@ -50,7 +50,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):
         self._steps = 0
         self._asked: str | None = None
 
-    def observation_space(self, agent: str) -> spaces.Space[Observation]:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
@@ -76,8 +76,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):
         """Take the selected agent's turn, or with None retire it from a finished game."""
         tables = self._tables
         if not self.agents:
-            tables.require_start()
-            raise UserError("The game is over. Call reset() to deal another.")
+            self._refuse_without_game()
         agent = self.agent_selection
         self._steps += 1
         if self.terminations[agent]:
@@ -114,11 +113,13 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
-            self._tables.require_start()
-            raise UserError("The game is over. Call reset() to deal another.")
-        return super().last(observe)
+            self._refuse_without_game()
+        agent = self.agent_selection
+        observation = self.observe(agent) if observe else None
+        reward, info = self._cumulative_rewards[agent], self.infos[agent]
+        return observation, reward, self.terminations[agent], self.truncations[agent], info
 
-    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """Each agent in turn, until all have retired."""
         self._tables.require_start()
         return self._turns(max_iter)
@@ -134,6 +135,10 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _refuse_without_game(self) -> NoReturn:
+        self._tables.require_start()
+        raise UserError("The game is over. Call reset() to deal another.")
 
     def _turns(self, limit: int) -> Iterator[str]:
         while self.agents and limit > 0:
@@ -167,10 +172,10 @@ def _take_turn(games: Rows, action: int) -> tuple[bool, int, int]:
 
 @kernel
 def _observe(games: Rows, seat: int, observation: Floats, mask: Rows) -> None:
-    views = np.empty(1, VIEW)
-    look(games[0], seat, views[0])
-    write_observation(views[0], observation)
-    write_action_mask(views[0], mask)
+    game = games[0]
+    observe_seat(game, seat, observation)
+    if seat == game.turn and game.winner == NO_WINNER:
+        write_legal(playable(game), True, mask)
 
 
 @kernel

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..agents.seating import CALLER, Seating
-from ..rules.cards import ACTIONS, PASS
+from ..rules.bits import count
+from ..rules.cards import ACTIONS
 from ..rules.chance import below, draw, fraction
 from ..rules.compiled import Flags, Floats, Ints, Rows, kernel
 from ..rules.core import next_seat
-from ..rules.engine import NO_WINNER
+from ..rules.engine import NO_WINNER, playable
 from ..rules.errors import UserError
-from ..rules.observations import write_action_mask, write_observation
-from ..rules.views import VIEW, look
+from ..rules.observations import write_legal
 from .opponents import Opponents, OpponentsLike, is_line_up, players_with
 from .scene import Scene
-from .tables import Tables, game_options, move
+from .tables import Tables, game_options, move, observe_seat
 
 Masks = NDArray[np.int8]
 Info = dict[str, Any]
@@ -32,6 +32,10 @@ class Step(NamedTuple):
     rewards: NDArray[np.float64]
     ended: Flags
     illegal: Flags
+    winners: Ints
+    """NO_WINNER where the game did not end."""
+    cards_left: Ints
+    """[tables, seats of the largest table]: zero where the game did not end."""
 
 
 class LearnerTables(Tables):
@@ -78,7 +82,8 @@ class LearnerTables(Tables):
             self.refuse_illegal(live, moves[live])
         illegal = _move_all(self.games.state, live, moves)
         self.seating.run(live)
-        ended = self.games.over & ~self.paid
+        winners, cards_left = _results(self.games.state, live, self._sizes[-1])
+        ended = winners != NO_WINNER
         rewards = np.zeros(len(self.rows))
         if len(over := ended.nonzero()[0]):
             payoffs = self.games.payoffs(over, self.options.reward)
@@ -87,18 +92,13 @@ class LearnerTables(Tables):
         if np.count_nonzero(illegal):
             self.warn_of_illegal()
         self.show(live)
-        return Step(rewards, ended, illegal)
+        return Step(rewards, ended, illegal, winners, cards_left)
 
     def observe(self, rows: Ints | None = None) -> tuple[Floats, Masks]:
         """The learner's observations and action masks, in new arrays."""
         self.require_start()
         rows = self.rows if rows is None else rows
         return _observe(self.games.state, rows, self.learner, self.observation_size)
-
-    def results(self, rows: Ints) -> tuple[Ints, Ints]:
-        """The winners of finished games, and the cards left in each seat of the largest table."""
-        hands = self.games.state["hands"][rows, : self._sizes[-1]]
-        return self.games.state["winner"][rows], np.bitwise_count(hands).astype(np.int64)
 
     def infos(self, masks: Masks, step: Step | None = None) -> list[Info]:
         """The info of each table on its own."""
@@ -108,10 +108,10 @@ class LearnerTables(Tables):
             {"action_mask": mask, "seat": seat, "players": players, "illegal_move": flag}
             for mask, seat, players, flag in zip(*columns, strict=True)
         ]
-        if step and len(over := step.ended.nonzero()[0]):
-            winners, cards_left = self.results(over)
-            for row, winner, left in zip(over, winners.tolist(), cards_left.tolist(), strict=True):
-                infos[row] |= {"winner": winner, "cards_left": left[: infos[row]["players"]]}
+        if step:
+            for row in step.ended.nonzero()[0].tolist():
+                left = step.cards_left[row, : infos[row]["players"]].tolist()
+                infos[row] |= {"winner": int(step.winners[row]), "cards_left": left}
         return infos
 
     def _check_reset(self, options: Mapping[str, Any]) -> list[int]:
@@ -164,14 +164,24 @@ def _move_all(games: Rows, rows: Ints, actions: Ints) -> Flags:
 
 
 @kernel
+def _results(games: Rows, rows: Ints, seats: int) -> tuple[Ints, Ints]:
+    winners = np.full(len(games), NO_WINNER)
+    cards_left = np.zeros((len(games), seats), np.int64)
+    for row in rows:
+        winners[row] = games[row].winner
+        if winners[row] != NO_WINNER:
+            for seat in range(seats):
+                cards_left[row, seat] = count(games[row].hands[seat])
+    return winners, cards_left
+
+
+@kernel
 def _observe(games: Rows, rows: Ints, seats: Ints, size: int) -> tuple[Floats, Masks]:
     """A finished game allows a pass, so that a learner never samples from an empty mask."""
     observations = np.zeros((len(rows), size), np.float32)
     masks = np.zeros((len(rows), ACTIONS), np.int8)
-    views = np.empty(1, VIEW)
     for i, row in enumerate(rows):
-        look(games[row], seats[row], views[0])
-        write_observation(views[0], observations[i])
-        write_action_mask(views[0], masks[i])
-        masks[i, PASS] |= games[row].winner != NO_WINNER
+        game = games[row]
+        observe_seat(game, seats[row], observations[i])
+        write_legal(playable(game) if game.winner == NO_WINNER else 0, True, masks[i])
     return observations, masks

@@ -78,4 +78,5 @@ def _pool(given: Any) -> tuple[list[Agent], list[float]]:
 
 def _thresholds(chances: NDArray[Any]) -> NDArray[np.float64]:
     sums = chances.cumsum(axis=1, dtype=np.float64)
-    return sums / sums[:, -1:]
+    sums /= sums[:, -1:]
+    return sums

@@ -16,7 +16,7 @@ Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]
 
 
-class SevensParallelEnv(ParallelEnv[str, Observation, Any]):
+class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[misc]
     """The AEC game, with its options. Actions of seats that are not on turn are ignored."""
 
     metadata = SevensAECEnv.metadata
@@ -24,7 +24,8 @@ class SevensParallelEnv(ParallelEnv[str, Observation, Any]):
     def __init__(self, **options: Any) -> None:
         self._aec = aec = SevensAECEnv(**options)
         self.options, self.render_mode = aec.options, aec.render_mode
-        self.possible_agents, self.agents = aec.possible_agents, []
+        self.possible_agents = aec.possible_agents
+        self.agents: list[str] = []
         self.observation_spaces, self.action_spaces = aec.observation_spaces, aec.action_spaces
         self.state_space = aec.state_space
 

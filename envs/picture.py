@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from ..rules.cards import CARDS, Card
 from .card_images import HEIGHT, WIDTH, back, face, font, place
@@ -44,7 +44,7 @@ def picture(scene: Scene) -> Image.Image:
 @cache
 def _cloth() -> Image.Image:
     shade = Image.radial_gradient("L").resize(SIZE, Image.Resampling.BICUBIC)
-    felt = Image.composite(*(Image.new("RGB", SIZE, c) for c in ("#0f4a2f", "#23875a")), shade)
+    felt = ImageOps.colorize(shade, "#23875a", "#0f4a2f")
     inside = (_RIM, _RIM, SIZE[0] - _RIM, SIZE[1] - _RIM)
     cut = Image.new("L", SIZE)
     ImageDraw.Draw(cut).rounded_rectangle(inside, 36, 255)

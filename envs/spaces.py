@@ -9,8 +9,10 @@ from gymnasium.spaces import Box, Discrete
 from ..rules.cards import ACTIONS
 from ..rules.errors import UserError
 
+_SAMPLES = tuple(np.arange(ACTIONS, dtype=np.int64))
 
-def unit_box(size: int) -> Box:
+
+def unit_box(size: int) -> Box[Any]:
     """float32[size], from 0 to 1."""
     return Box(0, 1, (size,), np.float32)
 
@@ -32,9 +34,11 @@ class QuickDiscrete(Discrete[np.int64]):
         super().__init__(ACTIONS)
 
     def sample(self, mask: Any = None, probability: Any = None) -> np.int64:
-        if probability is None and isinstance(mask, np.ndarray) and mask.shape == (ACTIONS,):
-            legal = mask.nonzero()[0]
-            if len(legal) > 1:
-                return legal[int(self.np_random.random() * len(legal))]  # type: ignore[no-any-return]
-            return legal[0] if len(legal) else self.start
-        return super().sample(mask, probability)
+        # Python searches 53 bytes faster than NumPy starts a call.
+        flags = mask.tobytes() if isinstance(mask, np.ndarray) else b""
+        if len(flags) != ACTIONS or probability is not None or not (legal := flags.count(1)):
+            return super().sample(mask, probability)
+        action = flags.find(1)
+        for _ in range(int(self.np_random.random() * legal)) if legal > 1 else ():
+            action = flags.find(1, action + 1)
+        return _SAMPLES[action]

@@ -11,14 +11,15 @@ import numpy as np
 from ..agents.seating import CALLER, Seating
 from ..rules.cards import ACTIONS, PASS, action_name
 from ..rules.chance import draws_below, stream
-from ..rules.compiled import Flags, Ints, Row, inlined
+from ..rules.compiled import Flags, Floats, Ints, Row, inlined
 from ..rules.core import MAX_PLAYERS
 from ..rules.engine import NO_WINNER, play
 from ..rules.errors import UserError, check_choice, suggestion
 from ..rules.game import deal_masks
 from ..rules.games import Games
-from ..rules.observations import OBSERVATION_SIZES
+from ..rules.observations import END, OBSERVATION_SIZES, write_observation, write_position
 from ..rules.options import Options
+from ..rules.views import VIEW, look
 from .rendering import RENDER_MODES, Frame, render
 from .scene import Scene
 
@@ -41,6 +42,17 @@ def game_options(given: Mapping[str, Any], *others: str) -> Options:
 def move(game: Row, action: int) -> bool:
     """Like `play`, but a game that ended before anyone was asked takes one pass."""
     return play(game, action) if game.winner == NO_WINNER else action != PASS
+
+
+@inlined
+def observe_seat(game: Row, seat: int, out: Floats) -> None:
+    """Write a seat's observation into zeros. Only the history is worth gathering a whole view."""
+    if len(out) == END:
+        view = np.empty(1, VIEW)
+        look(game, seat, view[0])
+        write_observation(view[0], out)
+    else:
+        write_position(game.hands[seat], game.table, out)
 
 
 class Tables:
@@ -77,14 +89,17 @@ class Tables:
             self._next_game[rows] = rows << 32
         numbers = self._next_game[rows]
         self._next_game[rows] += 1
-        sizes = self._sizes[draws_below(~self._key, numbers, len(self._sizes))]
+        sizes = self._sizes
+        if len(sizes) > 1:
+            sizes = sizes[draws_below(~self._key, numbers, len(sizes))]
         self.games.deal(rows, self._key, numbers, sizes, self.options.opening)
         for row in rows if hands else ():
             self.games.restart(row, hands, self.options.opening)
         self.paid[rows] = False
         self.started = True
         self._take_seats(rows, options)
-        self.seating.run(rows)
+        if self.seating.agents or self.options.skip != "nothing":
+            self.seating.run(rows)
         self.show(rows)
 
     def require_start(self) -> None:

@@ -9,7 +9,6 @@ from gymnasium.vector.utils import batch_space
 
 from ..rules.cards import ACTIONS
 from ..rules.compiled import Flags, Floats, Ints, Rows
-from ..rules.engine import NO_WINNER
 from ..rules.errors import UserError, check_choice
 from .learner_tables import Info, LearnerTables, Masks
 from .opponents import OpponentsLike
@@ -57,8 +56,8 @@ class SevensVectorEnv(VectorEnv[Floats, Any, Rows]):
                 f"The game at table {finished[0]} is over, and autoreset is disabled. "
                 "Call reset(options={'reset_mask': terminations})."
             )
-        rewards, ended, illegal = tables.step(actions)
-        ending = self._results(ended) if ended.any() else {}
+        rewards, ended, illegal, winners, cards_left = tables.step(actions)
+        ending = _at(ended, winner=winners, cards_left=cards_left) if ended.any() else {}
         if ending and self.autoreset_mode == AutoresetMode.SAME_STEP:
             finished = ended.nonzero()[0]
             ending = self._final(ended, illegal, ending)
@@ -98,13 +97,6 @@ class SevensVectorEnv(VectorEnv[Floats, Any, Rows]):
     def _info(self, masks: Masks, illegal: Flags, present: Flags) -> Info:
         seats, players = self._tables.learner.copy(), self._tables.games.state["players"].copy()
         return _at(present, action_mask=masks, seat=seats, players=players, illegal_move=illegal)
-
-    def _results(self, ended: Flags) -> Info:
-        winners = np.full(self.num_envs, NO_WINNER)
-        cards_left = np.zeros((self.num_envs, max(self.options.sizes)), np.int64)
-        rows = ended.nonzero()[0]
-        winners[rows], cards_left[rows] = self._tables.results(rows)
-        return _at(ended, winner=winners, cards_left=cards_left)
 
     def _final(self, ended: Flags, illegal: Flags, results: Info) -> Info:
         """The last observations and infos of games that are about to be dealt over."""

@@ -40,10 +40,16 @@ def _mark_few(cards: int, out: Rows, start: int) -> None:
 
 
 @inlined
+def write_position(hand: int, table: int, out: Floats) -> None:
+    """Write the whole of the `contest` view, with which the `history` view starts."""
+    mark(hand, out, HAND)
+    mark(table, out, TABLE)
+
+
+@inlined
 def write_observation(view: Row, out: Floats) -> None:
     """Write a view into zeros of either view's size."""
-    mark(view.hand, out, HAND)
-    mark(view.table, out, TABLE)
+    write_position(view.hand, view.table, out)
     if len(out) == END:
         for seat in range(view.players):
             _mark_few(view.laid[seat], out, LAID_BY + 52 * seat)
@@ -54,10 +60,16 @@ def write_observation(view: Row, out: Floats) -> None:
 
 
 @inlined
+def write_legal(playable: int, on_turn: bool, out: NDArray[np.int8]) -> None:
+    """Write the playable cards into 53 zeros, or the pass for a seat on turn that has none."""
+    _mark_few(playable, out, 0)
+    out[PASS] = on_turn and playable == 0
+
+
+@inlined
 def write_action_mask(view: Row, out: NDArray[np.int8]) -> None:
     """Write a view's legal actions into 53 zeros."""
-    _mark_few(view.playable, out, 0)
-    out[PASS] = view.turn == 0 and view.playable == 0
+    write_legal(view.playable, view.turn == 0, out)
 
 
 @kernel
