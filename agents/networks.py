@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -39,6 +40,11 @@ class Architecture:
     """Whether the symmetric network tells low arms from high ones, as it must to count pips."""
     class_name: str = ""
     """A custom module's class. It is only ever shown, never imported."""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Architecture":
+        """The architecture that `dataclasses.asdict` and JSON have stored."""
+        return cls(**stored | {"hidden": tuple(stored["hidden"])})
 
 
 class Network(nn.Module, ABC):

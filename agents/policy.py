@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from ..rules.cards import ACTIONS, PASS
 from ..rules.chance import fraction
 from ..rules.compiled import Floats, Ints, Rows, kernel
+from ..rules.decoding import observed_views
 from ..rules.errors import UserError
 from ..rules.options import Options
 from ..rules.views import Views
@@ -59,6 +61,13 @@ class Policy(Agent):
         cards, scores = self.scores(views)
         slots = sample_slots(softmax(scores), views.rows) if self.sample else greedy_slots(scores)
         return cards[np.arange(len(cards)), slots]
+
+    def predict(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:
+        """The actions for an environment's observations and masks: one of each, or a batch."""
+        views = observed_views(observations, action_masks, self.options.view)
+        if self.sample:
+            views.rows["luck"] = np.random.default_rng().integers(1 << 63, size=len(views))
+        return self.act(views).reshape(np.shape(observations)[:-1])
 
     def probabilities(self, views: Views) -> Floats:
         cards, scores = self.scores(views)

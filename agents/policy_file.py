@@ -30,15 +30,14 @@ def write_policy(policy: Policy, path: Path) -> None:
         "options": policy.options.to_json(),
         "training": policy.training,
     }
-    write_tensors(path, policy.network.state_dict(), description)
+    write_atomically(path, tensor_bytes(policy.network.state_dict(), description))
 
 
 def read_policy(path: Path, network: str | None = None, *, sample: bool = False) -> Policy:
     """Load a policy. One with a custom module needs `network`, the user's own `net.py:Class`."""
-    weights, description = read_tensors(path, "policy file", POLICY_VERSION)
+    weights, description = parse_tensors(read_bytes(path), path, "policy file", POLICY_VERSION)
     try:
-        stored = description["architecture"]
-        architecture = Architecture(**stored | {"hidden": tuple(stored["hidden"])})
+        architecture = Architecture.from_json(description["architecture"])
         options = Options.from_json(description["options"])
         env_version, training = int(description["env_version"]), dict(description["training"])
     except (KeyError, TypeError, ValueError) as error:
@@ -63,21 +62,22 @@ def read_policy(path: Path, network: str | None = None, *, sample: bool = False)
     return Policy(built.eval(), architecture, options, training, sample, str(path))
 
 
-def write_tensors(path: Path, tensors: dict[str, Tensor], description: dict[str, Any]) -> None:
-    """Save tensors atomically, with a description and a checksum. Only finite ones are saved."""
+def tensor_bytes(tensors: dict[str, Tensor], description: dict[str, Any]) -> bytes:
+    """Tensors as a file, with a description and a checksum. Only finite ones are let through."""
     copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     if not all(tensor.isfinite().all() for tensor in copies.values()):
         raise UserError(
-            f"The weights are no longer finite, so {path} was not written. "
+            "The weights are no longer finite, and were not saved. "
             "Lower the learning rate, or the size of the rewards."
         )
     header = json.dumps(description | {"sha256": _checksum(copies)}, sort_keys=True)
-    write_atomically(path, safetensors.torch.save(copies, {_HEADER_KEY: header}))
+    return safetensors.torch.save(copies, {_HEADER_KEY: header})
 
 
-def read_tensors(path: Path, what: str, newest: int) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The tensors and the description that `write_tensors` saved."""
-    data = read_bytes(path)
+def parse_tensors(
+    data: bytes, path: Path, what: str, newest: int
+) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The inverse of `tensor_bytes`. Errors call the data `path`, which should be a `what`."""
     try:
         tensors = safetensors.torch.load(data)
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])

@@ -63,17 +63,25 @@ class Options:
         return table_sizes(self.players)
 
     def to_json(self) -> dict[str, Any]:
-        """The options as stored. A reward function is stored as `from_json` reads it: by a word."""
+        """The options as a policy file stores them."""
         stored = {field.name: getattr(self, field.name) for field in fields(self)}
-        return stored | {"reward": "custom" if callable(self.reward) else self.reward}
+        return stored | {"reward": reward_as_word(self.reward)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Options":
         """The inverse of `to_json`."""
-        if stored["reward"] == "custom":
-            stored = stored | {"reward": _not_stored}
-        return cls(**stored)
+        return cls(**stored | {"reward": reward_from_word(stored["reward"])})
+
+
+def reward_as_word(reward: Reward) -> str:
+    """A reward as files hold it. They cannot hold a function, and say only that there was one."""
+    return "custom" if callable(reward) else reward
+
+
+def reward_from_word(word: Reward) -> Reward:
+    """The inverse of `reward_as_word`, as far as there is one."""
+    return _not_stored if word == "custom" else word
 
 
 def _not_stored(outcomes: object) -> None:
-    raise UserError("A policy file does not hold its reward function. Pass the function again.")
+    raise UserError("The reward was a function, which files cannot hold. Pass it again as reward=.")

@@ -1,0 +1,56 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..rules.errors import UserError
+from ..rules.files import unused_path
+
+
+def command(
+    model: Path,
+    /,
+    *,
+    out: Path | None = None,
+    players: Annotated[tuple[int, ...], Parameter(consume_multiple=True)] = (4,),
+    view: str | None = None,
+    reward: str = "win",
+    opening: str = "7D",
+    skip: str = "forced",
+    illegal: str = "substitute",
+) -> None:
+    """Turn a stock MaskablePPO zip into a policy file.
+
+    The zip does not hold the environment's options, so give those that were not the defaults.
+
+    Parameters
+    ----------
+    model
+        The zip that MaskablePPO.save() wrote.
+    out
+        The new policy file; by default beside the zip.
+    players
+        The table sizes that it was trained at.
+    view
+        contest or history; by default, the one that fits its input.
+    reward
+        win, cards or pips.
+    opening
+        The seven that had to be laid first, or any.
+    skip
+        The turns that it was not asked about: nothing, passes or forced.
+    illegal
+        substitute or raise.
+    """
+    from ..agents.policy_file import write_policy
+    from ..train.stock_zip import import_zip
+
+    if out and out.exists():
+        raise UserError(f"{out} already exists. Give --out the name of a new file.")
+    options = {"players": players, "reward": reward, "opening": opening, "skip": skip}
+    policy = import_zip(model, options | {"illegal": illegal} | ({"view": view} if view else {}))
+    out = out or unused_path(model.with_suffix(".safetensors"))
+    write_policy(policy, out)
+    print(f"The policy is {out}.")
+    print(f"Next: sevens match {shlex.quote(str(out))} smarty smarty smarty --games 100000")

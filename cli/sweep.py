@@ -1,0 +1,76 @@
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..rules.files import unused_path
+from .output import console, print_json
+from .settings_flags import settings_from, with_settings_flags
+
+
+@with_settings_flags()
+def command(
+    *grid: str,
+    out: Path | None = None,
+    config: Path | None = None,
+    seeds: int = 3,
+    jobs: int | None = None,
+    final_games: int = 100_000,
+    json: bool = False,
+    **flags: Any,
+) -> int:
+    """Train a grid of settings on several seeds, and say which differ beyond luck.
+
+    Parameters
+    ----------
+    grid
+        Axes such as width=16,32. Lists go in a TOML array: 'players=[[4],[3,4,5]]'.
+    out
+        The sweep's folder; by default the next free runs/sweep. Give it again to go on.
+    config
+        A TOML file of the settings that all runs share. Flags win over it.
+    seeds
+        Runs for each combination.
+    jobs
+        Runs at once; by default one a core.
+    final_games
+        Games that score each run, among the first of --eval-opponents.
+    json
+        Print the result as one JSON object.
+    """
+    base = settings_from(config, flags)
+    from rich.table import Table
+
+    from ..train.sweeps import parse_axis, sweep
+
+    out = out or unused_path(Path("runs/sweep"))
+    try:
+        result = sweep(
+            *(base, dict(map(parse_axis, grid)), out),
+            seeds=seeds,
+            jobs=jobs,
+            games=final_games,
+            progress=lambda line: print(line, file=sys.stderr),
+        )
+    except KeyboardInterrupt:
+        print(f"Stopped. To go on, give the same command with --out {out}", file=sys.stderr)
+        return 130
+    if json:
+        print_json(asdict(result))
+        return 0
+    table = Table(box=None, pad_edge=False)
+    for heading in ("settings", "wins", "95% over seeds", "seeds", "beside the best"):
+        table.add_column(heading, overflow="fold")
+    for place, cell in enumerate(result.cells):
+        table.add_row(
+            cell.settings,
+            f"{cell.mean:.2%}",
+            "unknown" if cell.low is None else f"{cell.low:.2%} to {cell.high:.2%}",
+            " ".join(f"{100 * rate:.2f}" for rate in cell.win_rates),
+            "worse" if cell.worse_than_best else "cannot tell" if place else "",
+        )
+    console().print(table)
+    print(f"Each run played {result.games:,} shared games among {result.rival}.")
+    print(f"On fresh deals the first row wins {result.best_on_fresh_deals:.2%}.")
+    print(f"The plot is {out / 'sweep.png'}.")
+    return 0

@@ -1,0 +1,184 @@
+"""A grid of settings times seeds, one run a core, judged by the spread across seeds."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from ..agents import load
+from ..rules.errors import UserError
+from ..rules.files import claim_folder, write_atomically
+from .evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players
+from .learner import new_learner
+from .plots import draw_sweep
+from .run_folder import RunFolder
+from .settings import Settings
+
+SWEEP_VERSION = 1
+_ERROR_RATE = 0.05
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One combination of the grid's values, and how its seeds did."""
+
+    settings: str
+    runs: list[str]
+    win_rates: list[float]
+    mean: float
+    low: float | None
+    """With `high`, the 95% interval of the mean over seeds. One seed gives none."""
+    high: float | None
+    worse_than_best: bool = False
+    """False also when the seeds are too few or too spread to tell."""
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """The cells, best first."""
+
+    rival: str
+    games: int
+    cells: list[Cell]
+    best_on_fresh_deals: float
+    """The first cell's mean again, on deals that had no part in choosing it."""
+
+
+def parse_axis(text: str) -> tuple[str, list[Any]]:
+    """`name=a,b,c`, or `name=[...]` with a TOML array, as a name and its values."""
+    name, _, values = text.partition("=")
+    if not values:
+        raise UserError(f"'{text}' is not an axis of a grid. Write one as width=16,32.")
+    parsed = _toml_value(values) if values.startswith("[") else map(_toml_value, values.split(","))
+    if isinstance(parsed, str):
+        raise UserError(f"The values of {name} are not a TOML array. Put quotes round its text.")
+    return name.replace("-", "_"), list(parsed)
+
+
+def sweep(
+    base: Settings,
+    grid: Mapping[str, Sequence[Any]],
+    out: Path,
+    *,
+    seeds: int,
+    jobs: int | None,
+    games: int,
+    progress: Callable[[str], None],
+) -> SweepResult:
+    """Train what `out` does not yet hold of the grid, then score every run on shared deals."""
+    if min(seeds, games, 1 if jobs is None else jobs) < 1:
+        raise UserError("--seeds, --jobs and --final-games must each be at least 1.")
+    if "seed" in grid or not base.eval_opponents or not all(grid.values()):
+        raise UserError("A sweep needs values on each axis, an eval opponent, and no seed axis.")
+    rival = load(base.eval_opponents[0])
+    plan = _plan(base, grid, seeds, out)
+    runs = [run for cell in plan.values() for run in cell]
+    _lay_out(runs, out)
+    unfinished = [folder for folder, _ in runs if not folder.policy.exists()]
+    with ThreadPoolExecutor(jobs or _cores()) as pool:
+        for done, folder in enumerate(pool.map(_finish, unfinished), start=1):
+            progress(f"trained {done} of {len(unfinished)}: {folder.path}")
+
+    def scores(label: str, seed: int) -> list[float]:
+        return [
+            among(load(folder.policy), rival, settings, games, seed, jobs).win_rate
+            for folder, settings in plan[label]
+        ]
+
+    progress(f"scoring {len(runs)} runs on {games:,} shared games each")
+    cells = [
+        _cell(label, [folder.path.name for folder, _ in cell], scores(label, CHOOSING_SEED))
+        for label, cell in plan.items()
+    ]
+    cells = judged(cells)
+    fresh = float(np.mean(scores(cells[0].settings, FRESH_SEED)))
+    result = SweepResult(rival.name, games, cells, fresh)
+    stored = {"version": SWEEP_VERSION} | asdict(result)
+    write_atomically(out / "sweep.json", json.dumps(stored, indent=2) + "\n")
+    title = f"Win rate among {rival.name}, at a table of {evaluation_players(base)}"
+    draw_sweep({c.settings: (c.win_rates, c.low, c.high) for c in cells}, title, out / "sweep.png")
+    return result
+
+
+def judged(cells: list[Cell]) -> list[Cell]:
+    """The cells, best first, with those marked that are worse beyond the luck of seeds.
+
+    Tukey's test allows for the best having been picked out of many.
+    """
+    cells = sorted(cells, key=lambda cell: -cell.mean)
+    if len(cells) < 2 or not any(np.ptp(cell.win_rates) for cell in cells):
+        return cells
+    chances = stats.tukey_hsd(*(cell.win_rates for cell in cells)).pvalue[0]
+    return [
+        replace(cell, worse_than_best=bool(chance < _ERROR_RATE))
+        for cell, chance in zip(cells, chances, strict=True)
+    ]
+
+
+Run = tuple[RunFolder, Settings]
+
+
+def _plan(
+    base: Settings, grid: Mapping[str, Sequence[Any]], seeds: int, out: Path
+) -> dict[str, list[Run]]:
+    plan = {}
+    for values in product(*grid.values()):
+        changes = dict(zip(grid, values, strict=True))
+        label = " ".join(f"{name}={value}" for name, value in changes.items()) or "base"
+        settings = new_learner(base.changed(changes)).settings  # This refuses what cannot run.
+        stem = re.sub(r"[^\w.@-]+", "-", label).strip("-")[:150]
+        plan[label] = [
+            (RunFolder(out / f"{stem}-seed-{seed}"), replace(settings, seed=seed))
+            for seed in range(base.seed, base.seed + seeds)
+        ]
+    return plan
+
+
+def _lay_out(runs: list[Run], out: Path) -> None:
+    """Give every run its folder and settings, so that training it is the same as resuming it."""
+    if not any(out.glob("*-seed-*/settings.toml")):
+        claim_folder(out)
+    for folder, settings in runs:
+        if not folder.settings.exists():
+            folder.create(settings)
+        elif folder.read_settings() != settings:
+            raise UserError(f"{folder.path} was made with other settings. Choose another --out.")
+
+
+def _finish(folder: RunFolder) -> RunFolder:
+    command = [sys.executable, "-P", "-m", "sevens", "train", f"--resume={folder.path}"]
+    ended = subprocess.run(command, capture_output=True, text=True, check=False)
+    if ended.returncode:
+        last_words = ended.stderr.strip().rpartition("\n")[2].removeprefix("sevens: ")
+        raise UserError(f"The run {folder.path} stopped: {last_words or 'it was killed.'}")
+    return folder
+
+
+def _cell(label: str, runs: list[str], rates: list[float]) -> Cell:
+    mean = float(np.mean(rates))
+    if len(rates) < 2:
+        return Cell(label, runs, rates, mean, None, None)
+    margin = float(stats.sem(rates) * stats.t.ppf(1 - _ERROR_RATE / 2, len(rates) - 1))
+    return Cell(label, runs, rates, mean, max(mean - margin, 0), min(mean + margin, 1))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _toml_value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
