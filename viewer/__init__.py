@@ -1,1 +1,6 @@
-"""The viewer package."""
+"""Play against an agent, watch its games, and ask it about a position."""
+
+from .explanations import Estimate, Explanation, explain
+from .replay_page import replay
+
+__all__ = ["Estimate", "Explanation", "explain", "replay"]

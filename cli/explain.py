@@ -1,0 +1,56 @@
+"""`sevens explain`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from . import results
+from .output import console, print_json
+
+
+def command(
+    agent: str,
+    file: Path = Path("input.txt"),
+    /,
+    *,
+    game: int | None = None,
+    move: int | None = None,
+    players: int | None = None,
+    hand_sizes: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None,
+    redeals: int = 20_000,
+    seed: int = 0,
+    json: results.Json = False,
+) -> None:
+    """Show an agent's probability for each playable card, and each card's chance to win.
+
+    Parameters
+    ----------
+    agent
+        The agent to ask.
+    file
+        Recorded games, or a position in the contest's input.txt form.
+    game
+        Which recorded game, counting from 1; by default, the first.
+    move
+        Which of its moves, as `sevens replay` numbers them; by default, the first with a choice.
+    players
+        For an input.txt, the size of the table; by default, 4.
+    hand_sizes
+        For an input.txt, the other hands' sizes from the next seat on; by default, even.
+    redeals
+        How many deals of the hidden cards each card is played out on.
+    seed
+        Chooses the redeals.
+    """
+    from ..viewer import explain
+    from ..viewer.text import explanation_text
+
+    explanation = explain(
+        agent, file, game=game, move=move, players=players, hand_sizes=hand_sizes,
+        redeals=redeals, seed=seed,
+    )  # fmt: skip
+    if json:
+        return print_json(asdict(explanation))
+    console().print(explanation_text(explanation))

@@ -1,0 +1,152 @@
+import json
+
+import numpy as np
+import plain_rules
+import pytest
+from specimens import untrained_policy
+
+from sevens.agents import load
+from sevens.agents.policy_file import write_policy
+from sevens.rules import Game, Options, UserError, read_records
+from sevens.rules.games import Games
+from sevens.viewer import explain
+from sevens.viewer.positions import choices
+
+INPUT = "2C KC 9D 3H AH\r\nC3T\r\nD7\r\nH49\r\nS\r\n"
+
+
+@pytest.fixture
+def position(tmp_path):
+    (tmp_path / "input.txt").write_text(INPUT)
+    return tmp_path / "input.txt"
+
+
+def test_a_recorded_move_shows_the_policys_own_probabilities(recorded):
+    game, policy = list(read_records(recorded))[2].game, untrained_policy()
+    move = choices(game)[4]
+    earlier = game.after(move - 1)
+    views = Games.of([earlier]).views(np.arange(1))
+    told = explain(policy, recorded, game=3, move=move, redeals=200)
+    assert (told.seat, told.played) == game.history[move - 1]
+    assert told.choice.action == policy.act(views)[0]
+    assert [(row.card, row.probability) for row in told.cards] == [
+        (card, policy.probabilities(views)[0, card.action]) for card in earlier.playable
+    ]
+    assert told.heuristics == {
+        name: getattr(plain_rules, name)(views[0]) for name in ("smarty", "blocker", "outermost")
+    }
+
+
+def test_a_game_in_progress_is_explained_as_its_record_will_be(recorded):
+    game = next(read_records(recorded)).game
+    later = explain("smarty", recorded, redeals=200)
+    now = explain("smarty", game.after(choices(game)[0] - 1), redeals=200)
+    assert (now.move, now.cards, now.played) == (later.move, later.cards, None)
+
+
+def test_hidden_cards_do_not_change_an_explanation():
+    hands = plain_rules.shuffled_hands(1, 4)
+    hands.sort(key=lambda hand: "7D" not in hand)
+    deals = (hands, [hands[0], *reversed(hands[1:])])
+    one, other = (explain("search", Game(deal, "any"), redeals=300) for deal in deals)
+    assert one == other
+
+
+def test_intervals_cover_a_chance_that_can_be_worked_out(tmp_path):
+    # We go out on our next turn. Before that the next seat lays its one card, unless that is AC,
+    # which lies behind the 2C that the last seat then holds.
+    (tmp_path / "input.txt").write_text("KD KH\nC3K\nDAQ\nHAQ\nS2Q\n")
+    exact = 1 / len(["AC", "2C", "AS", "KS"])
+    told = [
+        explain("smarty", tmp_path, hand_sizes=[1, 3], redeals=400, seed=seed).cards[0]
+        for seed in range(100)
+    ]
+    assert 88 <= sum(row.low <= exact <= row.high for row in told) <= 99
+    assert np.mean([row.win_rate for row in told]) == pytest.approx(exact, abs=0.01)
+
+
+def test_a_lead_is_the_difference_from_the_choice_and_is_finer_than_the_rates(position):
+    told = explain("smarty", position)
+    other, chosen = told.cards
+    assert (other.card, chosen.card, told.choice) == ("2C", "3H", "3H")
+    assert (chosen.lead, chosen.lead_low, chosen.lead_high) == (0, 0, 0)
+    assert other.lead == pytest.approx(other.win_rate - chosen.win_rate)
+    assert 0 < other.lead_high - other.lead_low < other.high - other.low
+
+
+@pytest.mark.parametrize(
+    ("flags", "stated"),
+    [
+        ([], "4 players, with other hands of 11, 11, 10"),
+        (["--players", 5], "5 players, with other hands of 8, 8, 8, 8"),
+        (["--hand-sizes", 15, 17], "3 players, with other hands of 15, 17"),
+    ],
+)
+def test_the_assumed_hand_sizes_are_stated(sevens, position, flags, stated):
+    ran = sevens("explain", "search", position, *flags)
+    assert (ran.status, stated in ran.out, "[2C] KC 9D AH [3H]" in ran.out) == (0, True, True)
+    assert max(map(len, ran.out.splitlines())) <= 80
+
+
+def test_json_holds_what_python_gives(sevens, recorded):
+    printed = json.loads(sevens("explain", "x=dummy", recorded, "--game", 2, "--json").out)
+    told = explain("dummy", recorded, game=2)
+    assert (printed["agent"], printed["choice"]) == ("x", told.choice)
+    assert printed["cards"] == [vars(row) for row in told.cards]
+
+
+def test_a_card_in_both_hand_and_table_gets_a_warning(sevens, position):
+    position.write_text("7D " + INPUT)
+    ran = sevens("explain", "smarty")
+    assert (ran.status, "counting 7D as on the table" in ran.err) == (0, True)
+
+
+@pytest.mark.parametrize("name", ["{}", "search,base={}"])
+def test_a_history_policy_cannot_answer_from_an_input_file(sevens, position, name):
+    write_policy(untrained_policy(options=Options(view="history")), position.with_name("p.st"))
+    assert sevens("explain", name.format("p.st"), position).refused("needs the history")
+
+
+def test_a_position_that_does_not_fit_the_table_names_the_sizes_that_do(sevens, position):
+    position.write_text("AC 2C 3C 4C 5C 6C 7C 8C 9C TC JC QC KC 8D\nC\nD27\nH\nS\n")
+    assert sevens("explain", "smarty", position).refused("14 cards in hand", "Give --players 3.")
+    position.write_text("KC\nCAQ\nDAK\nHAK\nSAQ\n")
+    assert sevens("explain", "smarty", position).refused("1 hidden", "Check the file")
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--players", 8], "3 to 7"),
+        (["--players", 0], "3 to 7"),
+        (["--hand-sizes", 10, 10, 10], "32 cards are hidden"),
+        (["--hand-sizes", 30, 1, 1], "No game of 4 players"),
+        (["--hand-sizes", 16, 16, 0], "No game of 4 players"),
+        (["--players", 5, "--hand-sizes", 16, 16], "one hand size for each"),
+        (["--move", 3], "holds one position"),
+        (["--redeals", 0], "whole number"),
+        (["--seed", -1], "seed"),
+    ],
+)
+def test_a_mistake_with_an_input_file_is_refused(sevens, position, flags, words):
+    assert sevens("explain", "smarty", position, *flags).refused(words)
+
+
+def test_a_mistake_with_a_record_is_refused(sevens, recorded):
+    def refused(words, *flags):
+        return sevens("explain", "smarty", recorded, *flags).refused(words)
+
+    history = next(read_records(recorded)).game.history
+    assert refused("is a pass", "--move", [card for _, card in history].index(None) + 1)
+    assert refused(f"from 1 to {len(history)}", "--move", len(history) + 1)
+    assert refused("no move 0", "--move", 0)
+    assert refused("from 1 to 8", "--game", 9)
+    assert refused("no game 0", "--game", 0)
+    assert refused("its own hand sizes", "--players", 5)
+    assert sevens("explain", "smrty", recorded).refused("Did you mean 'smarty'")
+    assert sevens("explain", "smarty").refused("Cannot read input.txt")
+
+
+def test_a_bot_that_fails_is_not_explained(position):
+    with pytest.raises(UserError, match="no playable card"), pytest.warns(UserWarning):
+        explain(load(lambda view: "KC"), position)

@@ -1,0 +1,112 @@
+"""Finding the position that a user means: a move of a recorded game, or an input.txt."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..rules.cards import cards_in
+from ..rules.core import MAX_PLAYERS, MIN_PLAYERS, hand_size
+from ..rules.errors import UserError
+from ..rules.files import decode, read_bytes
+from ..rules.game import Game
+from ..rules.options import table_sizes
+from ..rules.protocol import Position, read_input
+from ..rules.records import Record, read_records
+
+# Damage is looked for this far into a file, or as far as the chosen game if that is further.
+CHECKED_GAMES = 2000
+USUAL_PLAYERS = 4
+
+
+def holds_records(path: Path) -> bool:
+    """Whether a file is meant as recorded games rather than as an input.txt."""
+    return decode(read_bytes(path, 1024)).lstrip().startswith("{") or path.suffix == ".jsonl"
+
+
+def recorded_game(path: Path, number: int) -> Record:
+    """One game of a record file, counting from 1."""
+    if number < 1:
+        raise UserError(f"Games count from 1, so there is no game {number}.")
+    chosen, games = None, 0
+    for games, record in enumerate(read_records(path), start=1):
+        if games == number:
+            chosen = record
+        if chosen and games >= CHECKED_GAMES:
+            break
+    if chosen is None:
+        raise UserError(f"{path} has no game {number}. Choose one from 1 to {games}.")
+    return chosen
+
+
+def choices(game: Game) -> list[int]:
+    """The moves so far, counting from 1, at which a seat had two or more playable cards."""
+    again, moves = game.after(0), []
+    for move, (_, card) in enumerate(game.history, start=1):
+        if len(again.playable) > 1:
+            moves.append(move)
+        again.play(card)
+    return moves
+
+
+def before_move(game: Game, move: int) -> Game:
+    """A game as it stood when a card was to be laid. Moves count from 1, and passes are moves."""
+    moves = len(game.history) + (game.winner is None)
+    if not 1 <= move <= moves:
+        raise UserError(f"The game has no move {move}. Choose one from 1 to {moves}.")
+    earlier = game.after(move - 1)
+    if not earlier.playable:
+        nearest = min(choices(game), key=lambda other: abs(other - move), default=1)
+        raise UserError(f"Move {move} is a pass, so there is no card to weigh. Try move {nearest}.")
+    return earlier
+
+
+def input_position(path: Path) -> Position:
+    """The position in an input.txt, with a warning about cards that it holds twice."""
+    position = read_input(path)
+    if position.doubled:
+        cards = ", ".join(cards_in(position.doubled))
+        warnings.warn(f"{path}: counting {cards} as on the table, not in the hand.", stacklevel=1)
+    return position
+
+
+def assumed_sizes(
+    position: Position, players: int | None, stated: Sequence[int] | None
+) -> tuple[int, ...]:
+    """The sizes of the other hands, from the next seat on: as stated, or else as even as can be."""
+    held = position.hand.bit_count()
+    hidden = 52 - held - position.table.bit_count()
+    if stated and players not in (None, len(stated) + 1):
+        raise UserError(f"{players} players need one hand size for each of the others.")
+    (players,) = table_sizes(
+        len(stated) + 1 if stated else USUAL_PLAYERS if players is None else players
+    )
+    sizes = tuple(stated or _even_sizes(hidden, players))
+    if sum(sizes) != hidden:
+        raise UserError(f"The hand sizes add up to {sum(sizes)}, but {hidden} cards are hidden.")
+    if _could_be_dealt(held, sizes):
+        return sizes
+    if stated:
+        raise UserError(
+            f"No game of {players} players has hands of {', '.join(map(str, (held, *sizes)))}. "
+            f"Each holds a card, and no more than it was dealt: {52 // players} or so."
+        )
+    fitting = [
+        str(count)
+        for count in range(MIN_PLAYERS, MAX_PLAYERS + 1)
+        if _could_be_dealt(held, _even_sizes(hidden, count))
+    ]
+    cure = f"Give --players {' or '.join(fitting)}." if fitting else "Check the file."
+    raise UserError(
+        f"{held} cards in hand and {hidden} hidden do not fit a game of {players} players. {cure}"
+    )
+
+
+def _even_sizes(hidden: int, players: int) -> list[int]:
+    """The seats that play next have waited longest, so they get the odd cards."""
+    each, odd = divmod(hidden, players - 1)
+    return [each + (seat < odd) for seat in range(players - 1)]
+
+
+def _could_be_dealt(held: int, others: Sequence[int]) -> bool:
+    sizes = sorted([held, *others], reverse=True)
+    return all(1 <= size <= hand_size(seat, len(sizes)) for seat, size in enumerate(sizes))
