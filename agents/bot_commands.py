@@ -18,6 +18,7 @@ from ..rules.errors import UserError, check_version, suggestion
 from ..rules.files import read_bytes, read_toml
 
 BOT_TOML_VERSION = 1
+SHELL = ("sh", "-ec")
 
 _KEYS = ("version", "build", "run", "files")
 _NEEDS_A_SHELL = re.compile(r"[|&;<>$*`\n]|^\w+=")
@@ -75,6 +76,8 @@ def located(command: tuple[str, ...], folder: Path, origin: Path) -> list[str]:
         return [*_OURS[program], *arguments]
     if not os.path.dirname(program) and (installed := shutil.which(program)):  # noqa: PTH120
         return [os.path.abspath(installed), *arguments]  # noqa: PTH100
+    if sys.platform == "win32" and (folder / f"{program}.exe").is_file():
+        program += ".exe"
     path, shown = folder / program, origin / program
     if not path.is_file():
         if os.path.dirname(program):  # noqa: PTH120
@@ -100,7 +103,7 @@ def _words(path: Path, key: str, command: object) -> tuple[str, ...]:
     if not isinstance(command, str):
         raise UserError(f"{path}: {key} must be a command in quotes, or a list of its words.")
     if _NEEDS_A_SHELL.search(command.strip()):
-        return ("sh", "-ec", command)
+        return (*SHELL, command)
     try:
         return tuple(shlex.split(command))
     except ValueError as error:

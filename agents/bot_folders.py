@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..rules.errors import UserError
 from .bot_commands import check_script, located, read_commands
-from .processes import run
+from .processes import Finished, run
 
 BUILD_TIMEOUT = 600.0
 
@@ -49,10 +49,16 @@ class BotFolder:
         yield copy
         self._idle.append(copy)
 
-    def command(self, copy: Path) -> list[str]:
-        """The command that starts the bot in one of its copies."""
-        program, *arguments = self._command
-        return [program.replace(str(self._built), str(copy)), *arguments]
+    def start(self, copy: Path, timeout: float, *, elsewhere: bool = False) -> Finished:
+        """Run the bot of one copy, in that copy or else with its paths spelt out in full."""
+        program, *words = self._command
+        program = program.replace(str(self._built), str(copy))
+        if not elsewhere:
+            return run([program, *words], copy, timeout)
+        words = [str(copy / word) if os.path.exists(copy / word) else word for word in words]  # noqa: PTH110
+        return run(
+            [program, *words], self._scratch, timeout, {**os.environ, "CLASSPATH": str(copy)}
+        )
 
     def _copy(self, folder: Path) -> Path:
         copy = Path(tempfile.mkdtemp(dir=self._scratch))

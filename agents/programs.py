@@ -16,7 +16,7 @@ from ..rules.protocol import MAX_BYTES, format_input, parse_move
 from ..rules.views import Views
 from .agent import Agent, Fault
 from .bot_folders import BotFolder
-from .processes import Finished, run
+from .processes import Finished
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Answer:
     """A playable card's index, or a `Fault`."""
     trouble: str = ""
     """What the bot did, if it was a fault."""
-    finished: Finished | None = None
+    seconds: float = 0.0
 
 
 class ProgramBot(Agent):
@@ -59,16 +59,20 @@ class ProgramBot(Agent):
     def fingerprint(self) -> str:
         return f"program:{self.folder.digest}:{self.move_timeout:g}"
 
-    def ask(self, text: bytes, playable: int) -> Answer:
-        """Start the bot on one input.txt, whose playable cards are the mask `playable`."""
+    def ask(self, text: bytes, playable: int, *, elsewhere: bool = False) -> Answer:
+        """Start the bot on one input.txt, whose playable cards are the mask `playable`.
+
+        Its working directory is its folder, unless it is started `elsewhere`.
+        """
         try:
             with self.folder.borrowed() as copy:
                 files = copy / self.folder.commands.files
                 _remove(files / "move.txt")
                 _remove(files / "input.txt")
                 (files / "input.txt").write_bytes(text)
-                finished = run(self.folder.command(copy), copy, self.move_timeout)
-                return Answer(*self._judge(finished, files / "move.txt", playable), finished)
+                finished = self.folder.start(copy, self.move_timeout, elsewhere=elsewhere)
+                card, trouble = self._judge(finished, files / "move.txt", playable)
+                return Answer(card, trouble, finished.seconds)
         except OSError as error:
             return Answer(Fault.CRASH, f"could not be started: {error.strerror}")
 

@@ -1,13 +1,14 @@
 """The text of the contest's input.txt and move.txt: written strictly, read leniently."""
 
+import codecs
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cards import RANKS, SUITS, card_index, cards_in, indices_in
+from .cards import CARDS, RANKS, SUITS, card_index, cards_in, indices_in
 from .core import open_cards
 from .errors import UserError
-from .files import decode, read_bytes
+from .files import read_bytes
 from .options import OPENINGS
 
 MAX_BYTES = 64 * 1024
@@ -47,25 +48,21 @@ def read_input(path: Path) -> Position:
 
 
 def parse_input(data: bytes) -> Position:
-    """The position in the bytes of an input.txt."""
+    """The position in the bytes of an input.txt. Every exported bot reads it in the same way."""
     if len(data) > MAX_BYTES:
         raise UserError("the file is over 64 KiB")
-    lines = [
-        (number, packed)
-        for number, line in enumerate(re.split("\r\n|\r|\n", decode(data)), start=1)
-        if (packed := _pack(line))
-    ]
+    lines = [(number, line) for number, line in enumerate(_packed_lines(data), start=1) if line]
     if not lines:
         raise UserError("line 1: the hand is missing")
     hand = _parse_hand(*lines[0])
     runs: dict[str, int] = {}
     for number, line in lines[1:]:
         if line[0] in runs:
-            raise UserError(f"line {number}: repeated suit line {line[0]}")
+            raise UserError(f"line {number}: repeated suit line '{line[0]}'")
         runs[line[0]] = _parse_run(number, line)
     for suit in SUITS:
         if suit not in runs:
-            raise UserError(f"line {lines[-1][0] + 1}: missing suit line {suit}")
+            raise UserError(f"line {lines[-1][0] + 1}: missing suit line '{suit}'")
     table = sum(runs.values())
     position = Position(hand & ~table, table, hand & table)
     if not position.playable:
@@ -75,31 +72,36 @@ def parse_input(data: bytes) -> Position:
 
 def parse_move(data: bytes) -> int:
     """The index of the card in the bytes of a move.txt."""
-    return card_index(_pack(decode(data)))
+    return card_index(" ".join(_packed_lines(data)))
 
 
-def _pack(line: str) -> str:
-    """A line in capitals, with T for 10 and without separators."""
-    capitals = re.sub("[a-z]+", lambda letters: letters[0].upper(), line)
-    return re.sub("[ \t,\xa0]", "", capitals.replace("10", "T"))
+def _packed_lines(data: bytes) -> list[str]:
+    """The lines in capitals, with T for 10, no separators, and ? for what is not plain ASCII."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data[: len(data) // 2 * 2].decode("utf-16", errors="replace")
+    else:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    # A non-breaking space is C2 A0 in UTF-8, and A0 in UTF-16 and in Windows' code pages.
+    text = re.sub("[ \t,]|\xc2?\xa0", "", re.sub("\r\n?", "\n", text).replace("10", "T"))
+    return re.sub("[^!-~\n]", "?", text).upper().split("\n")
 
 
 def _parse_hand(number: int, line: str) -> int:
     hand = 0
     for start in range(0, len(line), 2):
         card = line[start : start + 2]
-        if len(card) < 2 or card[0] not in RANKS or card[1] not in SUITS:
-            raise UserError(f"line {number}: unknown card {card!r}")
+        if card not in CARDS:
+            raise UserError(f"line {number}: unknown card '{card}'")
         hand |= 1 << card_index(card)
     return hand
 
 
 def _parse_run(number: int, line: str) -> int:
     if not re.fullmatch(f"[{SUITS}][{RANKS}]{{0,2}}", line):
-        raise UserError(f"line {number}: unknown suit line {line[:12]!r}")
+        raise UserError(f"line {number}: unknown card or suit in '{line[:12]}'")
     ranks = [RANKS.index(rank) for rank in line[1:]]
     if not ranks:
         return 0
     if not min(ranks) <= RANKS.index("7") <= max(ranks):
-        raise UserError(f"line {number}: run without its seven: {line}")
+        raise UserError(f"line {number}: run without its seven '{line}'")
     return (2 << max(ranks)) - (1 << min(ranks)) << 13 * SUITS.index(line[0])

@@ -1,0 +1,43 @@
+"""`sevens export`."""
+
+import shlex
+from pathlib import Path
+from typing import Literal
+
+from ..rules.files import unused_path
+
+
+def command(
+    agent: str,
+    /,
+    *,
+    lang: Literal["cpp", "java", "csharp", "python", "onnx"] = "cpp",
+    out: Path | None = None,
+    author: str = "",
+    website: str = "",
+    force: bool = False,
+) -> None:
+    """Write a policy as a contest entry that needs no libraries, or as an ONNX model.
+
+    Parameters
+    ----------
+    agent
+        A policy trained on the contest view: champion, a run folder or a policy file.
+    lang
+        The language to write.
+    out
+        The folder to write. By default, a new one under runs/.
+    author
+        Your name, for the header comment.
+    website
+        Your website, for the header comment.
+    force
+        Replace files that were edited, or that no export wrote.
+    """
+    from ..export import export
+
+    out = out or unused_path(Path("runs") / f"entry-{lang}")
+    files = export(agent, lang, out, author=author, website=website, force=force)
+    print(f"Wrote {', '.join(file.name for file in files)} in {out}")
+    if lang != "onnx":
+        print("Try it:", shlex.join(["sevens", "check-bot", str(out), "--against", agent]))

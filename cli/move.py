@@ -1,0 +1,20 @@
+"""`sevens move`."""
+
+from pathlib import Path
+
+
+def command(agent: str, folder: Path, /, *, seed: int = 0) -> None:
+    """Answer a folder's input.txt in its move.txt, as a contest bot does.
+
+    Parameters
+    ----------
+    agent
+        Any agent that needs only the hand and the table.
+    folder
+        The folder that holds input.txt.
+    seed
+        The seed for an agent that draws lots.
+    """
+    from ..export.moving import move
+
+    print(move(agent, folder, seed))

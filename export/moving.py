@@ -1,0 +1,35 @@
+"""Any agent as a contest bot: one input.txt, one move.txt."""
+
+import warnings
+from pathlib import Path
+
+from ..agents import load
+from ..agents.loading import AgentLike
+from ..rules.cards import CARDS, Card, cards_in, indices_in
+from ..rules.chance import stream
+from ..rules.errors import UserError
+from ..rules.files import write_atomically
+from ..rules.protocol import read_input
+from ..rules.views import position_views
+from .entries import check_fits_protocol
+
+
+def move(agent: AgentLike, folder: Path, seed: int = 0) -> Card:
+    """Answer the folder's input.txt in its move.txt. After an error, no move.txt is left."""
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Name the folder that holds input.txt.")
+    (folder / "move.txt").unlink(missing_ok=True)
+    position = read_input(folder / "input.txt")
+    player = load(agent)
+    check_fits_protocol(player)
+    # With the seed alone, an agent that draws lots would draw the same one at every move.
+    luck = abs(stream(seed, "move")) << 104 | position.hand << 52 | position.table
+    card = int(player.act(position_views([position.hand], [position.table], luck))[0])
+    if card not in indices_in(position.playable):
+        playable = " ".join(cards_in(position.playable))
+        raise UserError(f"{player.name} did not choose one of the playable cards, {playable}.")
+    if position.doubled:
+        laid = " ".join(cards_in(position.doubled))
+        warnings.warn(f"in the hand, but counted as on the table: {laid}", stacklevel=1)
+    write_atomically(folder / "move.txt", CARDS[card])
+    return CARDS[card]

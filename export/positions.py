@@ -1,0 +1,25 @@
+"""Real positions to try an export on."""
+
+import numpy as np
+
+from ..agents import load
+from ..rules.chance import stream
+from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
+from ..rules.games import Games
+from ..rules.views import Views
+
+
+def games_of_every_size(count: int, seed: int) -> Games:
+    """New games, at tables of 3, 4, 5, 6, 7, 3 and so on."""
+    sizes = np.resize(np.arange(MIN_PLAYERS, MAX_PLAYERS + 1), count)
+    return Games.dealt(stream(seed, "export"), np.arange(count), sizes)
+
+
+def every_turn(count: int, seed: int = 0) -> Views:
+    """The view at every turn of `count` random games, passes and forced moves included."""
+    games, player, seen = games_of_every_size(count, seed), load("random"), []
+    while len(rows := np.flatnonzero(~games.over)):
+        views = games.views(rows)
+        games.play(rows, player.act(views))
+        seen.append(views.rows)
+    return Views(np.concatenate(seen))
