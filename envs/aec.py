@@ -7,16 +7,16 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from ..rules.cards import ACTIONS, PASS
+from ..rules.cards import ACTIONS
 from ..rules.compiled import Floats, Rows, kernel
 from ..rules.core import MAX_PLAYERS
-from ..rules.engine import NO_WINNER, playable
+from ..rules.engine import NO_WINNER, play, playable
 from ..rules.errors import UserError
 from ..rules.observations import TABLE, mark, write_legal
 from ..rules.options import ENV_VERSION
 from .rendering import RENDER_METADATA, Frame
 from .spaces import QuickDiscrete, as_action, unit_box
-from .tables import ResetOptions, Tables, game_options, move, observe_seat
+from .tables import ResetOptions, Tables, game_options, observe_seat
 
 Observation = dict[str, Rows]
 
@@ -48,7 +48,6 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self.state_space = unit_box(STATE_PUBLIC + size - TABLE)
         self._seats: dict[str, int] = {}
         self._steps = 0
-        self._asked: str | None = None
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -67,9 +66,8 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {"illegal_move": False} for agent in self.agents}
+        # Skipping cannot end a game: once the sevens are down, someone holds two of 8 open cards.
         self.agent_selection = self.agents[game["turn"]]
-        # If every move was forced and skipped, the game is over, and the winner is asked to pass.
-        self._asked = None if game["winner"] == NO_WINNER else self.agent_selection
         self._steps += 1
 
     def step(self, action: Any) -> None:
@@ -107,8 +105,6 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         observation = np.zeros(self._tables.observation_size, np.float32)
         mask = np.zeros(ACTIONS, np.int8)
         _observe(self._tables.games.state, seat, observation, mask)
-        if agent == self._asked:
-            mask[PASS] = 1
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -156,7 +152,6 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self.terminations = dict.fromkeys(agents, True)
         for agent in agents:
             self.infos[agent] = self.infos[agent] | {"winner": winner, "cards_left": left.copy()}
-        self._asked = None
 
     def _retire(self, action: Any) -> None:
         if action is not None:
@@ -167,7 +162,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
 @kernel
 def _take_turn(games: Rows, action: int) -> tuple[bool, int, int]:
     game = games[0]
-    return move(game, action), game.turn, game.winner
+    return play(game, action), game.turn, game.winner
 
 
 @kernel

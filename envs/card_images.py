@@ -28,7 +28,7 @@ def face(card: Card) -> Image.Image:
     ink = _RED if card.suit in RED_SUITS else _BLACK
     _rank(draw, card, (13, 13), 18, ink)
     _suit(draw, card.suit, 13, 32, 7, ink)
-    _suit(draw, card.suit, 40, 57, 12, ink)
+    _suit(draw, card.suit, 40, 53, 12, ink)
     return image.reduce(ZOOM)
 
 

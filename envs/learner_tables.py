@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..agents.seating import CALLER, Seating
 from ..rules.bits import count
-from ..rules.cards import ACTIONS
+from ..rules.cards import ACTIONS, PASS
 from ..rules.chance import below, draw, fraction
 from ..rules.compiled import Flags, Floats, Ints, Rows, kernel
 from ..rules.core import next_seat
-from ..rules.engine import NO_WINNER, playable
+from ..rules.engine import NO_WINNER, play, playable
 from ..rules.errors import UserError
 from ..rules.observations import write_legal
 from .opponents import Opponents, OpponentsLike, is_line_up, players_with
 from .scene import Scene
-from .tables import Tables, game_options, move, observe_seat
+from .tables import Tables, game_options, observe_seat
 
 Masks = NDArray[np.int8]
 Info = dict[str, Any]
@@ -157,9 +157,11 @@ def _draw_seats(
 
 @kernel
 def _move_all(games: Rows, rows: Ints, actions: Ints) -> Flags:
+    """A game that ended before the learner was asked anything takes one pass."""
     illegal = np.zeros(len(games), np.bool_)
     for row in rows:
-        illegal[row] = move(games[row], actions[row])
+        game, action = games[row], actions[row]
+        illegal[row] = play(game, action) if game.winner == NO_WINNER else action != PASS
     return illegal
 
 

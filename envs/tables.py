@@ -13,7 +13,6 @@ from ..rules.cards import ACTIONS, PASS, action_name
 from ..rules.chance import draws_below, stream
 from ..rules.compiled import Flags, Floats, Ints, Row, inlined
 from ..rules.core import MAX_PLAYERS
-from ..rules.engine import NO_WINNER, play
 from ..rules.errors import UserError, check_choice, suggestion
 from ..rules.game import deal_masks
 from ..rules.games import Games
@@ -36,12 +35,6 @@ def game_options(given: Mapping[str, Any], *others: str) -> Options:
         cure = suggestion(name, known) or f" It takes {', '.join(known)}."
         raise UserError(f"This environment has no option '{name}'.{cure}")
     return Options(**given)
-
-
-@inlined
-def move(game: Row, action: int) -> bool:
-    """Like `play`, but a game that ended before anyone was asked takes one pass."""
-    return play(game, action) if game.winner == NO_WINNER else action != PASS
 
 
 @inlined

@@ -1,0 +1,80 @@
+import gymnasium
+import numpy as np
+import pytest
+from plain_rules import DECK, shuffled_hands
+
+from sevens.envs import make_sb3_vec_env, sevens_v0
+from sevens.rules import UserError
+
+ID = "sevens.envs:Sevens-v0"
+HANDS = [DECK[13:26], DECK[:13], DECK[26:39], DECK[39:]]
+
+
+def test_text_shows_the_table_the_hands_and_the_turn():
+    env = sevens_v0.env(render_mode="ansi")
+    env.reset(options={"hands": HANDS})
+    env.step(DECK.index("7D"))
+    assert env.render().splitlines() == [
+        "clubs      .  .  .  .  .  .  .  .  .  .  .  .  .",
+        "diamonds   .  .  .  .  .  . 7D  .  .  .  .  .  .",
+        "hearts     .  .  .  .  .  .  .  .  .  .  .  .  .",
+        "spades     .  .  .  .  .  .  .  .  .  .  .  .  .",
+        "",
+        "  player_0     AD 2D 3D 4D 5D 6D 8D 9D TD JD QD KD",
+        "> player_1     AC 2C 3C 4C 5C 6C 7C 8C 9C TC JC QC KC",
+        "  player_2     AH 2H 3H 4H 5H 6H 7H 8H 9H TH JH QH KH",
+        "  player_3     AS 2S 3S 4S 5S 6S 7S 8S 9S TS JS QS KS",
+        "",
+        "player_0 laid 7D. player_1 may lay 7C.",
+    ]
+
+
+def test_human_mode_prints_each_step_within_80_columns_and_names_stay_text(capsys):
+    env = gymnasium.make(ID, opponents=["[red]a=smarty", "x" * 90 + "=random"], render_mode="human")
+    _, info = env.reset(seed=0)
+    env.step(info["action_mask"].argmax())
+    printed = capsys.readouterr().out
+    assert printed.count("diamonds") == 2
+    assert "[red]a" in printed
+    assert max(map(len, printed.splitlines())) < 80
+
+
+@pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
+def test_a_learners_rendering_hides_the_opponents_cards(mode):
+    def frame(env, hands):
+        env.reset(options={"hands": hands})
+        return env.render()
+
+    swapped = [HANDS[0], *HANDS[:0:-1]]
+    learner = gymnasium.make(ID, render_mode=mode, skip="nothing")
+    everyone = sevens_v0.env(render_mode=mode)
+    assert np.array_equal(frame(learner, HANDS), frame(learner, swapped))
+    assert not np.array_equal(frame(everyone, HANDS), frame(everyone, swapped))
+
+
+def test_every_turn_changes_the_picture_but_not_its_size():
+    env, frames = sevens_v0.env(players={3, 7}, render_mode="rgb_array"), []
+    for players in (3, 7):
+        env.reset(options={"hands": shuffled_hands(0, players)})
+        for agent in env.agent_iter(8):
+            env.step(env.observe(agent)["action_mask"].argmax())
+            frames.append(env.render())
+    assert {frame.shape for frame in frames} == {(736, 1120, 3)}
+    assert len({frame.tobytes() for frame in frames}) == 16
+
+
+def test_vector_environments_render_every_table():
+    vector = gymnasium.make_vec(ID, num_envs=2, render_mode="rgb_array")
+    sb3 = make_sb3_vec_env(num_envs=2, seed=0, render_mode="rgb_array")
+    vector.reset(seed=0)
+    sb3.reset()
+    assert np.array_equal(sb3.render(), np.concatenate(vector.render()))
+
+
+def test_an_unknown_mode_is_refused_and_no_mode_warns():
+    with pytest.raises(UserError, match="Did you mean 'rgb_array'"):
+        sevens_v0.env(render_mode="rgbarray")
+    env = sevens_v0.env()
+    env.reset()
+    with pytest.warns(UserWarning, match="render_mode"):
+        assert env.render() is None
