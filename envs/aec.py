@@ -102,7 +102,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         if seat is None:
             self._tables.require_start()
             raise UserError(f"{agent!r} is not at this table. Use one of {', '.join(self._seats)}.")
-        observation = np.zeros(self._tables.observation_size, np.float32)
+        observation = np.empty(self._tables.observation_size, np.float32)
         mask = np.zeros(ACTIONS, np.int8)
         _observe(self._tables.games.state, seat, observation, mask)
         return {"observation": observation, "action_mask": mask}

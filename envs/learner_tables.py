@@ -180,7 +180,7 @@ def _results(games: Rows, rows: Ints, seats: int) -> tuple[Ints, Ints]:
 @kernel
 def _observe(games: Rows, rows: Ints, seats: Ints, size: int) -> tuple[Floats, Masks]:
     """A finished game allows a pass, so that a learner never samples from an empty mask."""
-    observations = np.zeros((len(rows), size), np.float32)
+    observations = np.empty((len(rows), size), np.float32)
     masks = np.zeros((len(rows), ACTIONS), np.int8)
     for i, row in enumerate(rows):
         game = games[row]

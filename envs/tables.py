@@ -39,8 +39,9 @@ def game_options(given: Mapping[str, Any], *others: str) -> Options:
 
 @inlined
 def observe_seat(game: Row, seat: int, out: Floats) -> None:
-    """Write a seat's observation into zeros. Only the history is worth gathering a whole view."""
+    """Write a seat's observation. Only the history is worth gathering a whole view."""
     if len(out) == END:
+        out[:] = 0
         view = np.empty(1, VIEW)
         look(game, seat, view[0])
         write_observation(view[0], out)
