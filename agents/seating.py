@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..rules.bits import count
+from ..rules.bits import count, lowest
 from ..rules.compiled import Ints, Rows, kernel
 from ..rules.engine import NO_WINNER, lay, luck, pass_turn, playable
 from ..rules.errors import UserError
 from ..rules.games import Games
 from ..rules.options import SKIPS
 from .agent import Agent, Fault
-from .heuristics import RANDOM, Heuristic, choose
+from .heuristics import Heuristic, choose
 
 # In `seats`: a seat that the loop's caller plays itself.
 CALLER = -1
@@ -89,13 +89,13 @@ def _advance(games: Rows, rows: Ints, seats: Ints, heuristics: Ints, asked_from:
             agent = seats[row, game.turn]
             heuristic = heuristics[agent]
             cards = playable(game)
-            if heuristic == _NOT_COMPILED:
-                if count(cards) >= asked_from[agent]:
-                    waiting[i] = agent
-                    break
-                heuristic = RANDOM  # Any strategy makes a forced move.
-            if cards:
-                lay(game, choose(heuristic, game.hands[game.turn], cards, luck(game)))
-            else:
+            if heuristic == _NOT_COMPILED and count(cards) >= asked_from[agent]:
+                waiting[i] = agent
+                break
+            if not cards:
                 pass_turn(game)
+            elif count(cards) == 1:
+                lay(game, lowest(cards))
+            else:
+                lay(game, choose(heuristic, game.hands[game.turn], cards, luck(game)))
     return waiting
