@@ -11,12 +11,14 @@ from functools import cache
 from itertools import permutations
 from numbers import Integral
 from pathlib import Path
-from typing import Self
+from types import SimpleNamespace
+from typing import Any, Self
 
 import numpy as np
 
 from ..agents.agent import Agent
 from ..agents.seating import Seating
+from ..rules.cards import cards_in
 from ..rules.chance import draws_below, stream
 from ..rules.compiled import Ints
 from ..rules.core import MAX_PLAYERS
@@ -25,6 +27,7 @@ from ..rules.files import atomic_writer
 from ..rules.games import Games
 from ..rules.options import OPENINGS
 from ..rules.records import record_line
+from ..rules.views import turns_taken
 
 # Deals to a batch, by the class of its slowest agent. Large batches hide Python's overhead, and
 # small ones keep threads and progress moving. Names spare us importing torch to tell a policy.
@@ -76,7 +79,7 @@ class Tables:
         self._order_key = stream(seed, f"{purpose} neighbours")
         self._opening = opening
         self._record = None if record is None else Path(record)
-        if self._record and self._record.exists():
+        if self._record and os.path.lexists(self._record):
             raise UserError(f"{record} already exists. Choose another file for --record.")
         kinds = {type(agent).__name__ for agent in agents}
         self.batch_deals = min(_BATCH_DEALS.get(kind, _OTHER_BATCH_DEALS) for kind in kinds)
@@ -96,8 +99,8 @@ class Tables:
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self._stack.__exit__(*error)  # type: ignore[arg-type]
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
 
     def spans(self, start: int, stop: int) -> Iterator[Ints]:
         """The numbers from `start` up to `stop`, a batch at a time."""
@@ -142,8 +145,19 @@ class Tables:
         return Played(batch, winning_seats, winners, seating.faults, records)
 
     def _lines(self, games: Games, seats: Ints) -> bytes:
-        names = ([self.agents[index].name for index in table] for table in seats)
-        return "".join(record_line(games.single(row), n) for row, n in enumerate(names)).encode()
+        lines = []
+        for row, table in zip(games.state, seats, strict=True):
+            if self._stopped.is_set():
+                break
+            # All that a record takes from a Game, without the cost of replaying it.
+            game: Any = SimpleNamespace(
+                opening=self._opening,
+                deal=map(cards_in, (row["hands"] | row["laid"])[: len(table)]),
+                history=turns_taken(row),
+                winner=int(row["winner"]),
+            )
+            lines.append(record_line(game, [self.agents[index].name for index in table]))
+        return "".join(lines).encode()
 
     def _warm_up(self) -> None:
         """Compile, so that no timing includes it. Users' bots see no game that does not count."""

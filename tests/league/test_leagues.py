@@ -90,12 +90,12 @@ def test_more_games_extend_a_finished_league(tmp_path):
 
 
 def test_a_newcomer_plays_only_its_own_games(tmp_path):
-    before = league(FIVE[:3], 2400, out=tmp_path / "league")
-    after = league(
-        FIVE[::-1][:1] + FIVE[:3], 2400, out=tmp_path / "league", record=tmp_path / "new"
-    )
+    before = league(FIVE[:3], 480, out=tmp_path / "league")
+    after = league(["blocker", *FIVE[:3]], 480, out=tmp_path / "league", record=tmp_path / "new")
     assert after.games == 2 * before.games
-    assert all("blocker" in record.agents for record in read_records(tmp_path / "new"))
+    rated = list(read_records(tmp_path / "new"))[: before.games]
+    assert all("blocker" in record.agents for record in rated)
+    assert after.new_games == len(rated) + sum(retrial.games for retrial in after.retrials)
     assert cross_play(before).items() < cross_play(after).items()
 
 
@@ -164,3 +164,12 @@ def test_a_damaged_league_is_refused_by_name(tmp_path, file, content, cause):
     (tmp_path / "games" / file).write_bytes(content)
     with pytest.raises(UserError, match=cause):
         league(["smarty", "random"], 160, out=tmp_path)
+
+
+@pytest.mark.needs("sh")
+def test_a_crashing_program_is_counted_and_never_stops_the_league(tmp_path):
+    (tmp_path / "bot.toml").write_text('run = ["sh", "-c", "exit 3"]')
+    with pytest.warns(UserWarning, match="status 3"):
+        result = league([f"crasher={tmp_path}", "smarty"], 12, players=3, threads=2)
+    kinds = {standing.agent: list(standing.fault_kinds) for standing in result.standings}
+    assert (result.games, kinds) == (12, {"crasher": ["crash"], "smarty": []})

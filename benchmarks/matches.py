@@ -1,0 +1,77 @@
+"""The speed of matches and leagues, and how they scale.
+
+python benchmarks/matches.py        needs the `peers` extra, and idle cores
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+from peers import open_spiel_decisions_per_second
+
+from sevens.league import league, match
+
+MILLION = 1_000_000
+ROUNDS = 3
+RANDOM = ["random"] * 4
+HEURISTICS = ["random", "dummy", "smarty", "outermost", "blocker"]
+
+PEAK_MEMORY = """
+import resource, sys
+from sevens.league import match
+result = match(["random"] * 4, int(sys.argv[1]))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(result.seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """The median time of some runs, by the clock."""
+    times = []
+    for _ in range(ROUNDS):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return median(times)
+
+
+def reported_league(agents: list[str], games: int, threads: int) -> None:
+    """A league with all that the command does: storing games, rating and writing reports."""
+    with tempfile.TemporaryDirectory() as folder:
+        league(agents, games, threads=threads, out=folder)
+
+
+def scaling() -> None:
+    """Each length in a process of its own, whose peak memory is then the match's."""
+    for millions in (1, 3, 10):
+        command = [sys.executable, "-c", PEAK_MEMORY, str(millions * MILLION)]
+        taken, peak = map(float, subprocess.check_output(command).split())
+        print(f"match of {millions:>2} million: {taken / millions:.2f} s a million, {peak:.0f} MiB")
+
+
+def main() -> None:
+    match(RANDOM, 4)
+    # A child's peak memory starts from its parent's, so this comes before the peer is loaded.
+    scaling()
+    reported_league(HEURISTICS, 1, 1)
+    peer = median(open_spiel_decisions_per_second(1.0) for _ in range(ROUNDS))
+    one, two = (seconds(partial(match, RANDOM, MILLION, threads=n)) for n in (1, 2))
+    print(f"\nS, OpenSpiel's decisions a second: {peer:,.0f}")
+    print(f"four random, 1 thread:  {MILLION / one:>9,.0f} games/s, {MILLION / one / peer:.1f} S")
+    print(f"four random, 2 threads: {MILLION / two:>9,.0f} games/s, {one / two:.2f} x one thread")
+
+    mixed = seconds(partial(match, HEURISTICS[1:], MILLION, threads=1))
+    five = seconds(partial(reported_league, HEURISTICS, MILLION, 1))
+    print(f"\nA million games on one thread\nmatch of {', '.join(HEURISTICS[1:])}: {mixed:.2f} s")
+    print(f"league of 5: {five:.2f} s, {five / mixed:.2f} x that, {five / one:.2f} x four random")
+    for copies in (3, 6):
+        many = seconds(partial(reported_league, HEURISTICS * copies, MILLION, 1))
+        print(f"league of {5 * copies}: {many:.2f} s, {many / five:.2f} x the league of 5")
+
+
+if __name__ == "__main__":
+    main()
