@@ -1,0 +1,71 @@
+"""Training speed beside stock MaskablePPO on one thread, with two workers, and memory.
+
+python benchmarks/training.py [SECONDS]      SECONDS a measurement, 15 by default
+python benchmarks/training.py memory         a run ten times the default length
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from sevens.train import Settings, train
+from sevens.train.recorder import Status
+from sevens.train.settings import DEFAULT_SECONDS
+
+
+def stock_speed(seconds: float, envs: int, **settings: Any) -> float:
+    """Decisions a second of MaskablePPO over whole updates, after one to warm up."""
+    env = DummyVecEnv([lambda: gymnasium.make("sevens.envs:Sevens-v0")] * envs)
+    model = MaskablePPO("MlpPolicy", env, seed=0, device="cpu", **settings).learn(1)
+    first, started = model.num_timesteps, time.perf_counter()
+    while time.perf_counter() - started < seconds:
+        model.learn(1, reset_num_timesteps=False)
+    return (model.num_timesteps - first) / (time.perf_counter() - started)
+
+
+def our_speed(seconds: float, workers: int) -> float:
+    """Decisions a second at the default settings, with logs, measurements and checkpoints."""
+    last: list[Status] = []
+    with tempfile.TemporaryDirectory() as folder:
+        train(Settings(seconds=seconds, workers=workers), Path(folder), progress=last.append)
+    return last[-1].steps / last[-1].seconds
+
+
+def speeds(seconds: float) -> None:
+    """Print each speed, and the ratios."""
+    torch.set_num_threads(1)
+    default = stock_speed(seconds, 1)
+    tuned = stock_speed(seconds, 64, n_steps=128, batch_size=2048, n_epochs=2)
+    one, two = our_speed(seconds, 1), our_speed(seconds, 2)
+    print(f"stock MaskablePPO  {default:9,.0f} decisions/s")
+    print(f"tuned MaskablePPO  {tuned:9,.0f}")
+    print(f"sevens train       {one:9,.0f}  {one / default:.1f} x stock, {one / tuned:.1f} x tuned")
+    print(f"with two workers   {two:9,.0f}  {two / one:.2f} x one")
+
+
+def memory() -> None:
+    """Print the peak memory so far at each tenth of a long run."""
+    peaks: dict[int, float] = {}
+
+    def note(status: Status) -> None:
+        unit = 2**20 if sys.platform == "darwin" else 2**10
+        peaks[int(status.spent * 10)] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+
+    with tempfile.TemporaryDirectory() as folder:
+        train(Settings(seconds=10 * DEFAULT_SECONDS), Path(folder), progress=note)
+    print("peak MB by tenths:", *(f"{peak:.0f}" for peak in peaks.values()))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["memory"]:
+        memory()
+    else:
+        speeds(float(sys.argv[1]) if sys.argv[1:] else 15)

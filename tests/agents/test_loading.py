@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from specimens import real_views, untrained_policy
+
+from sevens.agents import Agent, load
+from sevens.agents.policy_file import write_policy
+from sevens.league import match
+from sevens.rules import UserError
+
+BOTS = """
+import numpy as np
+
+def last(view):
+    return view.playable[-1]
+
+class Last:
+    def act(self, views):
+        return 52 - views.action_masks()[:, ::-1].argmax(axis=1)
+
+def broken(view):
+    return 1 / 0
+
+def cheat(view):
+    return view.table[0]
+
+def coin(view):
+    return view.rng.choice(view.playable)
+
+number = 3
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bots.py").write_text(BOTS)
+    (tmp_path / "bad.py").write_text("import numpy\nnumpy.nothing")
+    (tmp_path / "lr=1,a").mkdir()
+    (tmp_path / "empty").mkdir()
+    write_policy(untrained_policy(), tmp_path / "lr=1,a/policy.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "same_as"),
+    [
+        ("me=smarty", "me", "smarty"),
+        ("<b>=1+1=smarty", "<b>=1+1", "smarty"),
+        ("lr=1,a", "lr=1,a", "lr=1,a/policy.safetensors"),
+        ("me=lr=1,a,sample", "me", "lr=1,a,sample"),
+        ("me=bots.py:last", "me", "./bots.py:last"),
+        ("search,base=blocker", "search,base=blocker", "deep=search,base=blocker"),
+    ],
+)
+def test_labels_and_switches_are_told_from_paths(text, name, same_as):
+    assert load(text).name == name
+    assert load(text).fingerprint() == load(same_as).fingerprint()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("smartie", "Did you mean 'smarty'"),
+        ("me=Blocker", "Did you mean 'blocker'"),
+        ("", "Unknown agent"),
+        ("runs/gone", "no such file"),
+        ("empty", "holds no policy"),
+        ("bots.py", "Name the bot inside"),
+        ("bots.py:lst", "Did you mean 'last'"),
+        ("bots.py:number", "is not an agent"),
+        ("gone.py:bot", "Cannot read gone.py"),
+        ("bad.py:bot", "AttributeError.*line 2"),
+        ("smarty,sample", "no switch 'sample'"),
+        ("champion,smaple", "It takes sample and network"),
+    ],
+)
+def test_a_wrong_name_gets_its_cause(text, words):
+    with pytest.raises(UserError, match=words):
+        load(text)
+
+
+def test_a_function_a_batched_class_and_a_subclass_play_alike():
+    class Last(Agent):
+        def act(self, views):
+            return np.array([view.playable[-1].action for view in views])
+
+    views = real_views(200)
+    for agent in ("bots.py:last", "bots.py:Last", lambda view: view.playable[-1].lower()):
+        assert (load(agent).act(views) == Last().act(views)).all()
+
+
+@pytest.mark.parametrize(
+    ("bot", "kind", "words"),
+    [("broken", "crash", "ZeroDivisionError.*line 12"), ("cheat", "illegal", "not playable")],
+)
+def test_a_python_bots_faults_are_counted_with_one_warning(bot, kind, words):
+    with pytest.warns(UserWarning, match=words) as warned:
+        result = match([f"bots.py:{bot}", "smarty", "smarty"], 30).players[0]
+    assert len(warned) == 1
+    assert result.fault_kinds == {kind: result.faults} and result.faults > 30
+
+
+def test_a_bot_that_draws_from_its_views_generator_repeats():
+    lineup = ["bots.py:coin", "random", "random"]
+    assert match(lineup, 300, threads=1).players == match(lineup, 300, threads=2).players

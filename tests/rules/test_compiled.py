@@ -1,0 +1,31 @@
+import subprocess
+import sys
+
+CALLER = """
+from callee import step
+from sevens.rules.compiled import kernel
+
+@kernel
+def answer():
+    return step()
+
+print(answer(), sum(answer.stats.cache_hits.values()))
+"""
+CALLEE = """
+from sevens.rules.compiled import inlined
+
+SIZE = {}
+
+@inlined
+def step():
+    return SIZE
+"""
+
+
+def test_the_disk_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
+    def run(size):
+        (tmp_path / "callee.py").write_text(CALLEE.format(size))
+        return subprocess.check_output([sys.executable, "-B", "caller.py"], cwd=tmp_path).split()
+
+    (tmp_path / "caller.py").write_text(CALLER)
+    assert [run(1), run(1), run(2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]

@@ -1,0 +1,21 @@
+import pytest
+
+from sevens.train import Settings
+
+
+@pytest.fixture
+def tiny():
+    """Settings for a run of a few updates."""
+    return Settings(steps=6000, games=64, width=8, critic_width=8, batch_size=256).changed(
+        {"eval_games": 100, "evaluations": 2, "snapshots": 3}
+    )
+
+
+@pytest.fixture
+def tiny_toml(tiny, tmp_path):
+    import tomli_w
+
+    from sevens.train.settings import as_stored
+
+    (tmp_path / "tiny.toml").write_text(tomli_w.dumps(as_stored(tiny)))
+    return tmp_path / "tiny.toml"

@@ -1,0 +1,81 @@
+import io
+import pickle
+import zipfile
+from pathlib import Path
+
+import gymnasium
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from specimens import real_views
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import VecNormalize
+
+from sevens.agents import load
+from sevens.envs import make_sb3_vec_env
+
+
+def save_stock(path, view="contest", **policy_kwargs):
+    env = gymnasium.make("sevens.envs:Sevens-v0", view=view)
+    model = MaskablePPO("MlpPolicy", env, policy_kwargs=policy_kwargs, seed=0)
+    for weight in model.policy.parameters():
+        torch.nn.init.normal_(weight, std=0.3)
+    model.save(path)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("view", "policy_kwargs"),
+    [
+        ("contest", {}),
+        ("history", {"activation_fn": torch.nn.ReLU, "net_arch": {"pi": [300, 9, 7], "vf": [5]}}),
+        ("contest", {"activation_fn": torch.nn.Tanh, "net_arch": []}),
+    ],
+)
+def test_an_imported_model_makes_the_same_moves(sevens, view, policy_kwargs):
+    model, views = save_stock("model.zip", view, **policy_kwargs), real_views(500)
+    assert sevens("import", "model.zip", "--players", 3, 4).status == 0
+    policy = load("model.safetensors")
+    masks = views.action_masks()
+    moves, _ = model.predict(views.observations(view), action_masks=masks, deterministic=True)
+    assert (policy.act(views) == moves).all()
+    assert (policy.options.view, policy.options.players) == (view, (3, 4))
+
+
+class Doubled(FlattenExtractor):
+    def forward(self, observations):
+        return 2 * observations
+
+
+def test_what_cannot_be_rebuilt_is_refused(sevens):
+    save_stock("elu.zip", activation_fn=torch.nn.ELU)
+    assert sevens("import", "elu.zip").refused("ELU")
+    save_stock("doubled.zip", features_extractor_class=Doubled)
+    assert sevens("import", "doubled.zip").refused("features extractor")
+    MaskablePPO("MlpPolicy", VecNormalize(make_sb3_vec_env(2)), n_steps=32).learn(1).save(
+        "norm.zip"
+    )
+    assert sevens("import", "norm.zip").refused("VecNormalize")
+    MaskablePPO("MlpPolicy", "CartPole-v1").save("pole.zip")
+    assert sevens("import", "pole.zip").refused("4 numbers")
+    save_stock("fine.zip")
+    assert sevens("import", "fine.zip", "--view", "history").refused("not a history view")
+    assert sevens("import", "fine.zip", "--out", "pole.zip").refused("already exists")
+    Path("cut.zip").write_bytes(Path("fine.zip").read_bytes()[:5000])
+    assert sevens("import", "cut.zip").refused("damaged")
+
+
+class Trap:
+    def __reduce__(self):
+        return open, ("ran", "w")
+
+
+def test_a_pickled_object_in_the_zip_is_never_run(sevens):
+    save_stock("model.zip")
+    torch.save({"action_net.weight": Trap()}, weights := io.BytesIO())
+    with zipfile.ZipFile("model.zip") as clean, zipfile.ZipFile("trap.zip", "w") as trap:
+        trap.writestr("data", clean.read("data"))
+        trap.writestr("policy.pth", weights.getvalue())
+        trap.writestr("pytorch_variables.pth", pickle.dumps(Trap()))
+    assert sevens("import", "trap.zip").refused("open")
+    assert not Path("ran").exists()
