@@ -56,6 +56,7 @@ class LearnerTables(Tables):
         self._seat = seat
         self.learner = np.zeros(size, np.int64)
         """The learner's seat at each table."""
+        self.players = np.zeros(size, np.int64)
         self.set_opponents(opponents)
 
     def set_opponents(self, opponents: OpponentsLike) -> None:
@@ -69,7 +70,7 @@ class LearnerTables(Tables):
         self.seating = Seating(self.games, everyone, seats, self.options.skip)
 
     def step(self, actions: ArrayLike) -> Step:
-        """Make the learner's moves, then the opponents'. Tables that have paid out stand still."""
+        """Make the learner's moves, then the opponents'. A table that has paid out deals anew."""
         self.require_start()
         moves = np.asarray(actions)
         if moves.shape != self.rows.shape or moves.dtype.kind not in "iu":
@@ -81,7 +82,9 @@ class LearnerTables(Tables):
         if self.options.illegal == "raise":
             self.refuse_illegal(live, moves[live])
         illegal = _move_all(self.games.state, live, moves)
-        self.seating.run(live)
+        if len(live) < len(self.rows):
+            self._deal(self.paid.nonzero()[0], None, {})
+        self.seating.run(self.rows)
         winners, cards_left = _results(self.games.state, live, self._sizes[-1])
         ended = winners != NO_WINNER
         rewards = np.zeros(len(self.rows))
@@ -91,7 +94,7 @@ class LearnerTables(Tables):
             self.paid[over] = True
         if np.count_nonzero(illegal):
             self.warn_of_illegal()
-        self.show(live)
+        self.show(self.rows)
         return Step(rewards, ended, illegal, winners, cards_left)
 
     def observe(self, rows: Ints | None = None) -> tuple[Floats, Masks]:
@@ -103,7 +106,7 @@ class LearnerTables(Tables):
     def infos(self, masks: Masks, step: Step | None = None) -> list[Info]:
         """The info of each table on its own."""
         illegal = step.illegal.tolist() if step else [False] * len(masks)
-        columns = masks, self.learner.tolist(), self.games.state["players"].tolist(), illegal
+        columns = masks, self.learner.tolist(), self.players.tolist(), illegal
         infos = [
             {"action_mask": mask, "seat": seat, "players": players, "illegal_move": flag}
             for mask, seat, players, flag in zip(*columns, strict=True)
@@ -122,6 +125,7 @@ class LearnerTables(Tables):
     def _take_seats(self, rows: Ints, options: Mapping[str, Any]) -> None:
         by_default = _DRAWN if options.get("hands") is None else 0
         seat = next(s for s in (options.get("seat"), self._seat, by_default) if s is not None)
+        self.players[rows] = self.games.state["players"][rows]
         thresholds = self._opponents.thresholds
         _draw_seats(self.games.state, rows, int(seat), thresholds, self.learner, self.seating.seats)
 

@@ -76,22 +76,7 @@ class Tables:
 
     def reset(self, rows: Ints, seed: int | None = None, options: ResetOptions = None) -> None:
         """Start new games in `rows`, and play them up to the caller's first turn."""
-        options = options or {}
-        hands = self._check_reset(options)
-        if seed is not None:
-            self._key = stream(seed, "env")
-            self._next_game[rows] = rows << 32
-        numbers = self._next_game[rows]
-        self._next_game[rows] += 1
-        sizes = self._sizes
-        if len(sizes) > 1:
-            sizes = sizes[draws_below(~self._key, numbers, len(sizes))]
-        self.games.deal(rows, self._key, numbers, sizes, self.options.opening)
-        for row in rows if hands else ():
-            self.games.restart(row, hands, self.options.opening)
-        self.paid[rows] = False
-        self.started = True
-        self._take_seats(rows, options)
+        self._deal(rows, seed, options or {})
         if self.seating.agents or self.options.skip != "nothing":
             self.seating.run(rows)
         self.show(rows)
@@ -138,12 +123,29 @@ class Tables:
             for row in rows:
                 self.render(row)
 
+    def _deal(self, rows: Ints, seed: int | None, options: Mapping[str, Any]) -> None:
+        hands = self._check_reset(options)
+        if seed is not None:
+            self._key = stream(seed, "env")
+            self._next_game[rows] = rows << 32
+        numbers = self._next_game[rows]
+        self._next_game[rows] += 1
+        sizes = self._sizes
+        if len(sizes) > 1:
+            sizes = sizes[draws_below(~self._key, numbers, len(sizes))]
+        self.games.deal(rows, self._key, numbers, sizes, self.options.opening)
+        for row in rows if hands else ():
+            self.games.restart(row, hands, self.options.opening)
+        self.paid[rows] = False
+        self.started = True
+        self._take_seats(rows, options)
+
     def _check_reset(self, options: Mapping[str, Any]) -> list[int]:
         """The hands that the options give, if any."""
         # PettingZoo's own test passes an unknown option, so one cannot be an error.
         for name in options.keys() - _RESET_OPTIONS:
             if cure := suggestion(str(name), _RESET_OPTIONS):
-                warnings.warn(f"reset() ignores the option {name!r}.{cure}", stacklevel=4)
+                warnings.warn(f"reset() ignores the option {name!r}.{cure}", stacklevel=5)
         if options.get("hands") is None:
             return []
         hands = deal_masks(options["hands"])

@@ -50,20 +50,17 @@ class SevensVectorEnv(VectorEnv[Floats, Any, Rows]):
     def step(self, actions: Any) -> tuple[Floats, Rows, Flags, Flags, Info]:
         """Make a move at every table, and deal again as the autoreset mode says."""
         tables = self._tables
-        finished = tables.paid.nonzero()[0]
-        if len(finished) and self.autoreset_mode == AutoresetMode.DISABLED:
+        if self.autoreset_mode == AutoresetMode.DISABLED and tables.paid.any():
             raise UserError(
-                f"The game at table {finished[0]} is over, and autoreset is disabled. "
+                f"The game at table {tables.paid.argmax()} is over, and autoreset is disabled. "
                 "Call reset(options={'reset_mask': terminations})."
             )
         rewards, ended, illegal, winners, cards_left = tables.step(actions)
         ending = _at(ended, winner=winners, cards_left=cards_left) if ended.any() else {}
         if ending and self.autoreset_mode == AutoresetMode.SAME_STEP:
-            finished = ended.nonzero()[0]
             ending = self._final(ended, illegal, ending)
             illegal = illegal & ~ended
-        if len(finished):
-            tables.reset(finished)
+            tables.reset(ended.nonzero()[0])
         observations, masks = tables.observe()
         info = self._info(masks, illegal, self._flags(True)) | ending
         return observations, rewards, ended, self._flags(False), info
@@ -95,7 +92,7 @@ class SevensVectorEnv(VectorEnv[Floats, Any, Rows]):
         return np.full(self.num_envs, value)
 
     def _info(self, masks: Masks, illegal: Flags, present: Flags) -> Info:
-        seats, players = self._tables.learner.copy(), self._tables.games.state["players"].copy()
+        seats, players = self._tables.learner.copy(), self._tables.players.copy()
         return _at(present, action_mask=masks, seat=seats, players=players, illegal_move=illegal)
 
     def _final(self, ended: Flags, illegal: Flags, results: Info) -> Info:
