@@ -83,15 +83,16 @@ def _show_cross_play(result: "LeagueResult") -> None:
 
 
 def _show_standings(result: "LeagueResult", report: Path) -> None:
-    from ..league.report import tied_ranks, verdict
+    from ..league.report import short_names, tied_ranks, verdict
 
+    short = short_names(result) if console().is_terminal else {}
     table = results.table(
         "", "Agent", "Rating", "95% interval", "Wins a seat", "Tied with", "Faults"
     )
     for rank, row in enumerate(result.standings, start=1):
         table.add_row(
             str(rank),
-            row.agent,
+            short.get(row.agent, row.agent),
             f"{row.rating:+.1f}",
             f"{row.low:+.1f} to {row.high:+.1f}",
             f"{row.win_rate:.2%}",

@@ -92,13 +92,14 @@ def _page(result: LeagueResult) -> str:
         result=result,
         verdict=verdict(result),
         tied=[tied_ranks(result, standing) for standing in result.standings],
-        short=_short_names([standing.agent for standing in result.standings]),
+        short=short_names(result),
         ticks=_ticks(min(s.low for s in result.standings), max(s.high for s in result.standings)),
     )
 
 
-def _short_names(names: list[str]) -> dict[str, str]:
-    """Names for the heat map, where a policy file goes by its stem unless another shares that."""
+def short_names(result: LeagueResult) -> dict[str, str]:
+    """Names for tight places, where a policy file goes by its stem unless another shares that."""
+    names = [standing.agent for standing in result.standings]
     stems = [Path(name).stem if name.endswith(".safetensors") else name for name in names]
     pairs = zip(names, stems, strict=True)
     return {name: stem if stems.count(stem) == 1 else name for name, stem in pairs}
