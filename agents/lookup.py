@@ -13,7 +13,7 @@ from ..rules.compiled import Floats, Ints, kernel
 def sum_rows(table: Tensor, rows: Tensor) -> Tensor:
     """[N, width]: for each line of `rows` [N, k], the sum of those rows of `table`."""
     if table.is_cpu and table.requires_grad and torch.is_grad_enabled():
-        sums: Tensor = _SumRows.apply(table, rows)
+        sums: Tensor = _SumRows.apply(table, rows)  # type: ignore[no-untyped-call]
         return sums
     return embedding_bag(rows, table, mode="sum")
 

@@ -1,7 +1,7 @@
 """The networks that score a view's playable cards."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -44,7 +44,7 @@ class Architecture:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Architecture":
         """The architecture that `dataclasses.asdict` and JSON have stored."""
-        return cls(**stored | {"hidden": tuple(stored["hidden"])})
+        return replace(cls(**stored), hidden=tuple(stored["hidden"]))
 
 
 class Network(nn.Module, ABC):

@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
@@ -37,8 +36,6 @@ def build_app() -> App:
         group = Group(title, sort_key=place)
         for order, name in enumerate(names):
             module = "import_zip" if name == "import" else name.replace("-", "_")
-            if not find_spec(f"{__package__}.{module}"):
-                continue
             command = import_module(f".{module}", __package__).command
             app.command(command, name=name, group=group, sort_key=order)
     return app

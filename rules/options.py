@@ -70,7 +70,8 @@ class Options:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Options":
         """The inverse of `to_json`."""
-        return cls(**stored | {"reward": reward_from_word(stored["reward"])})
+        options: dict[str, Any] = stored | {"reward": reward_from_word(stored["reward"])}
+        return cls(**options)
 
 
 def reward_as_word(reward: Reward) -> str:

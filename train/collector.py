@@ -50,7 +50,8 @@ def collect(
     """Play freshly dealt games to their end, all in step, sampling the learner's cards."""
     seating = Seating(games, opponents, seats)
     device = next(network.parameters()).device
-    rounds, infer_seconds = [], 0.0
+    rounds: list[tuple[np.ndarray, ...]] = []
+    infer_seconds = 0.0
     live = games.all_rows()
     while len(live):
         rows, others = seating.step(live)

@@ -106,7 +106,8 @@ def local_ranks(meeting: Path, rank: int, count: int) -> Iterator[Ranks]:
     """Join processes on this machine that find each other through the file `meeting`."""
     if sys.platform == "linux":
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
-    with _joined(store=dist.FileStore(str(meeting), count), rank=rank, world_size=count):
+    store = dist.FileStore(str(meeting), count)  # type: ignore[attr-defined]
+    with _joined(store=store, rank=rank, world_size=count):
         yield Ranks(rank, count)
 
 

@@ -24,10 +24,12 @@ def as_type(name: str, value: Any, kind: Any) -> Any:
         return None if value is None else as_type(name, value, get_args(kind)[0])
     if kind is str and isinstance(value, str | os.PathLike):
         return os.fspath(value)
-    if isinstance(value, bool):
-        if kind is bool:
-            return value
-    elif isinstance(value, Real) and math.isfinite(value):  # noqa: SIM102
-        if kind is float or (kind is int and value == math.floor(value)):
-            return kind(value)
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    fits = {
+        bool: isinstance(value, bool),
+        float: is_number,
+        int: is_number and value == math.floor(value),
+    }
+    if fits.get(kind):
+        return kind(value)
     raise UserError(f"{name} must be {_IN_WORDS[kind]}, not {value!r}.")

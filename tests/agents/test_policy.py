@@ -79,7 +79,7 @@ def test_the_fast_gradient_of_a_lookup_is_torchs():
         (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
         (lambda data: data.replace(rb"\"version\": 1", rb"\"version\": 2"), "Upgrade"),
         (lambda data: data.replace(rb"env_version\": 0", rb"env_version\": 1"), "Upgrade"),
-        (lambda data: data.replace(b"[16]", b"[17]"), "do not fit"),
+        (lambda data: data.replace(rb"hidden\": [16]", rb"hidden\": [17]"), "do not fit"),
     ],
 )
 def test_a_damaged_or_newer_policy_file_is_refused(tmp_path, spoil, words):

@@ -1,6 +1,8 @@
 import pytest
+import tomli_w
 
 from sevens.train import Settings
+from sevens.train.settings import as_stored
 
 
 @pytest.fixture
@@ -13,9 +15,5 @@ def tiny():
 
 @pytest.fixture
 def tiny_toml(tiny, tmp_path):
-    import tomli_w
-
-    from sevens.train.settings import as_stored
-
     (tmp_path / "tiny.toml").write_text(tomli_w.dumps(as_stored(tiny)))
     return tmp_path / "tiny.toml"

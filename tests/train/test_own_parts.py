@@ -110,7 +110,7 @@ def test_stock_callbacks_evaluate_save_and_stop(tiny, tmp_path):
     env = gymnasium.make("sevens.envs:Sevens-v0", illegal="raise")
     evaluation = MaskableEvalCallback(env, eval_freq=2, n_eval_episodes=3, warn=False, verbose=0)
     saving = sb3.CheckpointCallback(2, str(tmp_path / "zips"))
-    stopping = sb3.StopTrainingOnMaxEpisodes(3)
+    stopping = sb3.StopTrainingOnMaxEpisodes(3 * tiny.games)
     train(
         tiny.changed({"steps": 10**9}), tmp_path / "run", callbacks=[evaluation, saving, stopping]
     )
