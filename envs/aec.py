@@ -8,9 +8,9 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from ..rules.cards import ACTIONS
-from ..rules.compiled import Floats, Rows, kernel
+from ..rules.compiled import Floats, Rows, kernel, unchecked
 from ..rules.core import MAX_PLAYERS
-from ..rules.engine import NO_WINNER, play, playable
+from ..rules.engine import GAME, NO_WINNER, play, playable
 from ..rules.errors import UserError
 from ..rules.observations import TABLE, mark, write_legal
 from ..rules.options import ENV_VERSION
@@ -94,7 +94,8 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
             self._pay_out(int(winner))
         if illegal:
             tables.warn_of_illegal()
-        tables.show(tables.rows)
+        if self.render_mode:
+            tables.show(tables.rows)
 
     def observe(self, agent: str) -> Observation:
         """What an agent sees. Its mask is all zero unless it is on turn."""
@@ -103,7 +104,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
             self._tables.require_start()
             raise UserError(f"{agent!r} is not at this table. Use one of {', '.join(self._seats)}.")
         observation = np.empty(self._tables.observation_size, np.float32)
-        mask = np.zeros(ACTIONS, np.int8)
+        mask = np.empty(ACTIONS, np.int8)
         _observe(self._tables.games.state, seat, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
@@ -159,15 +160,16 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self._was_dead_step(None)
 
 
-@kernel
+@unchecked(np.empty(1, GAME), 0)
 def _take_turn(games: Rows, action: int) -> tuple[bool, int, int]:
     game = games[0]
     return play(game, action), game.turn, game.winner
 
 
-@kernel
+@unchecked(np.empty(1, GAME), 0, np.empty(1, np.float32), np.empty(1, np.int8))
 def _observe(games: Rows, seat: int, observation: Floats, mask: Rows) -> None:
     game = games[0]
+    mask[:] = 0
     observe_seat(game, seat, observation)
     if seat == game.turn and game.winner == NO_WINNER:
         write_legal(playable(game), True, mask)

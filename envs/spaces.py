@@ -1,6 +1,7 @@
 """The spaces of observations and actions."""
 
 from operator import index
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,12 @@ class QuickDiscrete(Discrete[np.int64]):
 
     def __init__(self) -> None:
         super().__init__(ACTIONS)
+        self._fractions = Random()
+
+    def seed(self, seed: int | None = None) -> Any:
+        used = super().seed(seed)
+        self._fractions.seed(used)
+        return used
 
     def sample(self, mask: Any = None, probability: Any = None) -> np.int64:
         # Python searches 53 bytes faster than NumPy starts a call.
@@ -39,6 +46,6 @@ class QuickDiscrete(Discrete[np.int64]):
         if len(flags) != ACTIONS or probability is not None or not (legal := flags.count(1)):
             return super().sample(mask, probability)
         action = flags.find(1)
-        for _ in range(int(self.np_random.random() * legal)) if legal > 1 else ():
+        for _ in range(int(self._fractions.random() * legal)) if legal > 1 else ():
             action = flags.find(1, action + 1)
         return _SAMPLES[action]

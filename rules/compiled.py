@@ -7,7 +7,7 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import njit, typeof
 from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
@@ -32,6 +32,20 @@ def kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """Compile a small function that only kernels call."""
     return cast(F, njit(nogil=True, error_model="numpy", forceinline=True)(function))
+
+
+def unchecked(*examples: Any) -> Callable[[F], F]:
+    """Compile a kernel now, for arguments like `examples`, and call it without checking types.
+
+    That halves the cost of a call, which is most of a single game's step. An array of another
+    type would corrupt memory, so never pass one that came from a user.
+    """
+
+    def compile_for_examples(function: F) -> F:
+        compiled: Any = kernel(function)
+        return cast(F, compiled.compile(tuple(map(typeof, examples))))
+
+    return compile_for_examples
 
 
 class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
