@@ -16,7 +16,7 @@ from peers import open_spiel_decisions_per_second
 from sevens.league import league, match
 
 MILLION = 1_000_000
-ROUNDS = 3
+ROUNDS = 7
 RANDOM = ["random"] * 4
 HEURISTICS = ["random", "dummy", "smarty", "outermost", "blocker"]
 
@@ -30,13 +30,10 @@ print(result.seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """The median time of some runs, by the clock."""
-    times = []
-    for _ in range(ROUNDS):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return median(times)
+    """The time of one run, by the clock."""
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def reported_league(agents: list[str], games: int, threads: int) -> None:
@@ -58,19 +55,22 @@ def main() -> None:
     # A child's peak memory starts from its parent's, so this comes before the peer is loaded.
     scaling()
     reported_league(HEURISTICS, 1, 1)
-    peer = median(open_spiel_decisions_per_second(1.0) for _ in range(ROUNDS))
-    one, two = (seconds(partial(match, RANDOM, MILLION, threads=n)) for n in (1, 2))
+    works = [
+        partial(match, RANDOM, MILLION, threads=1),
+        partial(match, RANDOM, MILLION, threads=2),
+        partial(match, HEURISTICS[1:], MILLION, threads=1),
+        *(partial(reported_league, HEURISTICS * copies, MILLION, 1) for copies in (1, 3, 6)),
+    ]
+    # Rounds take turns, so that a busy spell slows the peer as much as it slows Sevens.
+    rounds = [(open_spiel_decisions_per_second(1.0), *map(seconds, works)) for _ in range(ROUNDS)]
+    peer, one, two, mixed, five, *larger = map(median, zip(*rounds, strict=True))
     print(f"\nS, OpenSpiel's decisions a second: {peer:,.0f}")
     print(f"four random, 1 thread:  {MILLION / one:>9,.0f} games/s, {MILLION / one / peer:.1f} S")
     print(f"four random, 2 threads: {MILLION / two:>9,.0f} games/s, {one / two:.2f} x one thread")
-
-    mixed = seconds(partial(match, HEURISTICS[1:], MILLION, threads=1))
-    five = seconds(partial(reported_league, HEURISTICS, MILLION, 1))
     print(f"\nA million games on one thread\nmatch of {', '.join(HEURISTICS[1:])}: {mixed:.2f} s")
     print(f"league of 5: {five:.2f} s, {five / mixed:.2f} x that, {five / one:.2f} x four random")
-    for copies in (3, 6):
-        many = seconds(partial(reported_league, HEURISTICS * copies, MILLION, 1))
-        print(f"league of {5 * copies}: {many:.2f} s, {many / five:.2f} x the league of 5")
+    for agents, taken in zip((15, 30), larger, strict=True):
+        print(f"league of {agents}: {taken:.2f} s, {taken / five:.2f} x the league of 5")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import gymnasium
@@ -19,6 +20,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from sevens.train import Settings, train
 from sevens.train.recorder import Status
 from sevens.train.settings import DEFAULT_SECONDS
+
+ROUNDS = 3
 
 
 def stock_speed(seconds: float, envs: int, **settings: Any) -> float:
@@ -40,15 +43,24 @@ def our_speed(seconds: float, workers: int) -> float:
 
 
 def speeds(seconds: float) -> None:
-    """Print each speed, and the ratios."""
+    """Print the median of each speed, and the ratios."""
     torch.set_num_threads(1)
-    default = stock_speed(seconds, 1)
-    tuned = stock_speed(seconds, 64, n_steps=128, batch_size=2048, n_epochs=2)
-    one, two = our_speed(seconds, 1), our_speed(seconds, 2)
+    # Rounds take turns, so that a busy spell slows the peer as much as it slows Sevens.
+    rounds = [
+        (
+            stock_speed(seconds / 3, 1),
+            stock_speed(seconds / 3, 64, n_steps=128, batch_size=2048, n_epochs=2),
+            our_speed(seconds, 1),
+            our_speed(seconds, 2),
+        )
+        for _ in range(ROUNDS)
+    ]
+    default, tuned, one, two = map(median, zip(*rounds, strict=True))
     print(f"stock MaskablePPO  {default:9,.0f} decisions/s")
     print(f"tuned MaskablePPO  {tuned:9,.0f}")
     print(f"sevens train       {one:9,.0f}  {one / default:.1f} x stock, {one / tuned:.1f} x tuned")
     print(f"with two workers   {two:9,.0f}  {two / one:.2f} x one")
+    print("two workers to one, by round:", *(f"{two / one:.2f}" for *_, one, two in rounds))
 
 
 def memory() -> None:
