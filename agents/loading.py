@@ -4,6 +4,7 @@ import copy
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,7 @@ def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
         from .search import Search
 
         _check_switches(target, switches, "base", "redeals")
-        return Search.from_switches(switches, load)
+        return Search.from_switches(switches, partial(load, move_timeout=move_timeout))
     if policy_file := _policy_file(target):
         from .policy_file import read_policy
 

@@ -1,4 +1,4 @@
-"""What the ranking commands share: flags, a progress bar, and the look of their tables."""
+"""What the commands that play games share: flags, a progress bar, and the look of their tables."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

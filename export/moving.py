@@ -1,6 +1,5 @@
 """Any agent as a contest bot: one input.txt, one move.txt."""
 
-import warnings
 from pathlib import Path
 
 from ..agents import load
@@ -28,8 +27,6 @@ def move(agent: AgentLike, folder: Path, seed: int = 0) -> Card:
     if card not in indices_in(position.playable):
         playable = " ".join(cards_in(position.playable))
         raise UserError(f"{player.name} did not choose one of the playable cards, {playable}.")
-    if position.doubled:
-        laid = " ".join(cards_in(position.doubled))
-        warnings.warn(f"in the hand, but counted as on the table: {laid}", stacklevel=1)
+    position.warn_of_doubled()
     write_atomically(folder / "move.txt", CARDS[card])
     return CARDS[card]

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,12 @@ class Position:
     def playable(self) -> int:
         """The playable cards of the hand."""
         return self.hand & open_cards(self.table, OPENINGS["7D"])
+
+    def warn_of_doubled(self) -> None:
+        """Name the doubled cards, if there are any, in the words that exported bots use."""
+        if self.doubled:
+            laid = " ".join(cards_in(self.doubled))
+            warnings.warn(f"in the hand, but counted as on the table: {laid}", stacklevel=1)
 
 
 def format_input(hand: int, table: int) -> bytes:

@@ -17,7 +17,7 @@ from ..rules.compiled import Floats, Ints
 from ..rules.errors import UserError
 from ..rules.game import Game
 from ..rules.games import Games
-from ..rules.protocol import Position
+from ..rules.protocol import Position, read_input
 from ..rules.views import Views, position_views
 from . import positions
 
@@ -90,7 +90,8 @@ def explain(
         if not positions.holds_records(path):
             if (game, move) != (None, None):
                 raise UserError(f"{path} holds one position. Leave out --game and --move.")
-            read = positions.input_position(path)
+            read = read_input(path)
+            read.warn_of_doubled()
             sizes = positions.assumed_sizes(read, players, hand_sizes)
             return _explain_input(load(agent), read, sizes, redeals, seed)
         position = positions.recorded_game(path, 1 if game is None else game).game

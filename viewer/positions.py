@@ -1,16 +1,14 @@
 """Finding the position that a user means: a move of a recorded game, or an input.txt."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..rules.cards import cards_in
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS, hand_size
 from ..rules.errors import UserError
 from ..rules.files import decode, read_bytes
 from ..rules.game import Game
 from ..rules.options import table_sizes
-from ..rules.protocol import Position, read_input
+from ..rules.protocol import Position
 from ..rules.records import Record, read_records
 
 # Damage is looked for this far into a file, or as far as the chosen game if that is further.
@@ -58,15 +56,6 @@ def before_move(game: Game, move: int) -> Game:
         nearest = min(choices(game), key=lambda other: abs(other - move), default=1)
         raise UserError(f"Move {move} is a pass, so there is no card to weigh. Try move {nearest}.")
     return earlier
-
-
-def input_position(path: Path) -> Position:
-    """The position in an input.txt, with a warning about cards that it holds twice."""
-    position = read_input(path)
-    if position.doubled:
-        cards = ", ".join(cards_in(position.doubled))
-        warnings.warn(f"{path}: counting {cards} as on the table, not in the hand.", stacklevel=1)
-    return position
 
 
 def assumed_sizes(

@@ -98,7 +98,7 @@ def test_json_holds_what_python_gives(sevens, recorded):
 def test_a_card_in_both_hand_and_table_gets_a_warning(sevens, position):
     position.write_text("7D " + INPUT)
     ran = sevens("explain", "smarty")
-    assert (ran.status, "counting 7D as on the table" in ran.err) == (0, True)
+    assert (ran.status, "counted as on the table: 7D" in ran.err) == (0, True)
 
 
 @pytest.mark.parametrize("name", ["{}", "search,base={}"])

@@ -1,0 +1,36 @@
+"""The champions among every heuristic at every table size, on deals that training never used.
+
+python benchmarks/champions.py [AGENT...]      both champions by default; under an hour
+
+Each figure is one seat's win rate in percent, with half of its 95% interval.
+"""
+
+import sys
+
+from sevens.league import match
+
+SEED = 2014
+HEADLINE_GAMES = 1_000_000
+GAMES = 100_000
+HEURISTICS = ("random", "dummy", "outermost", "smarty", "blocker")
+SIZES = range(3, 8)
+HEADLINES = {("smarty", 3), ("smarty", 4), ("blocker", 4), ("champion", 4)}
+
+
+def cell(agent: str, rival: str, players: int) -> str:
+    games = HEADLINE_GAMES if (rival, players) in HEADLINES else GAMES
+    result = match([agent] + [rival] * (players - 1), games, seed=SEED).players[0]
+    return f"{100 * result.win_rate:.2f} ± {50 * (result.high - result.low):.2f}"
+
+
+def main() -> None:
+    for agent in sys.argv[1:] or ("champion", "champion-history"):
+        print(f"\n| `{agent}` among", *SIZES, sep=" | ", end=" |\n")
+        print("|---" * (1 + len(SIZES)) + "|")
+        for rival in HEURISTICS if agent == "champion" else (*HEURISTICS, "champion"):
+            cells = [cell(agent, rival, players) for players in SIZES]
+            print(f"| `{rival}`", *cells, sep=" | ", end=" |\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
