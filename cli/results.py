@@ -22,7 +22,7 @@ MoveTimeout = Annotated[float, Parameter(help="Seconds that an outside program h
 Record = Annotated[Path | None, Parameter(help="A new file for the games, for `sevens replay`.")]
 Json = Annotated[bool, Parameter(help="Print the result as one JSON object.")]
 
-_TEXT_COLUMNS = ("Agent", "Among", "Line-up", "Tied with", "Faults")
+_TEXT_COLUMNS = ("Agent", "Among", "Line-up", "Tied with", "Faults", "Settings", "Seeds")
 
 
 def load_all(names: Sequence[str], move_timeout: float) -> list["Agent"]:

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from ..rules.files import unused_path
-from .output import console, print_json
+from . import results
+from .output import print_json
 from .settings_flags import settings_from, with_settings_flags
 
 
@@ -39,8 +40,6 @@ def command(
         Print the result as one JSON object.
     """
     base = settings_from(config, flags)
-    from rich.table import Table
-
     from ..train.sweeps import parse_axis, sweep
 
     out = out or unused_path(Path("runs/sweep"))
@@ -58,19 +57,21 @@ def command(
     if json:
         print_json(asdict(result))
         return 0
-    table = Table(box=None, pad_edge=False)
-    for heading in ("settings", "wins", "95% over seeds", "seeds", "beside the best"):
-        table.add_column(heading, overflow="fold")
+    table = results.table("Settings", "Wins", "95% over seeds", "Seeds", "Beside the best")
     for place, cell in enumerate(result.cells):
         table.add_row(
             cell.settings,
             f"{cell.mean:.2%}",
-            "unknown" if cell.low is None else f"{cell.low:.2%} to {cell.high:.2%}",
+            "unknown"
+            if cell.low is None or cell.high is None
+            else results.percent_range(cell.low, cell.high),
             " ".join(f"{100 * rate:.2f}" for rate in cell.win_rates),
             "worse" if cell.worse_than_best else "cannot tell" if place else "",
         )
-    console().print(table)
-    print(f"Each run played {result.games:,} shared games among {result.rival}.")
-    print(f"On fresh deals the first row wins {result.best_on_fresh_deals:.2%}.")
-    print(f"The plot is {out / 'sweep.png'}.")
+    results.show(
+        table,
+        f"Each run played {result.games:,} shared games among {result.rival}.",
+        f"On fresh deals the first row wins {result.best_on_fresh_deals:.2%}.",
+        f"The plot is {out / 'sweep.png'}.",
+    )
     return 0
