@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -113,8 +113,23 @@ def local_ranks(meeting: Path, rank: int, count: int) -> Iterator[Ranks]:
 
 @contextmanager
 def _joined(**how: Any) -> Iterator[None]:
-    dist.init_process_group("gloo", **how)
+    with _starting_polite_threads():
+        dist.init_process_group("gloo", **how)
     try:
         yield
     finally:
         dist.destroy_process_group()
+
+
+@contextmanager
+def _starting_polite_threads() -> Iterator[None]:
+    """Threads started meanwhile do not push a running thread off its core when they wake.
+
+    With every core busy, Gloo's threads otherwise stall each exchange by a whole time slice.
+    """
+    with ExitStack() as stack:
+        with suppress(AttributeError, OSError):  # Only Linux has the policy, and may refuse it.
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+                stack.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
+        yield
