@@ -82,7 +82,7 @@ class Settings:
     """Adam's step size at the start."""
     final_learning_rate: float = 0.0
     """Adam's step size at the end."""
-    ent_coef: float = 0.01
+    ent_coef: float = 0.08
     """The weight of the entropy bonus at the start."""
     final_ent_coef: float | None = None
     """The weight of the entropy bonus at the end, if it is to change."""
