@@ -1,11 +1,9 @@
 """The one interface behind training, leagues, play and export."""
 
+import warnings
 from abc import ABC, abstractmethod
 from enum import IntEnum
 
-import numpy as np
-
-from ..rules.cards import ACTIONS
 from ..rules.compiled import Floats, Ints
 from ..rules.views import Views
 
@@ -33,10 +31,9 @@ class Agent(ABC):
     def act(self, views: Views) -> Ints:
         """int64[N]: the index of a playable card for each view."""
 
-    def probabilities(self, views: Views) -> Floats:
-        """float32[N, 53]: the agent's preferences. By default, all on the card that it lays."""
-        chosen: Floats = (self.act(views)[:, None] == np.arange(ACTIONS)).astype(np.float32)
-        return chosen
+    def probabilities(self, views: Views) -> Floats | None:
+        """float32[N, 53]: the agent's preferences, if it has more to tell than its card."""
+        return None
 
     def fingerprint(self) -> str | None:
         """Text that is equal only for agents that play alike, whatever their names or paths.
@@ -47,3 +44,10 @@ class Agent(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
+
+
+def warn_of_fault(agent: Agent, deed: str) -> None:
+    """Explain an agent's first fault."""
+    warnings.warn(
+        f"{agent.name} {deed}. In a game, a random card is laid for each fault.", stacklevel=1
+    )

@@ -17,7 +17,13 @@ from .processes import Finished, run
 BUILD_TIMEOUT = 600.0
 
 _PREFIX = "sevens-bot-"
-_LEFT_OUT = shutil.ignore_patterns(".git", "__pycache__", "input.txt", "move.txt", f"{_PREFIX}*")
+_BY_NAME = shutil.ignore_patterns(".git", "__pycache__", "input.txt", "move.txt", f"{_PREFIX}*")
+
+
+def _left_out(folder: str, names: list[str]) -> set[str]:
+    """What is no part of a bot. A league's results inside it would make it new on every run."""
+    leagues = {name for name in names if os.path.exists(f"{folder}/{name}/games/ledger.json")}  # noqa: PTH110
+    return _BY_NAME(folder, names) | leagues
 
 
 class BotFolder:
@@ -25,6 +31,7 @@ class BotFolder:
 
     def __init__(self, origin: Path) -> None:
         self.origin = origin
+        self._full_path = origin.resolve()
         self.commands = read_commands(origin)
         self._scratch = Path(tempfile.mkdtemp(prefix=_PREFIX))
         weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
@@ -38,6 +45,13 @@ class BotFolder:
         if not (self._built / self.commands.files).is_dir():
             raise UserError(f"{origin} has no folder {self.commands.files}. Correct bot.toml.")
         self._idle: list[Path] = []
+
+    def __deepcopy__(self, memo: object) -> "BotFolder":
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        """Another process builds copies of its own."""
+        return BotFolder, (self._full_path,)
 
     @contextmanager
     def borrowed(self) -> Iterator[Path]:
@@ -64,7 +78,7 @@ class BotFolder:
         copy = Path(tempfile.mkdtemp(dir=self._scratch))
         try:
             shutil.copytree(
-                folder, copy, ignore=_LEFT_OUT, ignore_dangling_symlinks=True, dirs_exist_ok=True
+                folder, copy, ignore=_left_out, ignore_dangling_symlinks=True, dirs_exist_ok=True
             )
         except shutil.Error as error:
             file, _, cause = error.args[0][0]

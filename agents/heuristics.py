@@ -80,9 +80,9 @@ class Heuristic(Agent):
     def act(self, views: Views) -> Ints:
         return _choose_for_views(self.number, views.rows)
 
-    def probabilities(self, views: Views) -> Floats:
+    def probabilities(self, views: Views) -> Floats | None:
         if self.number not in (RANDOM, DUMMY):
-            return super().probabilities(views)
+            return None
         shares = views.action_masks().astype(np.float32)
         if self.number == DUMMY:
             rows = np.arange(len(views))

@@ -4,12 +4,12 @@ import copy
 import os
 import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .. import checkpoints
 from ..rules.errors import UserError, suggestion
+from ..rules.files import read_bytes
 from ..rules.view import View
 from .agent import Agent
 from .heuristics import HEURISTICS, Heuristic
@@ -23,7 +23,8 @@ MOVE_TIMEOUT = 5.0
 
 AgentLike = str | os.PathLike[str] | Agent | Callable[[View], Any]
 
-_LAST_SWITCH = re.compile(r"(?P<rest>.+),(?P<key>[a-z]+)(=(?P<value>[^,]*))?", re.DOTALL)
+_KINDS = f"Use one of {', '.join(BUILT_IN)}, a policy file, a run or bot folder, or file.py:name."
+_LAST_SWITCH = re.compile(r"(?P<rest>.+),(?P<key>[A-Za-z]+)(=(?P<value>[^,]*))?", re.DOTALL)
 
 
 def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
@@ -82,8 +83,13 @@ def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
     if target == "search":
         from .search import Search
 
-        _check_switches(target, switches, "base", "redeals")
-        return Search.from_switches(switches, partial(load, move_timeout=move_timeout))
+        _check_switches(target, switches, "base", "redeals", "sample", "network")
+        of_base = "".join(
+            f",{key}={switches[key]}" for key in ("sample", "network") if key in switches
+        )
+        return Search.from_switches(
+            switches, lambda base: load(base + of_base, move_timeout=move_timeout)
+        )
     if policy_file := _policy_file(target):
         from .policy_file import read_policy
 
@@ -116,6 +122,8 @@ def _policy_file(target: str) -> Path | None:
             f"{target} is a zip. Convert a MaskablePPO model with `sevens import`, "
             "or unpack an entry and name its folder."
         )
+    if path.suffix != ".safetensors" and read_bytes(path, 9)[8:] != b"{":
+        raise UserError(f"The file {target} is not an agent. {_KINDS}")
     return path
 
 
@@ -125,7 +133,10 @@ def _program(folder: Path, move_timeout: float) -> Agent:
 
         return ProgramBot(folder, move_timeout)
     if (folder / "settings.toml").exists():
-        raise UserError(f"The run in {folder} is not finished. Use `sevens train --resume`.")
+        latest = "".join(f", or name {file}" for file in sorted(folder.glob("snapshots/*"))[-1:])
+        raise UserError(
+            f"The run in {folder} is not finished. Use `sevens train --resume`{latest}."
+        )
     raise UserError(
         f"{folder} is not an agent: it holds no {POLICY_FILE}, bot.toml or executable 'bot'."
     )
@@ -133,14 +144,12 @@ def _program(folder: Path, move_timeout: float) -> Agent:
 
 def _check_switches(target: str, switches: dict[str, str], *known: str) -> None:
     for key in switches.keys() - known:
-        offered = f"It takes {' and '.join(known)}." if known else "It takes none."
+        offered = f"It takes {', '.join(known)}." if known else "It takes none."
         raise UserError(f"{target} has no switch '{key}'. {offered}")
 
 
 def _not_found(target: str) -> UserError:
     if Path(target).suffix or os.sep in target:
         return UserError(f"Cannot find the agent {target}: no such file or folder. Check the path.")
-    cure = suggestion(target, BUILT_IN) or (
-        f" Use one of {', '.join(BUILT_IN)}, a policy file, a run or bot folder, or file.py:name."
-    )
+    cure = suggestion(target, BUILT_IN) or f" {_KINDS}"
     return UserError(f"Unknown agent '{target}'.{cure}")

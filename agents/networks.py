@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -163,7 +164,8 @@ def _custom_module(code: str, size: int) -> nn.Module:
         with torch.no_grad():
             shape = list(module.eval()(torch.zeros(2, size)).shape)
     except Exception as error:
-        raise UserError(f"{code} failed: {describe(error, None)}. {interface}") from error
+        file = str(Path(code.rpartition(":")[0]).expanduser().resolve())
+        raise UserError(f"{code} failed: {describe(error, file)}. {interface}") from error
     if shape != [2, ACTIONS]:
         raise UserError(f"{code} returned shape {shape} for 2 observations. {interface}")
     return module

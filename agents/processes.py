@@ -8,11 +8,18 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 MAX_OUTPUT = 1 << 20
+# Once the event of a thread is set, its running program is ended and `run` raises.
+CALLED_OFF: ContextVar[threading.Event] = ContextVar("called off")
+_LOOK_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,8 @@ def run(
     """Run a command in `folder`. However it ends, the processes that it started end with it."""
     started = time.perf_counter()
     process = _start(command, folder, environment)
-    output, stalled = bytearray(), threading.Event()
+    output, stalled, ended = bytearray(), threading.Event(), threading.Event()
+    called_off = CALLED_OFF.get(threading.Event())
 
     def read() -> None:
         assert process.stdout
@@ -57,22 +65,26 @@ def run(
             if len(output) > MAX_OUTPUT:
                 _end(process)
 
-    def expire() -> None:
+    def watch() -> None:
+        while (left := started + timeout - time.perf_counter()) > 0 and not called_off.is_set():
+            if ended.wait(min(left, _LOOK_SECONDS)):
+                return
         stalled.set()
         _end(process)
 
     reader = threading.Thread(target=read, daemon=True)
-    alarm = threading.Timer(min(timeout, threading.TIMEOUT_MAX), expire)
     try:
         reader.start()
-        alarm.start()
+        threading.Thread(target=watch, daemon=True).start()
         process.wait()
         seconds = time.perf_counter() - started
     finally:
-        alarm.cancel()
+        ended.set()
         _end(process)
         process.wait()
-    reader.join(0.5)  # A daemon that has left the process group may hold the pipe open for ever.
+    if called_off.is_set():
+        raise CancelledError
+    reader.join(0.5)  # A daemon that has left the session may hold the pipe open for ever.
     return Finished(process.returncode, bytes(output), stalled.is_set(), seconds)
 
 
@@ -99,9 +111,18 @@ def _start(
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """End a process and its children."""
+    """End a process, its descendants, and the orphans that remain in its session."""
+    doomed = []
+    if process.returncode is None:
+        with suppress(psutil.Error):
+            doomed = [psutil.Process(process.pid)]
+            doomed += doomed[0].children(recursive=True)
     if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    elif process.poll() is None:
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)  # At one stroke, so that none can fork away.
+        for pid in psutil.pids():
+            with suppress(OSError, psutil.Error):
+                doomed += [psutil.Process(pid)] if os.getsid(pid) == process.pid else []
+    for each in doomed:
+        with suppress(psutil.Error):
+            each.kill()

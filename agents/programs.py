@@ -1,22 +1,25 @@
 """Outside programs as players, hosted as in the contest: input.txt in, move.txt out."""
 
 import shutil
-import threading
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ..rules.cards import CARDS, PASS
+from ..rules.cards import CARDS, PASS, indices_in
 from ..rules.compiled import Ints
 from ..rules.errors import UserError
 from ..rules.files import decode, read_bytes
+from ..rules.options import OPENINGS
 from ..rules.protocol import MAX_BYTES, format_input, parse_move
 from ..rules.views import Views
-from .agent import Agent, Fault
+from .agent import Agent, Fault, warn_of_fault
+from .bot_commands import SHELL
 from .bot_folders import BotFolder
 from .processes import Finished
+
+# The statuses of a shell that finds a program not executable, or missing.
+_CANNOT_START = (126, 127)
 
 
 @dataclass(frozen=True)
@@ -41,19 +44,22 @@ class ProgramBot(Agent):
         self.name = str(folder)
         self.move_timeout = move_timeout
         self.folder = BotFolder(folder)
-        self._first_fault = threading.Lock()
+        self._warned = False
+        if self.folder.commands.run[:2] == SHELL:
+            self._check_shell_line()
 
     def act(self, views: Views) -> Ints:
         cards = np.full(len(views), PASS, np.int64)
         for i, (hand, table, playable) in enumerate(views.rows[["hand", "table", "playable"]]):
-            if playable:
+            if playable and not table and playable != OPENINGS["7D"]:
+                # To a bot, an empty table means that 7D opens. So the host lays any other seven.
+                cards[i] = min(indices_in(playable))
+            elif playable:
                 answer = self.ask(format_input(hand, table), int(playable))
                 cards[i] = answer.card
-                if answer.trouble and self._first_fault.acquire(blocking=False):
-                    warnings.warn(
-                        f"{self.name} {answer.trouble}. A random card is laid for each fault.",
-                        stacklevel=1,
-                    )
+                if answer.trouble and not self._warned:
+                    self._warned = True
+                    warn_of_fault(self, answer.trouble)
         return cards
 
     def fingerprint(self) -> str:
@@ -75,6 +81,15 @@ class ProgramBot(Agent):
                 return Answer(card, trouble, finished.seconds)
         except OSError as error:
             return Answer(Fault.CRASH, f"could not be started: {error.strerror}")
+
+    def _check_shell_line(self) -> None:
+        """Only running a shell line tells whether the programs that it names are there."""
+        with self.folder.borrowed() as copy:
+            opening = format_input(OPENINGS["7D"], 0)
+            (copy / self.folder.commands.files / "input.txt").write_bytes(opening)
+            finished = self.folder.start(copy, self.move_timeout)
+        if finished.status in _CANNOT_START:
+            raise UserError(f"{self.name} cannot start ({finished.complaint()}). Correct bot.toml.")
 
     def _judge(self, finished: Finished, move: Path, playable: int) -> tuple[int, str]:
         if finished.flooded:

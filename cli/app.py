@@ -5,16 +5,26 @@ so that `sevens --help` loads neither torch nor Numba.
 """
 
 import os
+import shlex
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 
-from cyclopts import App, CycloptsError, Group, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 from ..rules.errors import UserError
+from .output import json_only
 
+_HELP = """Train, rank, export and question agents for the card game Sevens.
+
+An agent is random, dummy, smarty, outermost, blocker, champion, champion-history or search;
+a policy file or a run folder; my_bot.py:name; or a bot's folder.
+"""
 COMMANDS = {
     "Train": ("train", "sweep", "exploit", "import"),
     "Rank": ("match", "league", "compare", "contest", "study"),
@@ -27,10 +37,9 @@ def build_app() -> App:
     """The parser for every command."""
     app = App(
         name="sevens",
-        help="Train, rank, export and question agents for the card game Sevens.",
+        help=_HELP,
         version=lambda: version("sevens"),
         default_parameter=Parameter(negative=()),
-        result_action="return_value",
     )
     for place, (title, names) in enumerate(COMMANDS.items()):
         group = Group(title, sort_key=place)
@@ -46,7 +55,11 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
-            status = build_app()(list(arguments), exit_on_error=False, print_error=False)
+            status = _call(arguments)
+    except UnusedCliTokensError as error:
+        extra = shlex.join(error.unused_tokens or ())
+        _say(f"Nothing takes {extra}. Put quotes round a value with spaces, or see --help.")
+        return 2
     except (UserError, CycloptsError) as error:
         _say(str(error))
         return 2
@@ -67,7 +80,21 @@ def main() -> None:
     """The entry point of the `sevens` command."""
     # Commands spread their own work over the cores; torch's threads would only compete with them.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Being told to end cleans up as Ctrl-C does: it saves work, and ends outside programs.
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     sys.exit(run(sys.argv[1:]))
+
+
+def _call(arguments: Sequence[str]) -> int | None:
+    command, bound, _ = build_app().parse_args(arguments, exit_on_error=False, print_error=False)
+    for name, value in bound.arguments.items():
+        if isinstance(value, Path):  # The shell leaves the ~ in --out=~/here.
+            bound.arguments[name] = Path(os.path.expanduser(value))  # noqa: PTH111 - never raises.
+    with json_only() if bound.arguments.get("json") else nullcontext():
+        status: int | None = command(*bound.args, **bound.kwargs)
+    return status
 
 
 def _say(message: str) -> None:

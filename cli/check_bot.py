@@ -71,4 +71,5 @@ def _show(report: "BotReport") -> None:
         print(f"Agreement: {report.agreement:.1%}")
     median, slowest = 1000 * report.move_seconds, 1000 * report.slowest_seconds
     print(f"Time a move: {median:.1f} ms (median), {slowest:.1f} ms at most")
-    print("The bot passed." if report.passed else "The bot failed.")
+    noted = ", but see the notes" if any(trial.problems for trial in report.trials) else ""
+    print(f"The bot passed{noted}." if report.passed else "The bot failed.")

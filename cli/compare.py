@@ -2,9 +2,8 @@
 
 from dataclasses import asdict
 
-from ..rules.errors import UserError
-from . import results
-from .output import print_json
+from . import flags, tables
+from .output import print_json, progress_bar
 
 _VERDICTS = {
     "better": "{0} is better than {1}.",
@@ -24,12 +23,12 @@ def command(
     margin: float = 0.005,
     error: float = 0.05,
     games: int | None = None,
-    seed: results.Seed = 0,
-    threads: results.Threads = None,
-    opening: results.Opening = "7D",
-    move_timeout: results.MoveTimeout = 5.0,
-    record: results.Record = None,
-    json: results.Json = False,
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
+    opening: flags.Opening = "7D",
+    move_timeout: flags.MoveTimeout = 5.0,
+    record: flags.Record = None,
+    json: flags.Json = False,
 ) -> None:
     """Play paired deals until one agent is better, worse, or equal within a margin.
 
@@ -53,10 +52,8 @@ def command(
     from ..league import compare
 
     names = [first, second] if against is None else [first, second, against]
-    agents = results.load_all(names, move_timeout)
-    if len(agents) > len(names):
-        raise UserError("A glob matches several agents. Name one, or use `sevens league`.")
-    with results.progress_bar(None) as advance:
+    agents = [flags.load_one(name, move_timeout) for name in names]
+    with progress_bar(None) as advance:
         result = compare(
             agents[0],
             agents[1],
@@ -73,11 +70,11 @@ def command(
         )
     if json:
         return print_json(asdict(result))
-    table = results.table("Agent", "Among", "Wins", "Faults")
+    table = tables.table("Agent", "Among", "Wins", "Faults")
     for side in result.sides:
-        faults = results.fault_list(side.fault_kinds)
+        faults = tables.fault_list(side.fault_kinds)
         table.add_row(side.agent, side.among, f"{side.win_rate:.2%}", faults)
-    results.show(
+    tables.show(
         table,
         _VERDICTS[result.verdict].format(*(s.agent for s in result.sides), margin=100 * margin),
         f"The difference is {100 * result.difference:+.2f} points "

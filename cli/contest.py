@@ -2,18 +2,18 @@
 
 from dataclasses import asdict
 
-from . import results
-from .output import print_json
+from . import flags, tables
+from .output import print_json, progress_bar
 
 
 def command(
     *agents: str,
     weeks: int = 1,
     repeats: int | None = None,
-    seed: results.Seed = 0,
-    threads: results.Threads = None,
-    move_timeout: results.MoveTimeout = 5.0,
-    json: results.Json = False,
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
+    move_timeout: flags.MoveTimeout = 5.0,
+    json: flags.Json = False,
 ) -> None:
     """Play the 2014 challenge's weekly format, and show how often each entrant would win it.
 
@@ -30,12 +30,12 @@ def command(
     """
     from ..league.contests import Contest
 
-    contest = Contest(results.load_all(agents, move_timeout), weeks, repeats, seed, threads)
-    with results.progress_bar(contest.games) as advance:
+    contest = Contest(flags.load_all(agents, move_timeout), weeks, repeats, seed, threads)
+    with progress_bar(contest.games) as advance:
         result = contest.run(advance)
     if json:
         return print_json(asdict(result))
-    table = results.table("Agent", "Points", "Mean points", "Titles", "95% interval", "Faults")
+    table = tables.table("Agent", "Points", "Mean points", "Titles", "95% interval", "Faults")
     for row in result.standings:
         table.add_row(
             row.agent,
@@ -43,11 +43,12 @@ def command(
             f"{row.mean_points:,.1f}",
             f"{row.titles:.1%}",
             f"{100 * row.low:.1f} to {row.high:.1%}",
-            results.fault_list(row.fault_kinds),
+            tables.fault_list(row.fault_kinds),
         )
-    results.show(
+    plural = "s" * (result.repeats > 1)
+    tables.show(
         table,
         f"Points are from one {weeks}-week contest: {weeks * len(result.standings):,} games each, "
         f"at tables of {'+'.join(map(str, result.tables))}.",
-        f"Mean points and titles are over {result.repeats:,} such contests.",
+        f"Mean points and titles are over {result.repeats:,} such contest{plural}.",
     )

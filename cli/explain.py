@@ -4,9 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from . import results
+from . import flags
 from .output import console, print_json
 
 
@@ -18,10 +16,11 @@ def command(
     game: int | None = None,
     move: int | None = None,
     players: int | None = None,
-    hand_sizes: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None,
+    hand_sizes: Annotated[tuple[int, ...] | None, flags.NUMBERS] = None,
     redeals: int = 20_000,
     seed: int = 0,
-    json: results.Json = False,
+    move_timeout: flags.MoveTimeout = 5.0,
+    json: flags.Json = False,
 ) -> None:
     """Show an agent's probability for each playable card, and each card's chance to win.
 
@@ -48,8 +47,8 @@ def command(
     from ..viewer.text import explanation_text
 
     explanation = explain(
-        agent, file, game=game, move=move, players=players, hand_sizes=hand_sizes,
-        redeals=redeals, seed=seed,
+        flags.load_one(agent, move_timeout), file, game=game, move=move, players=players,
+        hand_sizes=hand_sizes, redeals=redeals, seed=seed,
     )  # fmt: skip
     if json:
         return print_json(asdict(explanation))

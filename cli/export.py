@@ -40,4 +40,6 @@ def command(
     files = export(agent, lang, out, author=author, website=website, force=force)
     print(f"Wrote {', '.join(file.name for file in files)} in {out}")
     if lang != "onnx":
+        if not (author and website):
+            print("The contest wants your name and website in it: add --author and --website.")
         print("Try it:", shlex.join(["sevens", "check-bot", str(out), "--against", agent]))

@@ -2,10 +2,9 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
 from ..rules.errors import UserError
 from ..rules.files import unused_path
+from . import flags
 
 
 def command(
@@ -13,7 +12,7 @@ def command(
     /,
     *,
     out: Path | None = None,
-    players: Annotated[tuple[int, ...], Parameter(consume_multiple=True)] = (4,),
+    players: Annotated[tuple[int, ...], flags.NUMBERS] = (4,),
     view: str | None = None,
     reward: str = "win",
     opening: str = "7D",
@@ -31,7 +30,7 @@ def command(
     out
         The new policy file; by default beside the zip.
     players
-        The table sizes that it was trained at.
+        The table sizes that it was trained at; by default, 4.
     view
         contest or history; by default, the one that fits its input.
     reward
@@ -48,6 +47,8 @@ def command(
 
     if out and out.exists():
         raise UserError(f"{out} already exists. Give --out the name of a new file.")
+    if out and out.suffix in (".zip", ".py"):
+        raise UserError(f"{out} would not be taken for a policy. End --out in .safetensors.")
     options = {"players": players, "reward": reward, "opening": opening, "skip": skip}
     policy = import_zip(model, options | {"illegal": illegal} | ({"view": view} if view else {}))
     out = out or unused_path(model.with_suffix(".safetensors"))

@@ -1,32 +1,34 @@
 """`sevens league`."""
 
-import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from ..rules.errors import UserError
 from ..rules.files import unused_path
-from . import results
-from .output import console, print_json
+from . import flags, tables
+from .output import advice_on_ctrl_c, console, print_json, progress_bar
 
 if TYPE_CHECKING:
     from ..league import LeagueResult
 
 # With more agents than this, cross-play is too wide for a terminal and is left to the report.
 _MOST_COLUMNS = 8
+_SIZES = Parameter(converter=flags.whole_numbers, show_default=False)
 
 
 def command(
     *agents: str,
     games: int = 100_000,
     out: Path | None = None,
-    players: tuple[str, ...] = ("4",),
-    seed: results.Seed = 0,
-    threads: results.Threads = None,
-    opening: results.Opening = "7D",
-    move_timeout: results.MoveTimeout = 5.0,
-    record: results.Record = None,
-    json: results.Json = False,
+    players: Annotated[tuple[int, ...], _SIZES] = (4,),
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
+    opening: flags.Opening = "7D",
+    move_timeout: flags.MoveTimeout = 5.0,
+    record: flags.Record = None,
+    json: flags.Json = False,
 ) -> None:
     """Rate any number of agents, and mark those that cannot be told apart.
 
@@ -41,21 +43,21 @@ def command(
     out
         The folder for the games and the reports; by default, a new one under runs/.
     players
-        The table size, or several, as in 3,4,5.
+        The table size, or several, as in 3,4,5; by default, 4.
     """
     from ..league.leagues import League
     from ..league.report import REPORT_FILE, as_json
 
     out = out or unused_path(Path("runs/league"))
-    entered = results.load_all(agents, move_timeout)
-    league = League(entered, games, _sizes(players), seed, threads, opening, out, record)
-    try:
-        with results.progress_bar(league.games_left) as advance:
-            result = league.run(advance)
-    except KeyboardInterrupt:
-        again = f"To continue, give the same command with --out {shlex.quote(str(out))}"
-        console(stderr=True).print(again, soft_wrap=True)
-        raise
+    for agent in agents:
+        if agent.isdigit() and not Path(agent).exists():
+            raise UserError(f"{agent} is not an agent. Join table sizes, as in --players 3,4.")
+    entered = flags.load_all(agents, move_timeout)
+    league = League(entered, games, players, seed, threads, opening, out, record)
+    if stored := league.games - league.games_left:
+        console(stderr=True).print(f"{stored:,} games are stored; {league.games_left:,} to play.")
+    with advice_on_ctrl_c(out), progress_bar(league.games_left) as advance:
+        result = league.run(advance)
     if json:
         return print_json(as_json(result))
     if len(entered) <= _MOST_COLUMNS:
@@ -63,30 +65,22 @@ def command(
     _show_standings(result, out / REPORT_FILE)
 
 
-def _sizes(players: tuple[str, ...]) -> list[int]:
-    text = ",".join(players)
-    try:
-        return [int(size) for size in text.replace(",", " ").split()]
-    except ValueError:
-        raise UserError(f"--players takes table sizes, as in 4 or 3,4,5, not '{text}'.") from None
-
-
 def _show_cross_play(result: "LeagueResult") -> None:
     names = [standing.agent for standing in result.standings]
     for size in result.by_size:
-        table = results.table("", "Agent", *(f"among {n}" for n in range(1, len(names) + 1)))
+        table = tables.table("", "Agent", *(f"among {n}" for n in range(1, len(names) + 1)))
         for rank, row in enumerate(size.agents, start=1):
             rates = (f"{row.among[n].win_rate:.1%}" if n in row.among else "" for n in names)
             table.add_row(str(rank), row.agent, *rates)
         note = f"Each alone at a table of {size.players}, where par is {1 / size.players:.1%}."
-        results.show(table, note, "")
+        tables.show(table, note, "")
 
 
 def _show_standings(result: "LeagueResult", report: Path) -> None:
     from ..league.report import short_names, tied_ranks, verdict
 
     short = short_names(result) if console().is_terminal else {}
-    table = results.table(
+    table = tables.table(
         "", "Agent", "Rating", "95% interval", "Wins a seat", "Tied with", "Faults"
     )
     for rank, row in enumerate(result.standings, start=1):
@@ -97,9 +91,9 @@ def _show_standings(result: "LeagueResult", report: Path) -> None:
             f"{row.low:+.1f} to {row.high:+.1f}",
             f"{row.win_rate:.2%}",
             tied_ranks(result, row) or "none",
-            results.fault_list(row.fault_kinds),
+            tables.fault_list(row.fault_kinds),
         )
     played = f"This run played {result.new_games:,} in {result.seconds:.2f} s."
-    results.show(
+    tables.show(
         table, *verdict(result), f"{result.games:,} games are rated. {played}", f"Report: {report}"
     )

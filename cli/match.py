@@ -2,19 +2,19 @@
 
 from dataclasses import asdict
 
-from . import results
-from .output import print_json
+from . import flags, tables
+from .output import print_json, progress_bar
 
 
 def command(
     *agents: str,
     games: int = 100_000,
-    seed: results.Seed = 0,
-    threads: results.Threads = None,
-    opening: results.Opening = "7D",
-    move_timeout: results.MoveTimeout = 5.0,
-    record: results.Record = None,
-    json: results.Json = False,
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
+    opening: flags.Opening = "7D",
+    move_timeout: flags.MoveTimeout = 5.0,
+    record: flags.Record = None,
+    json: flags.Json = False,
 ) -> None:
     """Play one table of agents, and give each one's win rate with a 95% interval.
 
@@ -30,8 +30,8 @@ def command(
     """
     from ..league import match
 
-    players = results.load_all(agents, move_timeout)
-    with results.progress_bar(games) as advance:
+    players = flags.load_all(agents, move_timeout)
+    with progress_bar(games) as advance:
         result = match(
             players,
             games,
@@ -43,14 +43,14 @@ def command(
         )
     if json:
         return print_json(asdict(result))
-    table = results.table("Agent", "Seats", "Wins a seat", "95% interval", "Faults")
+    table = tables.table("Agent", "Seats", "Wins a seat", "95% interval", "Faults")
     for player in result.pooled:
         table.add_row(
             player.agent,
             str(player.seats),
             f"{player.win_rate:.2%}",
-            results.percent_range(player.low, player.high),
-            results.fault_list(player.fault_kinds),
+            tables.percent_range(player.low, player.high),
+            tables.fault_list(player.fault_kinds),
         )
     par = 1 / len(players)
-    results.show(table, f"{result.games:,} games in {result.seconds:.2f} s. Par is {par:.2%}.")
+    tables.show(table, f"{result.games:,} games in {result.seconds:.2f} s. Par is {par:.2%}.")

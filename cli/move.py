@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+from . import flags
 
-def command(agent: str, folder: Path, /, *, seed: int = 0) -> None:
+
+def command(
+    agent: str, folder: Path, /, *, seed: int = 0, move_timeout: flags.MoveTimeout = 5.0
+) -> None:
     """Answer a folder's input.txt in its move.txt, as a contest bot does.
 
     Parameters
@@ -17,4 +21,4 @@ def command(agent: str, folder: Path, /, *, seed: int = 0) -> None:
     """
     from ..export.moving import move
 
-    print(move(agent, folder, seed))
+    print(move(agent, folder, seed, move_timeout))

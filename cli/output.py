@@ -1,9 +1,17 @@
 """Where commands print: results on standard output, progress on standard error."""
 
 import json
-from typing import Any
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TextIO
 
 from rich.console import Console
+
+_JSON_STREAM: ContextVar[TextIO] = ContextVar("JSON stream")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -13,4 +21,44 @@ def console(*, stderr: bool = False) -> Console:
 
 def print_json(result: Any) -> None:
     """Print the one object that `--json` promises."""
-    print(json.dumps(result, allow_nan=False))
+    print(json.dumps(result, allow_nan=False), file=_JSON_STREAM.get(sys.stdout))
+
+
+@contextmanager
+def json_only() -> Iterator[None]:
+    """Send all but `print_json` to standard error, so that a bot's `print` spoils nothing."""
+    token = _JSON_STREAM.set(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _JSON_STREAM.reset(token)
+
+
+@contextmanager
+def advice_on_ctrl_c(out: Path) -> Iterator[None]:
+    """For a command that goes on where it stopped when it is given the same folder."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        again = f"To continue, give the same command with --out {shlex.quote(str(out))}"
+        print(again, file=sys.stderr)
+        raise
+
+
+@contextmanager
+def progress_bar(games: int | None) -> Iterator[Callable[[int], None]]:
+    """A bar on standard error, if that is a terminal. Yields the function that advances it."""
+    from rich import progress
+
+    screen = console(stderr=True)
+    columns = (
+        progress.BarColumn(),
+        progress.TextColumn("{task.completed:,} games"),
+        progress.TimeRemainingColumn() if games else progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(
+        *columns, console=screen, transient=True, disable=not screen.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=games)
+        yield lambda played: bar.advance(task, played)

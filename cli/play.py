@@ -7,7 +7,7 @@ from pathlib import Path
 from ..rules.errors import UserError
 from ..rules.files import write_atomically
 from ..rules.options import table_sizes
-from . import results
+from . import flags
 from .output import console
 
 
@@ -17,8 +17,8 @@ def command(
     games: int | None = None,
     hints: str | None = None,
     seed: int | None = None,
-    opening: results.Opening = "7D",
-    move_timeout: results.MoveTimeout = 5.0,
+    opening: flags.Opening = "7D",
+    move_timeout: flags.MoveTimeout = 5.0,
     record: Path | None = None,
 ) -> None:
     """Play against agents in the terminal.
@@ -50,9 +50,9 @@ def command(
     if record:
         _check_new(record)
     names = list(islice(cycle(agents or ["champion"]), players - 1))
-    opponents = results.load_all(names, move_timeout)
+    opponents = flags.load_all(names, move_timeout)
     # The champion needs torch, which is slow to import, so it waits for the first hint.
-    adviser = results.load_all([hints], move_timeout)[0] if hints else "champion"
+    adviser = flags.load_one(hints, move_timeout) if hints else "champion"
     seed = secrets.randbelow(1_000_000) if seed is None else seed
     Sitting(opponents, console(), adviser, seed, opening, record).play(games)
 

@@ -2,9 +2,17 @@
 
 from pathlib import Path
 
+from . import flags
+
 
 def command(
-    file: Path, /, *, game: int = 1, agent: str = "champion", out: Path | None = None
+    file: Path,
+    /,
+    *,
+    game: int = 1,
+    agent: str = "champion",
+    out: Path | None = None,
+    move_timeout: flags.MoveTimeout = 5.0,
 ) -> None:
     """Turn a recorded game into one HTML page, with what an agent makes of each choice.
 
@@ -21,4 +29,5 @@ def command(
     """
     from ..viewer import replay
 
-    print(f"Open {replay(file, out, game=game, agent=agent)} in a browser.")
+    page = replay(file, out, game=game, agent=flags.load_one(agent, move_timeout))
+    print(f"Open {page} in a browser.")

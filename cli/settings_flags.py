@@ -10,6 +10,7 @@ from cyclopts import Group, Parameter
 from docstring_parser import parse_from_object
 
 from ..train.settings import Settings
+from .flags import whole_numbers
 
 # The field that each section of the help starts with.
 _SECTIONS = {
@@ -56,6 +57,7 @@ def _flags(defaults: Settings) -> list[inspect.Parameter]:
             group=group,
             show_default=False,
             consume_multiple=get_origin(kind) is tuple,
+            converter=whole_numbers if field.name == "players" else None,
             negative=None if kind is bool else (),
         )
         flags.append(

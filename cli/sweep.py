@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from ..rules.files import unused_path
-from . import results
-from .output import print_json
+from . import tables
+from .output import advice_on_ctrl_c, print_json
 from .settings_flags import settings_from, with_settings_flags
 
 
@@ -19,7 +19,7 @@ def command(
     final_games: int = 100_000,
     json: bool = False,
     **flags: Any,
-) -> int:
+) -> None:
     """Train a grid of settings on several seeds, and say which differ beyond luck.
 
     Parameters
@@ -40,38 +40,35 @@ def command(
         Print the result as one JSON object.
     """
     base = settings_from(config, flags)
-    from ..train.sweeps import parse_axis, sweep
+    from ..train.sweeps import parse_grid, sweep
 
     out = out or unused_path(Path("runs/sweep"))
-    try:
+    with advice_on_ctrl_c(out):
         result = sweep(
-            *(base, dict(map(parse_axis, grid)), out),
+            *(base, parse_grid(grid), out),
             seeds=seeds,
             jobs=jobs,
             games=final_games,
             progress=lambda line: print(line, file=sys.stderr),
         )
-    except KeyboardInterrupt:
-        print(f"Stopped. To go on, give the same command with --out {out}", file=sys.stderr)
-        return 130
     if json:
-        print_json(asdict(result))
-        return 0
-    table = results.table("Settings", "Wins", "95% over seeds", "Seeds", "Beside the best")
+        return print_json(asdict(result))
+    table = tables.table("Settings", "Wins", "95% over seeds", "Seeds", "Beside the best")
     for place, cell in enumerate(result.cells):
         table.add_row(
             cell.settings,
             f"{cell.mean:.2%}",
             "unknown"
             if cell.low is None or cell.high is None
-            else results.percent_range(cell.low, cell.high),
+            else tables.percent_range(cell.low, cell.high),
             " ".join(f"{100 * rate:.2f}" for rate in cell.win_rates),
             "worse" if cell.worse_than_best else "cannot tell" if place else "",
         )
-    results.show(
+    tables.show(
         table,
-        f"Each run played {result.games:,} shared games among {result.rival}.",
+        f"Each played {result.games:,} shared games among {result.rival}, "
+        f"at a table of {result.players}.",
+        *(f"{label} is left out: a run stopped." for label in result.failed),
         f"On fresh deals the first row wins {result.best_on_fresh_deals:.2%}.",
         f"The plot is {out / 'sweep.png'}.",
     )
-    return 0

@@ -7,6 +7,8 @@ from typing import Any
 from ..rules.errors import UserError
 from ..rules.files import unused_path
 from ..train import launch
+from ..train.run_folder import RunFolder
+from ..train.settings import agent_name
 from .settings_flags import settings_from, with_settings_flags
 from .training_display import training_display
 
@@ -42,8 +44,11 @@ def command(
         if not (leads and (folder / "settings.toml").exists()):
             raise
         print(f"Stopped. To go on: sevens train --resume {quoted}", file=sys.stderr)
+        if RunFolder(folder).policy.exists():
+            print("Until then, the run's policy is the one from before.", file=sys.stderr)
         return 130
     if leads:
         print(f"The policy is {folder / 'policy.safetensors'}.")
-        print(f"Next: sevens match {quoted} smarty smarty smarty --games 100000")
+        agent = shlex.quote(agent_name(folder, RunFolder(folder).read_settings()))
+        print(f"Next: sevens match {agent} smarty smarty smarty --games 100000")
     return 0

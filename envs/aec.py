@@ -93,7 +93,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         if winner != NO_WINNER:
             self._pay_out(int(winner))
         if illegal:
-            tables.warn_of_illegal()
+            tables.warn_of_illegal(depth=2)
         if self.render_mode:
             tables.show(tables.rows)
 

@@ -93,7 +93,7 @@ class LearnerTables(Tables):
             rewards[over] = payoffs[np.arange(len(over)), self.learner[over]]
             self.paid[over] = True
         if np.count_nonzero(illegal):
-            self.warn_of_illegal()
+            self.warn_of_illegal(depth=3)
         self.show(self.rows)
         return Step(rewards, ended, illegal, winners, cards_left)
 

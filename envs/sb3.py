@@ -74,6 +74,8 @@ class SevensVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._require_all(indices, f"set_attr('{attr_name}')")
+        if attr_name == "opponents":
+            self.set_opponents(value)
         setattr(self, attr_name, value)
 
     def env_method(

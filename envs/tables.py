@@ -99,14 +99,14 @@ class Tables:
                 f"The action mask allows {legal}."
             )
 
-    def warn_of_illegal(self) -> None:
-        """Say, the first time, that a move was replaced."""
+    def warn_of_illegal(self, depth: int) -> None:
+        """Say, the first time, that a move was replaced. The user's code is `depth` calls up."""
         if not self._warned:
             self._warned = True
             warnings.warn(
                 "An illegal action was replaced by a random legal one; later ones show only in "
                 "info['illegal_move']. Use the action mask, or illegal='raise' to stop at one.",
-                stacklevel=3,
+                stacklevel=depth + 1,
             )
 
     def render(self, row: int) -> Frame:
@@ -142,10 +142,10 @@ class Tables:
 
     def _check_reset(self, options: Mapping[str, Any]) -> list[int]:
         """The hands that the options give, if any."""
-        # PettingZoo's own test passes an unknown option, so one cannot be an error.
-        for name in options.keys() - _RESET_OPTIONS:
-            if cure := suggestion(str(name), _RESET_OPTIONS):
-                warnings.warn(f"reset() ignores the option {name!r}.{cure}", stacklevel=5)
+        # PettingZoo's own test passes the option "options", so an unknown one cannot be an error.
+        for name in options.keys() - _RESET_OPTIONS - {"options"}:
+            cure = suggestion(str(name), _RESET_OPTIONS) or " It takes 'hands' and 'seat'."
+            warnings.warn(f"reset() ignores the option {name!r}.{cure}", stacklevel=5)
         if options.get("hands") is None:
             return []
         hands = deal_masks(options["hands"])

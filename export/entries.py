@@ -8,8 +8,6 @@ from ..agents.loading import AgentLike
 from ..rules.errors import UserError, check_choice
 from .saving import save
 
-LANGUAGES = ("cpp", "java", "csharp", "python", "onnx")
-
 
 def export(
     agent: AgentLike,
@@ -28,15 +26,15 @@ def export(
     # These need torch, which checking a bot does not.
     from ..agents.policy import Policy
     from .onnx_model import onnx_model
-    from .sources import entry_files
+    from .sources import SOURCE_LANGUAGES, entry_files
     from .steps import describe
 
-    check_choice("The language", lang, LANGUAGES)
+    check_choice("The language", lang, [*SOURCE_LANGUAGES, "onnx"])
     policy = load(agent)
     if not isinstance(policy, Policy):
         raise UserError(
             f"{policy.name} is not a trained policy, and only those can be exported. Name "
-            "champion, a run folder or a policy file; `sevens move` plays other agents by file."
+            "champion, a run folder or a policy file."
         )
     check_fits_protocol(policy)
     if policy.sample:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..agents import load
-from ..agents.loading import AgentLike
+from ..agents.loading import MOVE_TIMEOUT, AgentLike
 from ..rules.cards import CARDS, Card, cards_in, indices_in
 from ..rules.chance import stream
 from ..rules.errors import UserError
@@ -13,13 +13,13 @@ from ..rules.views import position_views
 from .entries import check_fits_protocol
 
 
-def move(agent: AgentLike, folder: Path, seed: int = 0) -> Card:
+def move(agent: AgentLike, folder: Path, seed: int = 0, move_timeout: float = MOVE_TIMEOUT) -> Card:
     """Answer the folder's input.txt in its move.txt. After an error, no move.txt is left."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Name the folder that holds input.txt.")
     (folder / "move.txt").unlink(missing_ok=True)
     position = read_input(folder / "input.txt")
-    player = load(agent)
+    player = load(agent, move_timeout=move_timeout)
     check_fits_protocol(player)
     # With the seed alone, an agent that draws lots would draw the same one at every move.
     luck = abs(stream(seed, "move")) << 104 | position.hand << 52 | position.table

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from pathlib import Path
 
 from ..rules.errors import UserError
@@ -25,6 +26,8 @@ def save(files: dict[str, bytes], folder: Path, *, force: bool) -> list[Path]:
         written[name] = _digest(content)
     record = {"version": RECORD_VERSION, "sha256": written}
     write_atomically(folder / RECORD, json.dumps(record, indent=2, sort_keys=True) + "\n")
+    if stale := [name for name in sorted(written.keys() - files) if (folder / name).exists()]:
+        warnings.warn(f"{folder} still holds an earlier export's {', '.join(stale)}.", stacklevel=1)
     return [folder / name for name in files]
 
 

@@ -99,8 +99,9 @@ def _mlp(linears: list[nn.Linear], activation: str) -> Description:
 
 
 def _symmetric(network: Symmetric) -> Description:
-    def arm(index: object) -> str:
-        side = f" + {index} % 2 * {ARM_STATES}" if network.sided else ""
+    def arm(index: int | str) -> str:
+        offset = index % 2 * ARM_STATES if isinstance(index, int) else f"{index} % 2 * {ARM_STATES}"
+        side = f" + {offset}" if network.sided and offset else ""
         return f"row(ARMS, state(position, {index}){side})"
 
     def suit(arms: str) -> str:

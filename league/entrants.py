@@ -34,11 +34,12 @@ def expand(agent: AgentLike) -> list[AgentLike]:
     pattern = os.fspath(agent) if isinstance(agent, str | os.PathLike) else ""
     if not re.search(r"[*?\[]", pattern) or Path(pattern).exists():
         return [agent]
+    pattern, switches = re.findall(r"(.*?)((?:,sample|,network=[^,]*)*)$", pattern, re.DOTALL)[0]
     paths = glob.glob(os.path.expanduser(pattern), recursive=True)  # noqa: PTH111, PTH207
     if not paths and "*" in pattern and "=" not in pattern:
         raise UserError(f"Nothing matches {pattern}. Check the path.")
     paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
-    return [*paths] or [agent]
+    return [path + switches for path in paths] or [agent]
 
 
 def fault_kinds(faults: Ints) -> dict[str, int]:

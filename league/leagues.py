@@ -2,7 +2,9 @@
 
 import os
 import time
+import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -76,6 +78,13 @@ class League:
         self._rounds = max(asked, self._ledger.rounds)
         self._numbers = self._deal_numbers([ALONE, MIXED], self._field)
         self._new_games = 0
+        if record and (stored := self.games - self.games_left):
+            warnings.warn(f"{record} will lack the {stored:,} games played earlier.", stacklevel=3)
+
+    @property
+    def games(self) -> int:
+        """The games that will be rated."""
+        return int(fixtures(self._numbers).players.sum())
 
     @property
     def games_left(self) -> int:
@@ -84,6 +93,10 @@ class League:
 
     def run(self, progress: Progress | None = None) -> LeagueResult:
         """Play, rate and report."""
+        with closing(self._ledger):
+            return self._run(progress)
+
+    def _run(self, progress: Progress | None) -> LeagueResult:
         names = [agent.name for agent in self._tables.agents]
         with self._tables:
             self._warm_up()

@@ -8,6 +8,7 @@ import json
 import time
 import zipfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from ..rules.files import (
     unused_path,
     write_atomically,
 )
+from ..rules.locks import locked
 from .ratings import EMPTY
 from .schedule import MAX_AGENTS
 from .tables import Played
@@ -47,11 +49,19 @@ class Ledger:
         self.rounds = 0
         """How many rounds the league had when it was last finished."""
         self.faults = np.zeros((MAX_AGENTS, len(Fault)), np.int64)
-        if self._file and self._file.exists():
-            self._read(self._file)
-        elif folder:
-            claim_folder(folder, "It holds no league to continue, so choose another --out.")
+        with ExitStack() as stack:
+            if folder and self._file:
+                if not self._file.exists():
+                    claim_folder(folder, "It holds no league to continue, so choose another --out.")
+                stack.enter_context(locked(folder, "playing a league"))
+                if self._file.exists():
+                    self._read(self._file)
+            self._lock = stack.pop_all()
         self._mark_saved()
+
+    def close(self) -> None:
+        """Let other processes use the folder."""
+        self._lock.close()
 
     def enrol(self, agents: Sequence[Agent]) -> Ints:
         """Each agent's id: that of a known one with the same content, or else a new one."""

@@ -17,6 +17,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..agents.agent import Agent
+from ..agents.processes import CALLED_OFF
 from ..agents.seating import Seating
 from ..rules.cards import cards_in
 from ..rules.chance import draws_below, stream
@@ -83,7 +84,7 @@ class Tables:
             raise UserError(f"{record} already exists. Choose another file for --record.")
         kinds = {type(agent).__name__ for agent in agents}
         self.batch_deals = min(_BATCH_DEALS.get(kind, _OTHER_BATCH_DEALS) for kind in kinds)
-        self._threads = _cores() if threads is None else check_count("threads", threads)
+        self._threads = cores() if threads is None else check_count("threads", threads)
         if "PythonBot" in kinds and not kinds & {"Search", "ProgramBot"}:
             # They hold the GIL anyway, and so even one that keeps state repeats under a seed.
             self._threads = 1
@@ -92,7 +93,9 @@ class Tables:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self._file = self._record and stack.enter_context(atomic_writer(self._record))
-            self._pool = ThreadPoolExecutor(self._threads)
+            self._pool = ThreadPoolExecutor(
+                self._threads, initializer=CALLED_OFF.set, initargs=(self._stopped,)
+            )
             stack.callback(self._pool.shutdown, cancel_futures=True)
             stack.callback(self._stopped.set)
             self._warm_up()
@@ -100,7 +103,9 @@ class Tables:
         return self
 
     def __exit__(self, *error: Any) -> None:
-        self._stack.__exit__(*error)
+        # After Ctrl-C, the record keeps the games that were finished.
+        interrupted = error[0] is KeyboardInterrupt and self._file and self._file.tell()
+        self._stack.__exit__(*((None, None, None) if interrupted else error))
 
     def spans(self, start: int, stop: int) -> Iterator[Ints]:
         """The numbers from `start` up to `stop`, a batch at a time."""
@@ -184,7 +189,8 @@ def _every_order(players: int) -> Ints:
     return np.array(list(permutations(range(players))), np.int64)
 
 
-def _cores() -> int:
+def cores() -> int:
+    """How many cores this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -26,8 +26,10 @@ def check_choice(what: str, value: object, choices: Iterable[str]) -> None:
 
 def check_version(what: str, found: object, newest: int) -> None:
     """Refuse stored data whose format version this release cannot read."""
-    if type(found) is not int or found < 1:
+    if found is None:
         raise UserError(f"{what} is damaged: it has no format version.")
+    if type(found) is not int or found < 1:
+        raise UserError(f"{what} is damaged: its version must be a number like 1, not {found!r}.")
     if found > newest:
         raise UserError(
             f"{what} has format version {found}, and this release reads up to {newest}. "

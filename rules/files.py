@@ -12,6 +12,8 @@ from typing import Any, BinaryIO
 
 from .errors import UserError
 
+LOCK_FILE = ".lock"
+
 
 def decode(data: bytes) -> str:
     """Text as editors save it: UTF-8 with or without a BOM, UTF-16 with one, or else Latin-1."""
@@ -69,7 +71,7 @@ def claim_folder(path: Path, cure: str = "Choose another --out.") -> None:
     """Make a writable folder for output, refusing one that already holds something."""
     try:
         path.mkdir(parents=True, exist_ok=True)
-        if any(path.iterdir()):
+        if any(each.name != LOCK_FILE for each in path.iterdir()):
             raise UserError(f"{path} is not empty. {cure}")
         (path / ".probe").touch()
         (path / ".probe").unlink()

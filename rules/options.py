@@ -27,7 +27,8 @@ def table_sizes(players: int | Iterable[int]) -> tuple[int, ...]:
     if not counts or not all(
         isinstance(count, Integral) and MIN_PLAYERS <= count <= MAX_PLAYERS for count in counts
     ):
-        raise UserError(f"Sevens takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {players!r}.")
+        given = counts[0] if len(counts) == 1 else players
+        raise UserError(f"Sevens takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {given!r}.")
     return tuple(sorted({int(count) for count in counts}))
 
 

@@ -1,5 +1,7 @@
 """Users' Stable-Baselines3 callbacks. One of their steps is one batch of whole games."""
 
+import time
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,7 +24,11 @@ class Callbacks:
             ppo.env = make_sb3_vec_env(
                 1, players=settings.players, view=settings.view, opening=settings.opening
             )
-        ppo.num_timesteps = learner.progress.steps
+        # What `learn` would set up, and callbacks read.
+        ppo.num_timesteps = ppo._num_timesteps_at_start = learner.progress.steps
+        ppo._total_timesteps, ppo.start_time = settings.steps or 0, time.time_ns()
+        self._episodes: deque[dict[str, float]] = deque(maxlen=settings.games)
+        ppo.ep_info_buffer, ppo.ep_success_buffer = self._episodes, deque()
         self._all.init_callback(ppo)
         self._all.on_training_start({"self": ppo, "total_timesteps": settings.steps or 0}, {})
 
@@ -38,6 +44,7 @@ class Callbacks:
         lengths = np.bincount(rollout.rows, minlength=len(rewards))
         episodes = zip(rewards.tolist(), lengths.tolist(), strict=True)
         infos = [{"episode": {"r": reward, "l": length}} for reward, length in episodes]
+        self._episodes.extend(info["episode"] for info in infos)
         dones = np.ones(len(rewards), bool)
         self._all.update_locals({"rewards": rewards, "dones": dones, "infos": infos})
         self.stop_asked |= not self._all.on_step()

@@ -25,7 +25,7 @@ def train(
     settings: Settings,
     out: str | Path | None = None,
     *,
-    callbacks: Sequence[BaseCallback] = (),
+    callbacks: BaseCallback | Sequence[BaseCallback] = (),
     progress: Callable[[Status], None] | None = None,
 ) -> Policy:
     """Train an agent in the new run folder `out`, by default the next free `runs/train`.
@@ -39,7 +39,7 @@ def train(
 def resume(
     run: str | Path,
     *,
-    callbacks: Sequence[BaseCallback] = (),
+    callbacks: BaseCallback | Sequence[BaseCallback] = (),
     progress: Callable[[Status], None] | None = None,
     **changes: Any,
 ) -> Policy:
@@ -57,7 +57,8 @@ def resume(
             again = name == "reward" and callable(stored.reward)
             if not again and getattr(changed, name) != getattr(stored, name):
                 raise UserError(
-                    f"A resumed run keeps its {name}. To change it, start a new run with --init."
+                    f"A resumed run keeps its {name}. To change it, start a new run with --init "
+                    "and this run's policy or a snapshot."
                 )
         return changed
 
@@ -69,7 +70,7 @@ def _run(
     reward: Any,
     folder: RunFolder,
     resuming: bool,
-    callbacks: Sequence[BaseCallback],
+    callbacks: BaseCallback | Sequence[BaseCallback],
     progress: Callable[[Status], None] | None,
 ) -> Policy:
     """Under `torchrun`, only rank 0 reads settings: the others may not see its disk."""
@@ -80,6 +81,7 @@ def _run(
         if not ranks.leads:
             return follow(ranks, reward)
         settings = leader_settings()
+        callbacks = callbacks if isinstance(callbacks, Sequence) else [callbacks]
         return lead(
             settings, folder, ranks, resuming=resuming, callbacks=callbacks, progress=progress
         )

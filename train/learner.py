@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from stable_baselines3.common.logger import Logger
 
 from ..agents import Agent, load
 from ..agents.heuristics import HEURISTICS, Heuristic
+from ..agents.loading import parse_name
 from ..agents.lookup import sum_rows
 from ..agents.networks import Architecture, build_network
 from ..agents.policy import Policy
@@ -25,7 +27,7 @@ from .critic import Critic
 from .opponents import Opponents
 from .ppo import ActorCritic, Minibatches, SevensPPO, minibatch_count
 from .ranks import Ranks
-from .settings import Settings, budget_spent
+from .settings import Settings, agent_name, budget_spent
 
 
 @dataclass
@@ -133,7 +135,9 @@ def new_learner(settings: Settings) -> Learner:
     if settings.init is None:
         learner = Learner(settings, _architecture(settings))
     else:
-        start = _starting_policy(settings)
+        start = starting_policy(settings)
+        if counts_pips(settings):
+            start = _sided(start)
         learner = Learner(_fitted(settings, start.architecture), start.architecture)
         learner.policy.network.load_state_dict(start.network.state_dict())
     if learner.opponents.uses_pool:
@@ -154,11 +158,10 @@ def _architecture(settings: Settings) -> Architecture:
     return Architecture("custom", class_name=settings.network.rpartition(":")[2])
 
 
-def _starting_policy(settings: Settings) -> Policy:
+def starting_policy(settings: Settings) -> Policy:
+    """The policy that `settings.init` names."""
     name = str(settings.init)
-    if ",network=" in name:
-        raise UserError("Name the code of the policy in init with the setting 'network'.")
-    start = load(f"{name},network={settings.network}" if names_code(settings.network) else name)
+    start = load(name if ",network=" in name else agent_name(name, settings))
     if not isinstance(start, Policy):
         raise UserError(f"init must be a trained policy, and {name} is not one.")
     if start.options.view != settings.view:
@@ -166,15 +169,29 @@ def _starting_policy(settings: Settings) -> Policy:
     return start
 
 
+def _sided(policy: Policy) -> Policy:
+    """The same player, as a network that can learn to tell low arms from high ones."""
+    if policy.architecture.kind != "symmetric" or policy.architecture.sided:
+        return policy
+    architecture, weights = replace(policy.architecture, sided=True), policy.network.state_dict()
+    network = build_network(architecture, policy.options.view)
+    network.load_state_dict(weights | {"arm.weight": weights["arm.weight"].repeat(2, 1)})
+    return replace(policy, network=network, architecture=architecture)
+
+
 def _fitted(settings: Settings, architecture: Architecture) -> Settings:
     """The settings, changed to tell the truth about a network that came from `init`."""
     if architecture.kind == "custom":
-        return settings
+        code = parse_name(str(settings.init))[2].get("network", settings.network)
+        return replace(settings, network=code)
     hidden = architecture.hidden or (settings.width,)
-    settings = replace(settings, network=architecture.kind, width=hidden[0])
+    shape: dict[str, Any] = {"network": architecture.kind, "width": hidden[0]}
     if architecture.kind == "mlp":
-        return replace(settings, layers=len(hidden), activation=architecture.activation)
-    return settings
+        shape |= {"layers": len(hidden), "activation": architecture.activation}
+    for name, value in shape.items():
+        if getattr(settings, name) not in (value, getattr(Settings, name)):
+            raise UserError(f"{settings.init} has {name} {value}. Leave out {name}, or init.")
+    return replace(settings, **shape)
 
 
 def _reward_function(reward: Reward) -> Reward:

@@ -11,6 +11,7 @@ from ..agents.policy import Policy
 from ..agents.seating import CALLER
 from ..rules.compiled import Ints
 from ..rules.core import MAX_PLAYERS
+from ..rules.errors import UserError
 from .collector import Rollout
 from .settings import POOL, SELF, Settings
 
@@ -58,7 +59,7 @@ class Opponents:
         self._settings = settings
         weights = {name: weight for name, weight in settings.opponents.items() if weight}
         shares = [weights.pop(POOL, 0.0), weights.pop(SELF, 0.0)]
-        self._fixed = [load(name) for name in weights]
+        self._fixed = [_fixed_opponent(name) for name in weights]
         self._chances = np.array([*weights.values(), *shares])
         self._chances /= self._chances.sum()
         self.uses_pool = shares[0] > 0
@@ -113,3 +114,13 @@ class Opponents:
             if wins or losses:
                 snapshot.wins = _MEMORY * snapshot.wins + wins
                 snapshot.losses = _MEMORY * snapshot.losses + losses
+
+
+def _fixed_opponent(name: str) -> Agent:
+    try:
+        return load(name)
+    except UserError as error:
+        if hasattr(Settings, name):
+            raise UserError(f"{name} is a setting. Move it above [opponents].") from error
+        form = f"{SELF}@3 {POOL}@1 smarty@1"
+        raise UserError(f"{error} Opponents are listed as in: {form}.") from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor
 
 from ..agents.policy import Policy
+from ..agents.policy_file import write_policy
 from ..rules.cards import ACTIONS
 from ..rules.observations import OBSERVATION_SIZES
 from .advantages import Targets
@@ -141,5 +143,8 @@ class SevensPPO(MaskablePPO):
         self._current_progress_remaining = 1 - spent
         self.ent_coef = scheduled(self.settings, "ent_coef", spent)
 
-    def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "settings"]
+    def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:
+        """Write a policy file where a callback asks for a zip, which nothing could load."""
+        actor_critic: Any = self.policy
+        file = Path(f"{str(path).removesuffix('.zip')}.safetensors")
+        write_policy(replace(actor_critic.learner, training={"steps": self.num_timesteps}), file)

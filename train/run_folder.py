@@ -2,14 +2,11 @@
 
 import json
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import tomli_w
-from filelock import FileLock, Timeout
 
 from ..rules.errors import UserError, check_version
 from ..rules.files import claim_folder, decode, read_bytes, write_atomically
@@ -37,15 +34,21 @@ class RunFolder:
         """Start a run in a folder that holds nothing yet."""
         resumable = f"Go on with --resume {self.path}, or choose another --out."
         claim_folder(self.path, resumable if self.settings.exists() else "Choose another --out.")
-        self.write_settings(settings)
         self.write_about()
+        self.write_settings(settings)
 
     def read_settings(self) -> Settings:
         """The settings that the run was last started with."""
-        if not self.settings.exists():
-            raise UserError(f"{self.path} is not a run folder: it has no {self.settings.name}.")
+        for needed in (self.settings, self.checkpoint if self.checkpoint.exists() else self.about):
+            if not needed.exists():
+                raise UserError(f"{self.path} is not a run folder: it has no {needed.name}.")
         self.started_in()  # A newer release's settings must be refused for its version.
         return Settings.from_toml(self.settings)
+
+    def require_settings(self, settings: Settings) -> None:
+        """Refuse to go on with a run that was made with other settings."""
+        if self.read_settings() != settings:
+            raise UserError(f"{self.path} was made with other settings. Choose another --out.")
 
     def write_settings(self, settings: Settings) -> None:
         """Save the settings in the form that `--config` reads."""
@@ -63,7 +66,7 @@ class RunFolder:
 
     def started_in(self) -> Path:
         """The folder that relative paths in the settings count from; here, if that is gone."""
-        if not self.about.exists():  # The run was killed between its first two files.
+        if not self.about.exists():
             self.write_about()
         try:
             about: dict[str, Any] = dict(json.loads(decode(read_bytes(self.about))))
@@ -72,6 +75,16 @@ class RunFolder:
         check_version(str(self.about), about.get("version"), RUN_VERSION)
         origin = Path(about.get("started_in", "."))
         return origin if origin.is_dir() else Path()
+
+    def read_checkpoint(self) -> bytes | None:
+        """The checkpoint, or None for a run that has not begun. Nothing is ever begun again."""
+        if self.checkpoint.exists():
+            return read_bytes(self.checkpoint)
+        if results := [*self.path.glob(self.policy.name), *sorted(self.snapshots.glob("*"))[-1:]]:
+            raise UserError(
+                f"{self.path} has lost its checkpoint. Start a new run with --init {results[0]}."
+            )
+        return None
 
     def snapshot(self, steps: int) -> Path:
         """The file of the snapshot taken at a step. The names sort by age."""
@@ -84,13 +97,3 @@ class RunFolder:
                 file.unlink()
         for file in self.path.rglob(".*.partial"):
             file.unlink()
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other trainers out. The lock goes with the process, however that ends."""
-        try:
-            held = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout as error:
-            raise UserError(f"Another process is training in {self.path}. Stop it.") from error
-        with held:
-            yield

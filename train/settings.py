@@ -33,7 +33,7 @@ class Settings:
     device: str = "cpu"
     """Where the networks run: cpu, cuda, cuda:1 and so on."""
     init: str | None = None
-    """A policy to start from. Its network takes the place of `width`, `layers` and the like."""
+    """A policy to start from. It decides `network`, `width` and the like."""
 
     players: tuple[int, ...] = (4,)
     """Table sizes, from 3 to 7. Each game draws one."""
@@ -162,6 +162,11 @@ def as_stored(settings: Settings) -> dict[str, Any]:
     values = {each.name: getattr(settings, each.name) for each in fields(settings)}
     values["reward"] = reward_as_word(settings.reward)
     return {name: value for name, value in values.items() if value is not None}
+
+
+def agent_name(policy: object, settings: Settings) -> str:
+    """The name that loads a policy of these settings: with its code, if that is the user's own."""
+    return f"{policy},network={settings.network}" if ".py:" in settings.network else str(policy)
 
 
 def budget_spent(settings: Settings, steps: int, seconds: float) -> float:

@@ -1,13 +1,9 @@
 """A grid of settings times seeds, one run a core, judged by the spread across seeds."""
 
 import json
-import os
 import re
-import subprocess
-import sys
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -20,10 +16,11 @@ from ..agents import load
 from ..rules.errors import UserError
 from ..rules.files import claim_folder, write_atomically
 from .evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players
+from .jobs import finish_runs
 from .learner import new_learner
 from .plots import draw_sweep
 from .run_folder import RunFolder
-from .settings import Settings
+from .settings import Settings, agent_name
 
 SWEEP_VERSION = 1
 _ERROR_RATE = 0.05
@@ -49,10 +46,21 @@ class SweepResult:
     """The cells, best first."""
 
     rival: str
+    players: int
     games: int
     cells: list[Cell]
     best_on_fresh_deals: float
     """The first cell's mean again, on deals that had no part in choosing it."""
+    failed: list[str]
+    """The combinations that are left out because a run of theirs stopped."""
+
+
+def parse_grid(texts: Sequence[str]) -> dict[str, list[Any]]:
+    """Several axes. One that is named twice gets the values of both."""
+    grid: dict[str, list[Any]] = {}
+    for name, values in map(parse_axis, texts):
+        grid.setdefault(name, []).extend(values)
+    return grid
 
 
 def parse_axis(text: str) -> tuple[str, list[Any]]:
@@ -79,31 +87,36 @@ def sweep(
     """Train what `out` does not yet hold of the grid, then score every run on shared deals."""
     if min(seeds, games, 1 if jobs is None else jobs) < 1:
         raise UserError("--seeds, --jobs and --final-games must each be at least 1.")
-    if "seed" in grid or not base.eval_opponents or not all(grid.values()):
-        raise UserError("A sweep needs values on each axis, an eval opponent, and no seed axis.")
+    for name, values in grid.items():
+        if name in ("seed", "eval_opponents"):
+            raise UserError(f"{name} cannot be an axis: all rows share their seeds and opponent.")
+        if not values:
+            raise UserError(f"The axis {name} has no values. Give it some.")
+    if not base.eval_opponents:
+        raise UserError("A sweep needs an agent to score against. Give --eval-opponents.")
     rival = load(base.eval_opponents[0])
     plan = _plan(base, grid, seeds, out)
     runs = [run for cell in plan.values() for run in cell]
     _lay_out(runs, out)
-    unfinished = [folder for folder, _ in runs if not folder.policy.exists()]
-    with ThreadPoolExecutor(jobs or _cores()) as pool:
-        for done, folder in enumerate(pool.map(_finish, unfinished), start=1):
-            progress(f"trained {done} of {len(unfinished)}: {folder.path}")
+    finish_runs([folder for folder, _ in runs if not folder.policy.exists()], jobs, progress)
+    failed = [label for label, cell in plan.items() if not all(f.policy.exists() for f, _ in cell)]
+    plan = {label: cell for label, cell in plan.items() if label not in failed}
+    if not plan:
+        raise UserError("Every row has a run that stopped. Mend the cause, and give it again.")
 
     def scores(label: str, seed: int) -> list[float]:
-        return [
-            among(load(folder.policy), rival, settings, games, seed, jobs).win_rate
-            for folder, settings in plan[label]
-        ]
+        """At the table of the base settings, whatever a row was trained at."""
+        policies = (load(agent_name(folder.policy, settings)) for folder, settings in plan[label])
+        return [among(policy, rival, base, games, seed, jobs).win_rate for policy in policies]
 
-    progress(f"scoring {len(runs)} runs on {games:,} shared games each")
+    progress(f"scoring {len(plan) * seeds} runs on {games:,} shared games each")
     cells = [
         _cell(label, [folder.path.name for folder, _ in cell], scores(label, CHOOSING_SEED))
         for label, cell in plan.items()
     ]
     cells = judged(cells)
     fresh = float(np.mean(scores(cells[0].settings, FRESH_SEED)))
-    result = SweepResult(rival.name, games, cells, fresh)
+    result = SweepResult(rival.name, evaluation_players(base), games, cells, fresh, failed)
     stored = {"version": SWEEP_VERSION} | asdict(result)
     write_atomically(out / "sweep.json", json.dumps(stored, indent=2) + "\n")
     title = f"Win rate among {rival.name}, at a table of {evaluation_players(base)}"
@@ -152,17 +165,7 @@ def _lay_out(runs: list[Run], out: Path) -> None:
     for folder, settings in runs:
         if not folder.settings.exists():
             folder.create(settings)
-        elif folder.read_settings() != settings:
-            raise UserError(f"{folder.path} was made with other settings. Choose another --out.")
-
-
-def _finish(folder: RunFolder) -> RunFolder:
-    command = [sys.executable, "-P", "-m", "sevens", "train", f"--resume={folder.path}"]
-    ended = subprocess.run(command, capture_output=True, text=True, check=False)
-    if ended.returncode:
-        last_words = ended.stderr.strip().rpartition("\n")[2].removeprefix("sevens: ")
-        raise UserError(f"The run {folder.path} stopped: {last_words or 'it was killed.'}")
-    return folder
+        folder.require_settings(settings)
 
 
 def _cell(label: str, runs: list[str], rates: list[float]) -> Cell:
@@ -171,10 +174,6 @@ def _cell(label: str, runs: list[str], rates: list[float]) -> Cell:
         return Cell(label, runs, rates, mean, None, None)
     margin = float(stats.sem(rates) * stats.t.ppf(1 - _ERROR_RATE / 2, len(rates) - 1))
     return Cell(label, runs, rates, mean, max(mean - margin, 0), min(mean + margin, 1))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _toml_value(text: str) -> Any:

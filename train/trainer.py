@@ -1,21 +1,22 @@
 """The training loop, for the rank that leads and for those that follow."""
 
+import errno
 import json
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, chdir, closing, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
-from ..agents import load
+from ..agents import Agent, load
 from ..agents.policy import Policy
 from ..rules.errors import UserError
-from ..rules.files import read_bytes
+from ..rules.locks import locked
 from ..rules.options import Reward
 from .callbacks import Callbacks
 from .checkpoint import checkpoint_bytes, restore
@@ -37,23 +38,17 @@ def lead(
 ) -> Policy:
     """Train and keep the run folder. Nothing is written until every setting has proved usable."""
     settings = _with_ranks(settings, ranks)
-    origin = folder.started_in() if resuming else Path.cwd()
     with ExitStack() as stack:
         stack.enter_context(_own_torch_state(settings.threads))
         if resuming:
-            stack.enter_context(folder.locked())
-        saved = read_bytes(folder.checkpoint) if resuming and folder.checkpoint.exists() else None
-        with chdir(origin):
-            learner = (
-                restore(settings, saved, folder.checkpoint) if saved else new_learner(settings)
-            )
-            rivals = [load(name) for name in settings.eval_opponents]
+            stack.enter_context(locked(folder.path, "training"))
+        learner, rivals, origin = _set_up(settings, folder, resuming)
         learner.warm_up()
         if resuming:
             _accept_new_budget(learner, folder)
         else:
             folder.create(learner.settings)
-            stack.enter_context(folder.locked())
+            stack.enter_context(locked(folder.path, "training"))
         if ranks.count < settings.workers:
             ranks = stack.enter_context(own_workers(settings.workers))
         ranks.from_leader(json.dumps([as_stored(learner.settings), str(origin)]).encode())
@@ -62,8 +57,15 @@ def lead(
 
         recorder = stack.enter_context(closing(Recorder(learner, folder, rivals, progress)))
         hooks = Callbacks(callbacks, learner)
-        _train(learner, hooks, recorder)
-        recorder.finish()
+        try:
+            _train(learner, hooks, recorder)
+            recorder.finish()
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise UserError(
+                f"Cannot write: {error.strerror}. Make room, then --resume {folder.path}."
+            ) from error
         hooks.end()
     return replace(learner.policy, name=str(folder.path))
 
@@ -79,6 +81,29 @@ def follow(ranks: Ranks, reward: Reward | None = None) -> Policy:
         learner.join(ranks)
         _train(learner, Callbacks((), learner), None)
     return learner.policy
+
+
+def _set_up(
+    settings: Settings, folder: RunFolder, resuming: bool
+) -> tuple[Learner, list[Agent], Path]:
+    """The learner, the agents that measure it, and the folder that their paths count from.
+
+    That is where the run was started, unless the files have gone from there.
+    """
+    saved = folder.read_checkpoint() if resuming else None
+
+    def inside(origin: Path) -> tuple[Learner, list[Agent], Path]:
+        with chdir(origin):
+            if saved is None:
+                learner = new_learner(settings)
+            else:
+                learner = restore(settings, saved, folder.checkpoint)
+            return learner, [load(name) for name in settings.eval_opponents], origin
+
+    if resuming:
+        with suppress(UserError):
+            return inside(folder.started_in())
+    return inside(Path.cwd())
 
 
 def _train(learner: Learner, hooks: Callbacks, recorder: Recorder | None) -> None:

@@ -149,6 +149,8 @@ def _ask(agent: Agent, views: Views) -> tuple[Card, Floats]:
     if choice is None:
         raise UserError(f"{agent.name} gave no playable card. Mend it, or ask another agent.")
     probabilities = agent.probabilities(views)
+    if probabilities is None:
+        return choice, (np.arange(ACTIONS) == choice.action).astype(np.float32)
     if probabilities.shape != (1, ACTIONS) or not np.isfinite(probabilities).all():
         raise UserError(f"{agent.name}: probabilities() must return {ACTIONS} numbers a view.")
     return choice, probabilities[0]

@@ -59,7 +59,8 @@ class Sitting:
     def play(self, games: int | None = None) -> None:
         """Play `games` games, or until the person leaves."""
         self._console.print(
-            "Lay a seven, or a card next to a run. The first empty hand wins.\n"
+            f"{'A seven' if self._opening == 'any' else self._opening} opens. "
+            "Then lay a seven, or a card next to a run. First empty hand wins.\n"
             "Playable cards are in [brackets]. Type one, or its number, then Enter.\n"
             f"h gives a hint and q quits. --seed {self._seed} deals these hands again."
         )

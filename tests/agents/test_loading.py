@@ -1,3 +1,8 @@
+import json
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from specimens import real_views, untrained_policy
@@ -25,6 +30,17 @@ def cheat(view):
 
 def coin(view):
     return view.rng.choice(view.playable)
+
+def quits(view):
+    raise SystemExit
+
+def talks(view):
+    print("thinking")
+    return view.playable[0]
+
+class Wrong:
+    def act(self, views):
+        return np.full(len(views), 52)
 
 number = 3
 """
@@ -64,13 +80,14 @@ def test_labels_and_switches_are_told_from_paths(text, name, same_as):
         ("", "Unknown agent"),
         ("runs/gone", "no such file"),
         ("empty", "holds no policy"),
+        (sys.executable, "is not an agent. Use one of"),
         ("bots.py", "Name the bot inside"),
         ("bots.py:lst", "Did you mean 'last'"),
         ("bots.py:number", "is not an agent"),
         ("gone.py:bot", "Cannot read gone.py"),
         ("bad.py:bot", "AttributeError.*line 2"),
         ("smarty,sample", "no switch 'sample'"),
-        ("champion,smaple", "It takes sample and network"),
+        ("champion,smaple", "It takes sample, network"),
     ],
 )
 def test_a_wrong_name_gets_its_cause(text, words):
@@ -90,7 +107,12 @@ def test_a_function_a_batched_class_and_a_subclass_play_alike():
 
 @pytest.mark.parametrize(
     ("bot", "kind", "words"),
-    [("broken", "crash", "ZeroDivisionError.*line 12"), ("cheat", "illegal", "not playable")],
+    [
+        ("broken", "crash", "ZeroDivisionError.*line 12"),
+        ("quits", "crash", "SystemExit"),
+        ("cheat", "illegal", "not playable"),
+        ("Wrong", "illegal", "not the index of a playable card"),
+    ],
 )
 def test_a_python_bots_faults_are_counted_with_one_warning(bot, kind, words):
     with pytest.warns(UserWarning, match=words) as warned:
@@ -102,3 +124,45 @@ def test_a_python_bots_faults_are_counted_with_one_warning(bot, kind, words):
 def test_a_bot_that_draws_from_its_views_generator_repeats():
     lineup = ["bots.py:coin", "random", "random"]
     assert match(lineup, 300, threads=1).players == match(lineup, 300, threads=2).players
+
+
+def test_two_versions_of_a_bot_each_get_their_own_helper(tmp_path):
+    for version, place in (("first", 0), ("last", -1)):
+        (tmp_path / version).mkdir()
+        (tmp_path / version / "helper.py").write_text(f"PLACE = {place}")
+        (tmp_path / version / "bot.py").write_text(
+            "import helper\ndef play(view): return view.playable[helper.PLACE]"
+        )
+    first, last, views = load("first/bot.py:play"), load("last/bot.py:play"), real_views(20)
+    assert (first.act(views) < last.act(views)).all()
+    assert first.fingerprint() != last.fingerprint()
+
+
+def test_a_bot_from_a_file_can_be_sent_to_another_process():
+    views = real_views(20)
+    code = "import pickle, sys; bot, views = pickle.load(sys.stdin.buffer); print(*bot.act(views))"
+    sent = pickle.dumps((bot := load("bots.py:last"), views))
+    said = subprocess.check_output([sys.executable, "-c", code], input=sent, cwd="empty")
+    assert list(map(int, said.split())) == bot.act(views).tolist()
+
+
+def test_what_a_bot_prints_stays_out_of_the_json(sevens):
+    ran = sevens("match", "bots.py:talks", "smarty", "smarty", "--games", 3, "--json")
+    assert json.loads(ran.out)["games"] == 3
+    assert "thinking" in ran.err
+
+
+def test_search_hands_a_policys_switches_to_its_base():
+    assert load("search,base=champion,sample").base.sample
+
+
+def test_a_maskable_ppo_model_is_an_agent():
+    from sb3_contrib import MaskablePPO
+
+    from sevens.envs import make_sb3_vec_env
+
+    model, views = MaskablePPO("MlpPolicy", make_sb3_vec_env(1)), real_views(50)
+    own, _ = model.predict(
+        views.observations(), action_masks=views.action_masks(), deterministic=True
+    )
+    assert (load(model).act(views) == own).all()

@@ -1,5 +1,8 @@
+import copy
 import gc
+import pickle
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,13 +14,14 @@ from specimens import SAMPLES, real_views
 from sevens.agents import load
 from sevens.agents.agent import Fault
 from sevens.agents.seating import Seating
+from sevens.league import league
 from sevens.rules import UserError
 from sevens.rules.cards import card_index, mask_of
 from sevens.rules.games import Games
 from sevens.rules.protocol import format_input
 from sevens.rules.views import position_views
 
-pytestmark = [pytest.mark.needs("sh"), pytest.mark.filterwarnings("ignore:.*A random card")]
+pytestmark = [pytest.mark.needs("sh"), pytest.mark.filterwarnings("ignore:.*a random card")]
 
 # 2C and 3H are playable.
 POSITION = position_views(
@@ -72,12 +76,13 @@ def running(pid):
     return state.stdout.strip()[:1] not in ("", "Z")
 
 
-@pytest.mark.needs("ps")
+@pytest.mark.needs("ps", "timeout")
 @pytest.mark.parametrize(
     ("ending", "answer"), [("wait", Fault.STALL), ("echo 3H > move.txt", card_index("3H"))]
 )
-def test_children_end_with_the_bot(folder, tmp_path, ending, answer):
-    bot = load(folder(f"sleep 600 & echo $! > '{tmp_path}/child'; {ending}"), move_timeout=1)
+@pytest.mark.parametrize("child", ["sleep 600", "timeout 600 sleep 600"])  # In a group of its own.
+def test_children_end_with_the_bot(folder, tmp_path, child, ending, answer):
+    bot = load(folder(f"{child} & echo $! > '{tmp_path}/child'; {ending}"), move_timeout=1)
     assert bot.act(POSITION)[0] == answer
     child = (tmp_path / "child").read_text().strip()
     assert any(not running(child) or time.sleep(0.05) for _ in range(100))
@@ -129,7 +134,7 @@ def test_threads_work_in_private_copies_that_are_cleaned_up(folder, tmp_path):
     assert list(path.iterdir()) == [path / "bot"]
     del bot
     gc.collect()
-    assert not any(Path(copy).exists() for copy in copies)
+    assert not any(Path(each).exists() for each in copies)
 
 
 def test_a_bot_is_built_once_and_outside_its_folder(folder, tmp_path):
@@ -208,3 +213,41 @@ def test_a_program_that_cannot_start_is_reported_at_load(tmp_path, content, mode
 def test_the_move_timeout_must_be_positive(folder):
     with pytest.raises(UserError, match="above 0"):
         load(folder("true"), move_timeout=0)
+
+
+def test_a_shell_line_whose_program_is_missing_is_reported_at_load(folder):
+    with pytest.raises(UserError, match=r"cannot start .*no-such-tool"):
+        load(folder(toml='run = "no-such-tool > log"'))
+
+
+def test_the_host_lays_an_opening_seven_that_input_txt_cannot_ask_for(folder):
+    games = Games.dealt(1, [0], 4, "7H")
+    assert load(folder("exit 1")).act(games.views(games.all_rows()))[0] == card_index("7H")
+
+
+def test_a_copy_of_a_bot_plays_on(folder):
+    bot = load(folder(FIRST_CARD))
+    for other in (copy.deepcopy(bot), pickle.loads(pickle.dumps(bot))):
+        assert other.act(POSITION)[0] == card_index("2C")
+
+
+@pytest.mark.needs("ps")
+def test_ending_a_match_ends_its_stalled_bots_at_once(folder, tmp_path):
+    bot = folder(
+        f"echo $$ > '{tmp_path}/pid.new'; mv '{tmp_path}/pid.new' '{tmp_path}/pid'; sleep 600"
+    )
+    command = [sys.executable, "-m", "sevens", "match", bot, "smarty", "smarty"]
+    with subprocess.Popen([*command, "--games=3", "--move-timeout=600"]) as match:
+        while not (tmp_path / "pid").exists() and match.poll() is None:
+            time.sleep(0.05)
+        match.terminate()
+        assert match.wait(120) == 130
+    assert not running((tmp_path / "pid").read_text().strip())
+
+
+def test_a_league_inside_a_bots_folder_continues(folder):
+    bot = folder("true")
+    played = [
+        league([bot, "smarty"], 1, players=3, out=bot / "runs/one").new_games for _ in range(2)
+    ]
+    assert played == [12, 0]

@@ -2,6 +2,7 @@ import json
 import shutil
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from specimens import SAMPLES, untrained_policy
@@ -91,7 +92,10 @@ def test_more_games_extend_a_finished_league(tmp_path):
 
 def test_a_newcomer_plays_only_its_own_games(tmp_path):
     before = league(FIVE[:3], 480, out=tmp_path / "league")
-    after = league(["blocker", *FIVE[:3]], 480, out=tmp_path / "league", record=tmp_path / "new")
+    with pytest.warns(UserWarning, match="lack the 480 games"):
+        after = league(
+            ["blocker", *FIVE[:3]], 480, out=tmp_path / "league", record=tmp_path / "new"
+        )
     assert after.games == 2 * before.games
     rated = list(read_records(tmp_path / "new"))[: before.games]
     assert all("blocker" in record.agents for record in rated)
@@ -173,3 +177,28 @@ def test_a_crashing_program_is_counted_and_never_stops_the_league(tmp_path):
         result = league([f"crasher={tmp_path}", "smarty"], 12, players=3, threads=2)
     kinds = {standing.agent: list(standing.fault_kinds) for standing in result.standings}
     assert (result.games, kinds) == (12, {"crasher": ["crash"], "smarty": []})
+
+
+def test_an_interrupted_league_keeps_its_record_and_shuts_out_a_second_one(tmp_path):
+    def interrupt(games):
+        with pytest.raises(UserError, match="Another process"):
+            league(FIVE[:2], 80, out=tmp_path / "league")
+        raise KeyboardInterrupt
+
+    def play(record, progress=None):
+        folder, file = tmp_path / "league", tmp_path / record
+        return league(FIVE[:2], 80, players=(3, 4), out=folder, record=file, progress=progress)
+
+    with pytest.raises(KeyboardInterrupt):
+        play("first", interrupt)
+    with pytest.warns(UserWarning, match="games played earlier"):
+        result = play("rest")
+    first, rest = (len(list(read_records(tmp_path / name))) for name in ("first", "rest"))
+    assert first + rest == result.games
+
+
+def test_a_glob_may_carry_a_switch(tmp_path):
+    for seed in range(2):
+        write_policy(untrained_policy(seed=seed), tmp_path / f"{seed}.safetensors")
+    standings = league([f"{tmp_path}/*,sample"], 16).standings
+    assert {Path(row.agent).name for row in standings} == {f"{n}.safetensors,sample" for n in "01"}

@@ -112,13 +112,14 @@ def test_progress_adds_up_to_the_games_played():
     assert len(steps) > 1
 
 
-def test_an_interrupted_match_leaves_no_record(tmp_path):
+def test_an_interrupted_match_records_its_finished_games(tmp_path):
     def interrupt(games):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         match(["random"] * 3, 30, record=tmp_path / "games.jsonl", progress=interrupt)
-    assert not list(tmp_path.iterdir())
+    (record,) = tmp_path.iterdir()
+    assert len(list(read_records(record))) > 0
 
 
 @pytest.mark.parametrize("games", [0, 1.5, True, "10"])

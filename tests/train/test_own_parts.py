@@ -10,7 +10,7 @@ from stable_baselines3.common import callbacks as sb3
 
 from sevens.agents import load
 from sevens.rules import UserError
-from sevens.train import resume, train
+from sevens.train import Settings, resume, train
 
 OWN_CODE = """
 from pathlib import Path
@@ -99,9 +99,11 @@ def test_a_reward_function_must_be_given_again_to_resume(tiny, tmp_path):
     assert resume(tmp_path / "run", steps=9000, reward=reward).fingerprint() != first.fingerprint()
 
 
-def test_init_starts_from_the_policys_weights_and_shape(tiny, tmp_path):
+def test_init_starts_from_the_policys_weights_and_shape(tmp_path):
     champion = load("champion")
-    policy = train(tiny.changed({"init": "champion", "learning_rate": 1e-9}), tmp_path / "run")
+    policy = train(
+        Settings(init="champion", learning_rate=1e-9, steps=1, games=64), tmp_path / "run"
+    )
     assert policy.architecture == champion.architecture
     assert torch.allclose(policy.network.arm.weight, champion.network.arm.weight, atol=1e-6)
 
@@ -116,6 +118,21 @@ def test_stock_callbacks_evaluate_save_and_stop(tiny, tmp_path):
     )
     assert stopping.n_calls == 3
     assert np.isfinite(evaluation.last_mean_reward)
-    assert len(list((tmp_path / "zips").iterdir())) == 1
+    (saved,) = (tmp_path / "zips").iterdir()
+    assert 0 < load(saved).training["steps"] < stopping.num_timesteps
     assert "eval/mean_reward" in (tmp_path / "run/progress.csv").read_text()
     assert load(tmp_path / "run").training["steps"] == stopping.num_timesteps
+
+
+def test_a_lone_callback_finds_the_models_episode_log(tiny, tmp_path):
+    train(tiny, tmp_path / "run", callbacks=sb3.LogEveryNTimesteps(100))
+    assert "rollout/ep_rew_mean" in (tmp_path / "run/progress.csv").read_text()
+
+
+def test_init_learns_pips_with_a_sided_copy_and_refuses_another_shape(tiny, tmp_path):
+    start = tiny.changed({"init": "champion", "width": 64, "learning_rate": 1e-12, "steps": 1})
+    policy, views = train(start.changed({"reward": "pips"}), tmp_path / "run"), real_views(200)
+    assert policy.architecture.sided
+    assert (policy.act(views) == load("champion").act(views)).all()
+    with pytest.raises(UserError, match="champion has width 64"):
+        train(start.changed({"width": 8}), tmp_path / "other")

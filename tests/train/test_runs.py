@@ -208,3 +208,26 @@ def test_two_ranks_with_one_killed_resume_to_the_weights_of_two_workers(tiny, ti
     whole = train(tiny.changed(changes | {"workers": 2}), tmp_path / "whole")
     assert load(run).fingerprint() == whole.fingerprint()
     assert column(run, "rollout/games")[1] == 2 * tiny.games
+
+
+def test_a_run_that_lost_its_checkpoint_is_not_begun_again(sevens, tmp_path):
+    run = shutil.copytree(SAMPLES / "run-v1", tmp_path / "run")
+    (run / "checkpoint.safetensors").unlink()
+    assert sevens("train", "--resume", "run").refused("lost its checkpoint", "--init")
+    assert len(list(run.rglob("*.safetensors"))) == 2
+
+
+def test_a_folder_that_only_holds_settings_is_not_taken_for_a_run(sevens, tmp_path):
+    (tmp_path / "settings.toml").write_text("steps = 100  # mine")
+    assert sevens("train", "--resume", ".").refused("not a run folder")
+    assert (tmp_path / "settings.toml").read_text().endswith("# mine")
+
+
+def test_a_moved_project_resumes_with_the_files_in_its_new_place(tiny, tmp_path, monkeypatch):
+    (old := tmp_path / "old").mkdir()
+    (old / "bot.py").write_text("def first(view): return view.playable[0]")
+    monkeypatch.chdir(old)
+    train(tiny.changed({"steps": 1, "opponents": "bot.py:first"}), "run")
+    monkeypatch.chdir(old.rename(tmp_path / "new"))
+    old.mkdir()
+    assert resume("run", steps=2000).fingerprint() == load("run").fingerprint()

@@ -1,4 +1,5 @@
 import json
+from itertools import count
 
 import numpy as np
 import plain_rules
@@ -150,3 +151,9 @@ def test_a_mistake_with_a_record_is_refused(sevens, recorded):
 def test_a_bot_that_fails_is_not_explained(position):
     with pytest.raises(UserError, match="no playable card"), pytest.warns(UserWarning):
         explain(load(lambda view: "KC"), position)
+
+
+def test_a_bot_that_draws_its_own_lots_is_asked_once(recorded):
+    turns, game = count(), next(read_records(recorded)).game
+    answer = explain(lambda view: view.playable[next(turns) % 2], game, redeals=10)
+    assert [row.card for row in answer.cards if row.probability] == [answer.choice]
