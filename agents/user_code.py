@@ -5,7 +5,8 @@ import hashlib
 import importlib.util
 import sys
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,8 +14,10 @@ from typing import Any
 from ..rules.errors import UserError, suggestion
 from ..rules.files import read_bytes
 
-# The folders that have been put on the import path for users' files.
-_FOLDERS: set[str] = set()
+# Modules that a file beside a user's own never stands for.
+_NEVER_NEIGHBOURS = sys.stdlib_module_names | {__name__.partition(".")[0]}
+# The digest of each neighbour when it was last offered, by its first file.
+_OFFERED: dict[Path, str] = {}
 
 
 def names_code(text: str) -> bool:
@@ -42,7 +45,10 @@ def describe(error: BaseException, file: str | None) -> str:
 
 def code_digest(path: Path) -> str:
     """A digest of a file and of the neighbours that it imports, wherever they lie."""
-    files = [path, *(file for files in _neighbours(path).values() for file in files)]
+    return _digest([path, *(file for files in _neighbours(path).values() for file in files)])
+
+
+def _digest(files: list[Path]) -> str:
     return hashlib.sha256(b"\0".join(map(read_bytes, files))).hexdigest()
 
 
@@ -55,31 +61,38 @@ def _import_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    _offer_neighbours(Path(file))
     try:
         # Compiled from the bytes just read: cached bytecode misses an edit within one second.
-        exec(compile(source, file, "exec"), vars(module))
+        with _own_neighbours(Path(file)):
+            exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
         raise UserError(f"Cannot import {path}: {describe(error, file)}.") from error
     return module
 
 
-def _offer_neighbours(path: Path) -> None:
-    """Let a file import its neighbours: before another user file's, but after installed packages.
+@contextmanager
+def _own_neighbours(path: Path) -> Iterator[None]:
+    """Let a file import its neighbours as they are now, as a script does.
 
     Two versions of a bot often have helpers of the same name, and each must get its own.
     """
-    if str(path.parent) not in sys.path:
-        _FOLDERS.add(str(path.parent))
-    others = _FOLDERS - {str(path.parent)}
-    sys.path[:] = [folder for folder in sys.path if folder not in _FOLDERS]
-    sys.path += [str(path.parent), *others] if str(path.parent) in _FOLDERS else others
-    for name in _neighbours(path):
-        origin = Path(getattr(sys.modules.get(name), "__file__", None) or "")
-        if str((origin.parent if origin.stem == "__init__" else origin).parent) in others:
-            for loaded in [each for each in sys.modules if each.partition(".")[0] == name]:
-                del sys.modules[loaded]
+    for name, files in _neighbours(path).items():
+        digest = _digest(files)
+        edited, _OFFERED[files[0]] = _OFFERED.get(files[0], digest) != digest, digest
+        loaded = {key: m for key, m in sys.modules.items() if key.partition(".")[0] == name}
+        origins = {Path(f).resolve() for m in loaded.values() if (f := getattr(m, "__file__", ""))}
+        installed = any({"site-packages", "dist-packages"} & {*file.parts} for file in origins)
+        if not installed and (edited or not origins <= {file.resolve() for file in files}):
+            for key in loaded:
+                del sys.modules[key]
+    sys.path.insert(0, folder := str(path.parent))
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)
+        if folder not in sys.path:  # For later imports, where it can shadow nothing of ours.
+            sys.path.append(folder)
 
 
 def _neighbours(path: Path) -> dict[str, list[Path]]:
@@ -87,11 +100,9 @@ def _neighbours(path: Path) -> dict[str, list[Path]]:
     folder, found, unread = path.resolve().parent, dict[str, list[Path]](), [path]
     while unread:
         for name in sorted(_imported_names(unread.pop()) - found.keys()):
-            if (folder / name / "__init__.py").is_file():
-                found[name] = sorted((folder / name).rglob("*.py"))
-            elif (folder / f"{name}.py").is_file():
-                found[name] = [folder / f"{name}.py"]
-            unread += found.get(name, [])
+            if files := [*folder.glob(f"{name}.py"), *sorted(folder.glob(f"{name}/**/*.py"))]:
+                found[name] = files
+                unread += files
     return found
 
 
@@ -104,4 +115,4 @@ def _imported_names(path: Path) -> set[str]:
                 names += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.append(node.module)
-    return {name.partition(".")[0] for name in names}
+    return {name.partition(".")[0] for name in names} - _NEVER_NEIGHBOURS

@@ -56,7 +56,8 @@ def command(
     league = League(entered, games, players, seed, threads, opening, out, record)
     if stored := league.games - league.games_left:
         console(stderr=True).print(f"{stored:,} games are stored; {league.games_left:,} to play.")
-    with advice_on_ctrl_c(out), progress_bar(league.games_left) as advance:
+    more = " and another --record" if record else ""
+    with advice_on_ctrl_c(out, more), progress_bar(league.games_left) as advance:
         result = league.run(advance)
     if json:
         return print_json(as_json(result))

@@ -1,10 +1,11 @@
 """Where commands print: results on standard output, progress on standard error."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TextIO
@@ -27,22 +28,25 @@ def print_json(result: Any) -> None:
 @contextmanager
 def json_only() -> Iterator[None]:
     """Send all but `print_json` to standard error, so that a bot's `print` spoils nothing."""
-    token = _JSON_STREAM.set(sys.stdout)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        _JSON_STREAM.reset(token)
+    with ExitStack() as stack:
+        stream = sys.stdout
+        if stream is sys.__stdout__:  # Child processes and C libraries write to the descriptor.
+            stream = stack.enter_context(os.fdopen(os.dup(1), "w"))
+            stack.callback(os.dup2, stream.fileno(), 1)
+            os.dup2(2, 1)
+        stack.callback(_JSON_STREAM.reset, _JSON_STREAM.set(stream))
+        stack.enter_context(redirect_stdout(sys.stderr))
+        yield
 
 
 @contextmanager
-def advice_on_ctrl_c(out: Path) -> Iterator[None]:
+def advice_on_ctrl_c(out: Path, more: str = "") -> Iterator[None]:
     """For a command that goes on where it stopped when it is given the same folder."""
     try:
         yield
     except KeyboardInterrupt:
         again = f"To continue, give the same command with --out {shlex.quote(str(out))}"
-        print(again, file=sys.stderr)
+        print(again + more, file=sys.stderr)
         raise
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..rules.errors import UserError
 from ..rules.files import unused_path
 from .run_folder import RunFolder
-from .settings import Settings
+from .settings import NETWORK_SHAPE, Settings
 
 if TYPE_CHECKING:
     from stable_baselines3.common.callbacks import BaseCallback
@@ -56,10 +56,8 @@ def resume(
         for name in changes.keys() - {*_MAY_CHANGE}:
             again = name == "reward" and callable(stored.reward)
             if not again and getattr(changed, name) != getattr(stored, name):
-                raise UserError(
-                    f"A resumed run keeps its {name}. To change it, start a new run with --init "
-                    "and this run's policy or a snapshot."
-                )
+                start = "" if name in NETWORK_SHAPE else ", with --init and a snapshot of this one"
+                raise UserError(f"A resumed run keeps its {name}. Start a new run{start}.")
         return changed
 
     return _run(settings, changes.get("reward"), folder, True, callbacks, progress)

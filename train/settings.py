@@ -14,6 +14,7 @@ from .typed_values import as_type
 DEFAULT_SECONDS = 60.0
 # The two names in `opponents` that are not agents.
 SELF, POOL = "self", "pool"
+NETWORK_SHAPE = {"network", "width", "layers", "activation"}
 
 
 @dataclass(frozen=True, kw_only=True)

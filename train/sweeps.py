@@ -150,6 +150,8 @@ def _plan(
         changes = dict(zip(grid, values, strict=True))
         label = " ".join(f"{name}={value}" for name, value in changes.items()) or "base"
         settings = new_learner(base.changed(changes)).settings  # This refuses what cannot run.
+        if settings.changed(changes) != settings:
+            raise UserError(f"{label} cannot be tried, since init decides the network. Drop init.")
         stem = re.sub(r"[^\w.@-]+", "-", label).strip("-")[:150]
         plan[label] = [
             (RunFolder(out / f"{stem}-seed-{seed}"), replace(settings, seed=seed))

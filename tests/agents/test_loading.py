@@ -126,16 +126,23 @@ def test_a_bot_that_draws_from_its_views_generator_repeats():
     assert match(lineup, 300, threads=1).players == match(lineup, 300, threads=2).players
 
 
-def test_two_versions_of_a_bot_each_get_their_own_helper(tmp_path):
-    for version, place in (("first", 0), ("last", -1)):
-        (tmp_path / version).mkdir()
-        (tmp_path / version / "helper.py").write_text(f"PLACE = {place}")
-        (tmp_path / version / "bot.py").write_text(
-            "import helper\ndef play(view): return view.playable[helper.PLACE]"
+@pytest.mark.parametrize("helper", ["helper", "parts.helper"])
+def test_each_version_of_a_bot_gets_its_own_helper(tmp_path, monkeypatch, helper):
+    def version(name, place):
+        file = tmp_path / name / f"{helper.replace('.', '/')}.py"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"PLACE = {place}")
+        (tmp_path / name / "bot.py").write_text(
+            f"from {helper} import PLACE\ndef play(view): return view.playable[PLACE]"
         )
-    first, last, views = load("first/bot.py:play"), load("last/bot.py:play"), real_views(20)
+        return load(f"{name}/bot.py:play")
+
+    monkeypatch.syspath_prepend(tmp_path / "first")  # As if a script lay there.
+    first, last, edited = version("first", 0), version("last", -1), version("last", 0)
+    views = real_views(20)
     assert (first.act(views) < last.act(views)).all()
-    assert first.fingerprint() != last.fingerprint()
+    assert (first.act(views) == edited.act(views)).all()
+    assert last.fingerprint() != first.fingerprint() == edited.fingerprint()
 
 
 def test_a_bot_from_a_file_can_be_sent_to_another_process():
@@ -150,6 +157,12 @@ def test_what_a_bot_prints_stays_out_of_the_json(sevens):
     ran = sevens("match", "bots.py:talks", "smarty", "smarty", "--games", 3, "--json")
     assert json.loads(ran.out)["games"] == 3
     assert "thinking" in ran.err
+
+
+def test_what_a_bots_child_process_prints_stays_out_of_the_json(tmp_path):
+    (tmp_path / "loud.py").write_text("import os\nfrom bots import last\nos.system('echo hello')")
+    command = "-m sevens match loud.py:last smarty smarty --games 3 --json"
+    assert json.loads(subprocess.check_output([sys.executable, *command.split()]))["games"] == 3
 
 
 def test_search_hands_a_policys_switches_to_its_base():
