@@ -1,6 +1,6 @@
 """The champions among every heuristic at every table size, on deals that training never used.
 
-python benchmarks/champions.py [AGENT...]      both champions by default; under an hour
+python benchmarks/champions.py [AGENT...]      both champions by default; about ten minutes
 
 Each figure is one seat's win rate in percent, with half of its 95% interval.
 """
