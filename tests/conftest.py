@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -9,6 +10,9 @@ from sevens.cli.app import run
 
 # Tests run side by side, one to a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

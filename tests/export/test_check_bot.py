@@ -41,7 +41,7 @@ def test_an_entry_is_built_and_agrees_with_its_policy_alone(sevens, policies):
 
 def test_a_bot_that_copes_with_just_our_host_passes_with_notes(sevens):
     ran = sevens("check-bot", bot_running("python -S bot.py"), "--games", 1)
-    assert ran.status == 0 and "The bot passed." in ran.out
+    assert ran.status == 0 and "The bot passed, but see the notes." in ran.out
     assert "note  loosely written files" in ran.out and "note  another working" in ran.out
 
 

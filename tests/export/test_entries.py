@@ -10,7 +10,6 @@ from specimens import SAMPLES, untrained_policy
 
 from sevens.agents.policy_file import write_policy
 from sevens.export import export
-from sevens.export.entries import LANGUAGES
 from sevens.rules import Options
 
 PROJECTS = {
@@ -93,7 +92,7 @@ def test_the_stored_sample_of_a_record_still_vouches_for_its_files(sevens, files
     assert sevens("export", "one.safetensors", "--out", ".").status == 0
 
 
-@pytest.mark.parametrize("lang", LANGUAGES)
+@pytest.mark.parametrize("lang", [*PROJECTS, "onnx"])
 @pytest.mark.parametrize(
     ("options", "cause"), [({"view": "history"}, "--view contest"), ({"opening": "any"}, "'any'")]
 )
