@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PACKAGES := rules agents checkpoints envs league train export viewer cli
+PACKAGES := support rules render nets agents checkpoints envs league train export viewer cli
 
 .PHONY: install demo test lint
 

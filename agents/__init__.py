@@ -1,6 +1,6 @@
 """Everything that picks a card, behind one batched interface."""
 
-from ..rules.views import Views
+from ..rules.view_batch import Views
 from .agent import Agent
 from .loading import load
 

@@ -4,8 +4,8 @@ import warnings
 from abc import ABC, abstractmethod
 from enum import IntEnum
 
-from ..rules.compiled import Floats, Ints
-from ..rules.views import Views
+from ..rules.view_batch import Views
+from ..support.compiled import Floats, Ints
 
 
 class Fault(IntEnum):

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..rules.bits import ARM_LENGTH, arm_bits, bit_length, count, lowest, nth_playable
 from ..rules.cards import ACTIONS, PASS
-from ..rules.chance import below
-from ..rules.compiled import Floats, Ints, Rows, inlined, kernel
 from ..rules.engine import random_card
-from ..rules.views import Views
+from ..rules.view_batch import Views
+from ..support.chance import below
+from ..support.compiled import Floats, Ints, Rows, inlined, kernel
 from .agent import Agent
 
 HEURISTICS = ("random", "dummy", "smarty", "outermost", "blocker")

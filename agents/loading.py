@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from .. import checkpoints
-from ..rules.errors import UserError, suggestion
-from ..rules.files import read_bytes
 from ..rules.view import View
+from ..support.errors import UserError, suggestion
+from ..support.files import read_bytes
+from ..support.user_code import names_code
 from .agent import Agent
 from .heuristics import HEURISTICS, Heuristic
-from .python_bots import PythonBot
-from .user_code import names_code
+from .hosting.python_bots import PythonBot
 
 CHAMPIONS = ("champion", "champion-history")
 BUILT_IN = (*HEURISTICS, *CHAMPIONS, "search")
@@ -129,7 +129,7 @@ def _policy_file(target: str) -> Path | None:
 
 def _program(folder: Path, move_timeout: float) -> Agent:
     if (folder / "bot.toml").exists() or (folder / "bot").exists():
-        from .programs import ProgramBot
+        from .hosting.programs import ProgramBot
 
         return ProgramBot(folder, move_timeout)
     if (folder / "settings.toml").exists():

@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from ..nets.features import playable_cards
+from ..nets.networks import Architecture, Network
 from ..rules.cards import ACTIONS, PASS
-from ..rules.chance import fraction
-from ..rules.compiled import Floats, Ints, Rows, kernel
 from ..rules.decoding import observed_views
-from ..rules.errors import UserError
 from ..rules.options import Options
-from ..rules.views import Views
+from ..rules.view_batch import Views
+from ..support.chance import fraction
+from ..support.compiled import Floats, Ints, Rows, kernel
+from ..support.errors import UserError
 from .agent import Agent
-from .features import playable_cards
-from .networks import Architecture, Network
 
 # Symmetry makes exact ties common. Treating near ties as ties keeps rounding from deciding them.
 TIE = 1e-4

@@ -11,10 +11,10 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..rules.errors import UserError, check_version
-from ..rules.files import read_bytes, write_atomically
+from ..nets.networks import Architecture, build_network
 from ..rules.options import ENV_VERSION, Options
-from .networks import Architecture, build_network
+from ..support.errors import UserError, check_version
+from ..support.files import read_bytes, write_atomically
 from .policy import Policy
 
 POLICY_VERSION = 1

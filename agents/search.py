@@ -9,13 +9,13 @@ from collections.abc import Callable
 import numpy as np
 
 from ..rules.bits import lowest
-from ..rules.chance import draw
-from ..rules.compiled import Ints, Row, Rows, inlined, kernel
 from ..rules.core import MAX_PLAYERS
 from ..rules.engine import GAME, NO_WINNER, lay, pass_turn, playable
-from ..rules.errors import UserError
 from ..rules.redeal import DEALER, prepare, redeal, redeals
-from ..rules.views import Views
+from ..rules.view_batch import Views
+from ..support.chance import draw
+from ..support.compiled import Ints, Row, Rows, inlined, kernel
+from ..support.errors import UserError
 from .agent import Agent
 from .heuristics import BLOCKER, SMARTY, choose
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..rules.bits import count, lowest
-from ..rules.compiled import Ints, Rows, kernel
 from ..rules.engine import NO_WINNER, lay, luck, pass_turn, playable
-from ..rules.errors import UserError
-from ..rules.games import Games
+from ..rules.game_batch import Games
 from ..rules.options import SKIPS
+from ..support.compiled import Ints, Rows, kernel
+from ..support.errors import UserError
 from .agent import Agent, Fault
 from .heuristics import Heuristic, choose
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from sevens.agents import Agent, Views, load
 from sevens.agents.seating import Seating
-from sevens.rules.chance import stream
-from sevens.rules.games import Games
+from sevens.rules.game_batch import Games
+from sevens.support.chance import stream
 
 PLAYERS = 4
 ROWS = (("smarty", "smarty"), ("blocker", "smarty"), ("blocker", "blocker"))

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
-from ..rules.errors import UserError
+from ..support.errors import UserError
 from .output import json_only
 
 _HELP = """Train, rank, export and question agents for the card game Sevens.

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Literal
 
-from ..rules.files import unused_path
+from ..support.files import unused_path
 
 
 def command(

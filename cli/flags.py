@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, Token
 
-from ..rules.errors import UserError
+from ..support.errors import UserError
 
 if TYPE_CHECKING:
     from ..agents import Agent

@@ -2,8 +2,8 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from ..rules.errors import UserError
-from ..rules.files import unused_path
+from ..support.errors import UserError
+from ..support.files import unused_path
 from . import flags
 
 

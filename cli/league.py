@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from ..rules.errors import UserError
-from ..rules.files import unused_path
+from ..support.errors import UserError
+from ..support.files import unused_path
 from . import flags, tables
 from .output import advice_on_ctrl_c, console, print_json, progress_bar
 

@@ -4,9 +4,9 @@ import secrets
 from itertools import cycle, islice
 from pathlib import Path
 
-from ..rules.errors import UserError
-from ..rules.files import write_atomically
 from ..rules.options import table_sizes
+from ..support.errors import UserError
+from ..support.files import write_atomically
 from . import flags
 from .output import console
 

@@ -3,7 +3,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..rules.files import unused_path
+from ..support.files import unused_path
 from . import tables
 from .output import advice_on_ctrl_c, print_json
 from .settings_flags import settings_from, with_settings_flags
@@ -40,7 +40,7 @@ def command(
         Print the result as one JSON object.
     """
     base = settings_from(config, flags)
-    from ..train.sweeps import parse_grid, sweep
+    from ..train.experiments.sweeps import parse_grid, sweep
 
     out = out or unused_path(Path("runs/sweep"))
     with advice_on_ctrl_c(out):

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..rules.errors import UserError
-from ..rules.files import unused_path
+from ..support.errors import UserError
+from ..support.files import unused_path
 from ..train import launch
 from ..train.run_folder import RunFolder
 from ..train.settings import agent_name

@@ -7,14 +7,14 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from ..render.frames import RENDER_METADATA, Frame
 from ..rules.cards import ACTIONS
-from ..rules.compiled import Floats, Rows, kernel, unchecked
 from ..rules.core import MAX_PLAYERS
 from ..rules.engine import GAME, NO_WINNER, play, playable
-from ..rules.errors import UserError
 from ..rules.observations import TABLE, mark, write_legal
 from ..rules.options import ENV_VERSION
-from .rendering import RENDER_METADATA, Frame
+from ..support.compiled import Floats, Rows, kernel, unchecked
+from ..support.errors import UserError
 from .spaces import QuickDiscrete, as_action, unit_box
 from .tables import ResetOptions, Tables, game_options, observe_seat
 

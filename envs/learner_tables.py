@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..agents.seating import CALLER, Seating
+from ..render.scene import Scene
 from ..rules.bits import count
 from ..rules.cards import ACTIONS, PASS
-from ..rules.chance import below, draw, fraction
-from ..rules.compiled import Flags, Floats, Ints, Rows, kernel
 from ..rules.core import next_seat
 from ..rules.engine import NO_WINNER, play, playable
-from ..rules.errors import UserError
 from ..rules.observations import write_legal
+from ..support.chance import below, draw, fraction
+from ..support.compiled import Flags, Floats, Ints, Rows, kernel
+from ..support.errors import UserError
 from .opponents import Opponents, OpponentsLike, is_line_up, players_with
-from .scene import Scene
 from .tables import Tables, game_options, observe_seat
 
 Masks = NDArray[np.int8]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..agents.agent import Agent
 from ..agents.loading import AgentLike, load
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
-from ..rules.errors import UserError
+from ..support.errors import UserError
 
 OpponentsLike = AgentLike | Iterable[AgentLike] | Mapping[AgentLike, float]
 

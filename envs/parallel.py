@@ -6,10 +6,10 @@ from typing import Any
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from ..rules.compiled import Floats
-from ..rules.errors import UserError
+from ..render.frames import Frame
+from ..support.compiled import Floats
+from ..support.errors import UserError
 from .aec import Observation, SevensAECEnv
-from .rendering import Frame
 from .tables import ResetOptions
 
 Observations = dict[str, Observation]

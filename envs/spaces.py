@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from ..rules.cards import ACTIONS
-from ..rules.errors import UserError
+from ..support.errors import UserError
 
 _SAMPLES = tuple(np.arange(ACTIONS, dtype=np.int64))
 

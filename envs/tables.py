@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from ..agents.seating import CALLER, Seating
+from ..render.frames import RENDER_MODES, Frame, render
+from ..render.scene import Scene
 from ..rules.cards import ACTIONS, PASS, action_name
-from ..rules.chance import draws_below, stream
-from ..rules.compiled import Flags, Floats, Ints, Row, inlined
 from ..rules.core import MAX_PLAYERS
-from ..rules.errors import UserError, check_choice, suggestion
 from ..rules.game import deal_masks
-from ..rules.games import Games
+from ..rules.game_batch import Games
 from ..rules.observations import END, OBSERVATION_SIZES, write_observation, write_position
 from ..rules.options import Options
-from ..rules.views import VIEW, look
-from .rendering import RENDER_MODES, Frame, render
-from .scene import Scene
+from ..rules.view_batch import VIEW, look
+from ..support.chance import draws_below, stream
+from ..support.compiled import Flags, Floats, Ints, Row, inlined
+from ..support.errors import UserError, check_choice, suggestion
 
 ResetOptions = Mapping[str, Any] | None
 

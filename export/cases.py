@@ -3,7 +3,7 @@
 import codecs
 from dataclasses import dataclass
 
-from ..rules.protocol import MAX_BYTES
+from ..agents.hosting.protocol import MAX_BYTES
 
 
 @dataclass(frozen=True)

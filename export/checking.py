@@ -10,16 +10,16 @@ import numpy as np
 
 from ..agents import Agent, load
 from ..agents.agent import Fault
-from ..agents.bot_commands import SHELL
+from ..agents.hosting.bot_commands import SHELL
+from ..agents.hosting.programs import Answer, ProgramBot
+from ..agents.hosting.protocol import format_input, parse_input
 from ..agents.loading import MOVE_TIMEOUT, AgentLike
-from ..agents.programs import Answer, ProgramBot
 from ..agents.seating import Seating
 from ..rules.cards import CARDS, mask_of
-from ..rules.compiled import Ints
 from ..rules.core import MAX_PLAYERS
-from ..rules.errors import UserError
-from ..rules.protocol import format_input, parse_input
-from ..rules.views import Views, position_views
+from ..rules.view_batch import Views, position_views
+from ..support.compiled import Ints
+from ..support.errors import UserError
 from .cases import LOOSE_FILES, POSITIONS, Case
 from .entries import check_fits_protocol
 from .positions import games_of_every_size

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..agents import Agent, load
 from ..agents.loading import AgentLike
-from ..rules.errors import UserError, check_choice
+from ..support.errors import UserError, check_choice
 from .saving import save
 
 

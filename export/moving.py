@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from ..agents import load
+from ..agents.hosting.protocol import read_input
 from ..agents.loading import MOVE_TIMEOUT, AgentLike
 from ..rules.cards import CARDS, Card, cards_in, indices_in
-from ..rules.chance import stream
-from ..rules.errors import UserError
-from ..rules.files import write_atomically
-from ..rules.protocol import read_input
-from ..rules.views import position_views
+from ..rules.view_batch import position_views
+from ..support.chance import stream
+from ..support.errors import UserError
+from ..support.files import write_atomically
 from .entries import check_fits_protocol
 
 

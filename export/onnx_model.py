@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..agents.features import ARM_STATES
-from ..agents.networks import NO_CARD, Flat, Network, Symmetric
 from ..agents.policy import TIE, Policy
-from ..agents.user_code import describe
+from ..nets.features import ARM_STATES
+from ..nets.networks import NO_CARD, Flat, Network, Symmetric
 from ..rules.bits import ARM_LENGTH
 from ..rules.cards import ACTIONS, PASS
-from ..rules.errors import UserError
 from ..rules.observations import HAND, TABLE
-from ..rules.views import Views
+from ..rules.view_batch import Views
+from ..support.errors import UserError
+from ..support.user_code import describe
 from .positions import every_turn
 
 OPSET = 17

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..agents import load
-from ..rules.chance import stream
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
-from ..rules.games import Games
-from ..rules.views import Views
+from ..rules.game_batch import Games
+from ..rules.view_batch import Views
+from ..support.chance import stream
 
 
 def games_of_every_size(count: int, seed: int) -> Games:

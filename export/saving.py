@@ -5,8 +5,8 @@ import json
 import warnings
 from pathlib import Path
 
-from ..rules.errors import UserError
-from ..rules.files import read_bytes, write_atomically
+from ..support.errors import UserError
+from ..support.files import read_bytes, write_atomically
 
 RECORD = ".exported.json"
 RECORD_VERSION = 1

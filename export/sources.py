@@ -9,9 +9,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..agents.bot_commands import BOT_TOML_VERSION
+from ..agents.hosting.bot_commands import BOT_TOML_VERSION
 from ..agents.policy import TIE
-from ..rules.compiled import Floats
+from ..support.compiled import Floats
 from .steps import Description
 
 

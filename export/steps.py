@@ -16,10 +16,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..agents.features import ARM_STATES
-from ..agents.networks import Symmetric
 from ..agents.policy import Policy
-from ..rules.compiled import Floats
+from ..nets.features import ARM_STATES
+from ..nets.networks import Symmetric
+from ..support.compiled import Floats
 
 
 @dataclass(frozen=True)

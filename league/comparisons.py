@@ -16,9 +16,9 @@ import numpy as np
 
 from ..agents.agent import Fault
 from ..agents.loading import AgentLike
-from ..rules.compiled import Ints
-from ..rules.errors import UserError
 from ..rules.options import table_sizes
+from ..support.compiled import Ints
+from ..support.errors import UserError
 from .entrants import enter, fault_kinds
 from .tables import Batch, Progress, Tables, check_count
 

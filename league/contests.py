@@ -11,10 +11,10 @@ import numpy as np
 
 from ..agents.agent import Fault
 from ..agents.loading import AgentLike
-from ..rules.chance import draws_below, stream
-from ..rules.compiled import Ints
 from ..rules.core import MIN_PLAYERS
-from ..rules.errors import UserError
+from ..support.chance import draws_below, stream
+from ..support.compiled import Ints
+from ..support.errors import UserError
 from .entrants import enter, fault_kinds
 from .tables import Batch, Progress, Tables, check_count
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ..agents.agent import Agent, Fault
 from ..agents.loading import AgentLike, load, renamed
-from ..rules.compiled import Ints
-from ..rules.errors import UserError
+from ..support.compiled import Ints
+from ..support.errors import UserError
 
 
 def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rules.compiled import Ints
+from ..support.compiled import Ints
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from ..agents.loading import AgentLike
-from ..rules.chance import stream
-from ..rules.compiled import Ints
-from ..rules.errors import UserError
 from ..rules.options import table_sizes
+from ..support.chance import stream
+from ..support.compiled import Ints
+from ..support.errors import UserError
 from .entrants import enter, expand
 from .intervals import rate_over_deals
 from .ledger import Ledger

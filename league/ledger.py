@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from ..agents.agent import Agent, Fault
-from ..rules.compiled import Ints, Rows
 from ..rules.core import MAX_PLAYERS
-from ..rules.errors import UserError, check_version
-from ..rules.files import (
+from ..support.compiled import Ints, Rows
+from ..support.errors import UserError, check_version
+from ..support.files import (
     atomic_writer,
     claim_folder,
     decode,
@@ -26,7 +26,7 @@ from ..rules.files import (
     unused_path,
     write_atomically,
 )
-from ..rules.locks import locked
+from ..support.locks import locked
 from .ratings import EMPTY
 from .schedule import MAX_AGENTS
 from .tables import Played

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..agents.agent import Fault
 from ..agents.loading import AgentLike
-from ..rules.compiled import Ints, kernel
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
-from ..rules.errors import UserError
+from ..support.compiled import Ints, kernel
+from ..support.errors import UserError
 from .entrants import enter, fault_kinds
 from .intervals import rate_over_deals
 from .tables import Batch, Progress, Tables, check_count

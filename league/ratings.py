@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..rules.compiled import Flags, kernel
+from ..support.compiled import Flags, kernel
 
 Doubles = NDArray[np.float64]
 # int16[tables, seats]: the agent in each seat, then EMPTY.

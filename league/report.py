@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from ..rules.files import write_atomically
+from ..support.files import write_atomically
 from .standings import LeagueResult, Standing
 
 RESULT_VERSION = 1

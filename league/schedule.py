@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..rules.chance import below, draw
-from ..rules.compiled import Ints, kernel
+from ..support.chance import below, draw
+from ..support.compiled import Ints, kernel
 from .tables import Batch, Tables
 
 # A RETRIAL is ALONE again, on deals that the ratings do not use.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rules.compiled import Ints, Rows, kernel
 from ..rules.core import MAX_PLAYERS
+from ..support.compiled import Ints, Rows, kernel
 from .entrants import fault_kinds
 from .intervals import Rate, rate_over_deals
 from .ratings import EMPTY, Members, Ratings, rate_deals

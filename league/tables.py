@@ -17,18 +17,18 @@ from typing import Any, Self
 import numpy as np
 
 from ..agents.agent import Agent
-from ..agents.processes import CALLED_OFF
+from ..agents.hosting.processes import CALLED_OFF
 from ..agents.seating import Seating
 from ..rules.cards import cards_in
-from ..rules.chance import draws_below, stream
-from ..rules.compiled import Ints
 from ..rules.core import MAX_PLAYERS
-from ..rules.errors import UserError, check_choice
-from ..rules.files import atomic_writer
-from ..rules.games import Games
+from ..rules.game_batch import Games
 from ..rules.options import OPENINGS
 from ..rules.records import record_line
-from ..rules.views import turns_taken
+from ..rules.view_batch import turns_taken
+from ..support.chance import draws_below, stream
+from ..support.compiled import Ints
+from ..support.errors import UserError, check_choice
+from ..support.files import atomic_writer
 
 # Deals to a batch, by the class of its slowest agent. Large batches hide Python's overhead, and
 # small ones keep threads and progress moving. Names spare us importing torch to tell a policy.

@@ -1,7 +1,7 @@
 """The cards and the rules of Sevens. Importing this package loads neither NumPy nor Numba."""
 
+from ..support.errors import UserError
 from .cards import PASS, Card
-from .errors import UserError
 from .game import Game
 from .options import Options
 from .records import read_records

@@ -8,7 +8,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic
 
-from .compiled import inlined
+from ..support.compiled import inlined
 
 ARMS = 8
 ARM_LENGTH = 6

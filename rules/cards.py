@@ -10,7 +10,7 @@ A card's index is 13 x suit + rank - 1. A set of cards is an integer with those 
 from collections.abc import Iterable, Iterator
 from numbers import Integral
 
-from .errors import UserError
+from ..support.errors import UserError
 
 RANKS = "A23456789TJQK"
 SUITS = "CDHS"

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..support.compiled import Ints
+from ..support.errors import UserError
 from .cards import ACTIONS
-from .compiled import Ints
 from .core import MAX_PLAYERS
-from .errors import UserError
 from .observations import (
     HAND,
     HAND_SIZES,
@@ -17,7 +17,7 @@ from .observations import (
     RULED_OUT,
     TABLE,
 )
-from .views import VIEW, Views
+from .view_batch import VIEW, Views
 
 
 def observed_views(observations: ArrayLike, action_masks: ArrayLike, view: str) -> Views:

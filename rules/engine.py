@@ -3,10 +3,10 @@
 import numpy as np
 from numba.extending import register_jitable
 
+from ..support.chance import below, draw
+from ..support.compiled import Flags, Ints, Row, Rows, inlined, kernel
 from .bits import count, nth_playable
 from .cards import PASS, SEVENS
-from .chance import below, draw
-from .compiled import Flags, Ints, Row, Rows, inlined, kernel
 from .core import MAX_PLAYERS, first_seat, next_seat, open_cards
 
 for _rule in (first_seat, next_seat, open_cards):

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from ..support.errors import UserError, check_choice
 from .cards import CARDS, PASS, Card, action_name, card_index, cards_in, mask_of
 from .core import first_seat, hand_size, next_seat, open_cards
-from .errors import UserError, check_choice
 from .options import OPENINGS, table_sizes
 
 Hands = Iterable[Iterable[str | int]]

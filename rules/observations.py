@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..support.compiled import Floats, Row, Rows, inlined, kernel
 from .bits import count, lowest
 from .cards import ACTIONS, PASS
-from .compiled import Floats, Row, Rows, inlined, kernel
 from .core import MAX_PLAYERS, MIN_PLAYERS, hand_size
 
 # Where each part starts. Seats count from the viewer, and empty seats stay zero.

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any
 
+from ..support.errors import UserError, check_choice
 from .cards import SEVENS, mask_of
 from .core import MAX_PLAYERS, MIN_PLAYERS
-from .errors import UserError, check_choice
 
 # Raised whenever the same deal and moves would give other observations or rewards.
 ENV_VERSION = 0

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .errors import UserError, check_version
-from .files import decode, read_bytes
+from ..support.errors import UserError, check_version
+from ..support.files import decode, read_bytes
 from .game import Game
 
 RECORD_VERSION = 1

@@ -9,10 +9,10 @@ choice of slots for the tied cards, then a shuffle of the rest into the slots th
 
 import numpy as np
 
+from ..support.chance import below, draw
+from ..support.compiled import Ints, Row, Rows, inlined, kernel
 from .bits import MAX_PLAYABLE, count, lowest
 from .cards import DECK
-from .chance import below, draw
-from .compiled import Ints, Row, Rows, inlined, kernel
 from .core import MAX_PLAYERS
 
 # What `prepare` works out once for a view. A *group* is a set of tied cards: bit i is tied[i].

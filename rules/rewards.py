@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..support.compiled import Flags, Floats, Ints, inlined, kernel
+from ..support.errors import UserError
 from .bits import count
 from .cards import ACES
-from .compiled import Flags, Floats, Ints, inlined, kernel
 from .core import MAX_PLAYERS
-from .errors import UserError
 from .options import REWARDS, Reward
 
 # A winner's lead over the table's mean is about this large, so every reward pays it about 1.

@@ -7,9 +7,9 @@ import numpy as np
 from sevens.agents import load
 from sevens.agents.seating import CALLER, Seating
 from sevens.rules import Options
-from sevens.rules.chance import stream
-from sevens.rules.games import Games
-from sevens.rules.views import Views
+from sevens.rules.game_batch import Games
+from sevens.rules.view_batch import Views
+from sevens.support.chance import stream
 
 REPOSITORY = Path(__file__).parents[1]
 SAMPLES = REPOSITORY / "tests" / "samples"
@@ -31,8 +31,8 @@ def untrained_policy(kind="symmetric", hidden=(16,), seed=0, code=None, options=
     """A policy with random weights. `more` goes to its Architecture."""
     import torch
 
-    from sevens.agents.networks import Architecture, build_network
     from sevens.agents.policy import Policy
+    from sevens.nets.networks import Architecture, build_network
 
     options = options or Options()
     architecture = Architecture(kind, hidden, **more)

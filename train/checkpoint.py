@@ -5,9 +5,9 @@ from pathlib import Path
 
 from torch import Tensor
 
-from ..agents.networks import Architecture
 from ..agents.policy_file import parse_tensors, tensor_bytes
-from ..rules.errors import UserError
+from ..nets.networks import Architecture
+from ..support.errors import UserError
 from .learner import Learner, Progress
 from .settings import Settings
 

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 from ..agents.agent import Agent
-from ..agents.features import playable_cards
-from ..agents.networks import Network
 from ..agents.policy import sample_slots
 from ..agents.seating import CALLER, Seating
-from ..rules.compiled import Floats, Ints
-from ..rules.games import Games
+from ..nets.features import playable_cards
+from ..nets.networks import Network
+from ..rules.game_batch import Games
 from ..rules.options import Reward
+from ..support.compiled import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..rules.errors import UserError
-from ..rules.files import unused_path
+from ..support.errors import UserError
+from ..support.files import unused_path
 from .run_folder import RunFolder
 from .settings import NETWORK_SHAPE, Settings
 

@@ -13,19 +13,19 @@ from stable_baselines3.common.logger import Logger
 from ..agents import Agent, load
 from ..agents.heuristics import HEURISTICS, Heuristic
 from ..agents.loading import parse_name
-from ..agents.lookup import sum_rows
-from ..agents.networks import Architecture, build_network
 from ..agents.policy import Policy
-from ..agents.user_code import import_object, names_code
-from ..rules.chance import stream
-from ..rules.errors import UserError, check_choice
-from ..rules.games import Games
+from ..nets.networks import Architecture, build_network
+from ..nets.row_sums import sum_rows
+from ..rules.game_batch import Games
 from ..rules.options import Options, Reward
-from .advantages import Targets, gae_targets, paired_targets
+from ..support.chance import stream
+from ..support.errors import UserError, check_choice
+from ..support.user_code import import_object, names_code
+from .algorithms.advantages import Targets, gae_targets, paired_targets
+from .algorithms.critic import Critic
+from .algorithms.ppo import ActorCritic, Minibatches, SevensPPO, minibatch_count
 from .collector import Rollout, collect, learner_payoffs
-from .critic import Critic
 from .opponents import Opponents
-from .ppo import ActorCritic, Minibatches, SevensPPO, minibatch_count
 from .ranks import Ranks
 from .settings import Settings, agent_name, budget_spent
 

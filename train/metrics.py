@@ -11,7 +11,7 @@ from typing import Any
 from stable_baselines3.common.logger import KVWriter, TensorBoardOutputFormat
 from torch.utils.tensorboard import SummaryWriter
 
-from ..rules.files import atomic_writer
+from ..support.files import atomic_writer
 from .run_folder import RunFolder
 
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ..agents import Agent, load
 from ..agents.policy import Policy
 from ..agents.seating import CALLER
-from ..rules.compiled import Ints
 from ..rules.core import MAX_PLAYERS
-from ..rules.errors import UserError
+from ..support.compiled import Ints
+from ..support.errors import UserError
 from .collector import Rollout
 from .settings import POOL, SELF, Settings
 

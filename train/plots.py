@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ..rules.files import atomic_writer
+from ..support.files import atomic_writer
 from .metrics import read_progress
 
 

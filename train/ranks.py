@@ -15,7 +15,7 @@ import torch
 import torch.distributed as dist
 from numpy.typing import NDArray
 
-from ..rules.errors import UserError
+from ..support.errors import UserError
 
 
 class WorkerLostError(UserError):

@@ -10,7 +10,7 @@ from stable_baselines3.common.logger import Logger
 from ..agents import Agent
 from ..agents.policy_file import write_policy
 from ..league import PlayerResult
-from ..rules.files import write_atomically
+from ..support.files import write_atomically
 from .checkpoint import checkpoint_bytes
 from .evaluation import WATCHING_SEED, among, evaluation_players
 from .learner import Learner

@@ -8,8 +8,8 @@ from typing import Any
 
 import tomli_w
 
-from ..rules.errors import UserError, check_version
-from ..rules.files import claim_folder, decode, read_bytes, write_atomically
+from ..support.errors import UserError, check_version
+from ..support.files import claim_folder, decode, read_bytes, write_atomically
 from .settings import Settings, as_stored
 
 RUN_VERSION = 1

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from ..rules.errors import UserError, check_choice, suggestion
-from ..rules.files import read_toml
 from ..rules.options import REWARDS, Options, Reward, reward_as_word, reward_from_word, table_sizes
+from ..support.errors import UserError, check_choice, suggestion
+from ..support.files import read_toml
 from .typed_values import as_type
 
 DEFAULT_SECONDS = 60.0

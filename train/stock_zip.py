@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..agents.networks import Architecture, build_network
 from ..agents.policy import Policy
-from ..rules.errors import UserError
-from ..rules.files import read_bytes
+from ..nets.networks import Architecture, build_network
 from ..rules.observations import OBSERVATION_SIZES
 from ..rules.options import Options
+from ..support.errors import UserError
+from ..support.files import read_bytes
 
 _ACTIVATIONS = {
     "<class 'torch.nn.modules.activation.Tanh'>": "tanh",

@@ -15,9 +15,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from ..agents import Agent, load
 from ..agents.policy import Policy
-from ..rules.errors import UserError
-from ..rules.locks import locked
 from ..rules.options import Reward
+from ..support.errors import UserError
+from ..support.locks import locked
 from .callbacks import Callbacks
 from .checkpoint import checkpoint_bytes, restore
 from .learner import Learner, new_learner

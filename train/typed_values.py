@@ -7,7 +7,7 @@ from numbers import Real
 from types import NoneType
 from typing import Any, get_args, get_origin
 
-from ..rules.errors import UserError
+from ..support.errors import UserError
 
 _IN_WORDS = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
 

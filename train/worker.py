@@ -5,7 +5,7 @@ import sys
 import threading
 from pathlib import Path
 
-from ..rules.errors import UserError
+from ..support.errors import UserError
 
 
 def _end_with_the_leader() -> None:

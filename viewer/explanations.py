@@ -9,16 +9,16 @@ import numpy as np
 
 from ..agents.agent import Agent
 from ..agents.heuristics import Heuristic
+from ..agents.hosting.protocol import Position, read_input
 from ..agents.loading import AgentLike, load
 from ..agents.search import Search, winning_cards
 from ..rules.cards import ACTIONS, CARDS, Card
-from ..rules.chance import stream
-from ..rules.compiled import Floats, Ints
-from ..rules.errors import UserError
 from ..rules.game import Game
-from ..rules.games import Games
-from ..rules.protocol import Position, read_input
-from ..rules.views import Views, position_views
+from ..rules.game_batch import Games
+from ..rules.view_batch import Views, position_views
+from ..support.chance import stream
+from ..support.compiled import Floats, Ints
+from ..support.errors import UserError
 from . import positions
 
 COMPARED = ("smarty", "blocker", "outermost")

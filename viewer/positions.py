@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..agents.hosting.protocol import Position
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS, hand_size
-from ..rules.errors import UserError
-from ..rules.files import decode, read_bytes
 from ..rules.game import Game
 from ..rules.options import table_sizes
-from ..rules.protocol import Position
 from ..rules.records import Record, read_records
+from ..support.errors import UserError
+from ..support.files import decode, read_bytes
 
 # Damage is looked for this far into a file, or as far as the chosen game if that is further.
 CHECKED_GAMES = 2000

@@ -7,8 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 
 from ..agents.loading import AgentLike, load
-from ..rules.errors import UserError
-from ..rules.files import read_bytes, unused_path, write_atomically
+from ..support.errors import UserError
+from ..support.files import read_bytes, unused_path, write_atomically
 from .explanations import explain
 from .positions import choices, recorded_game
 

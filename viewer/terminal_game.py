@@ -13,16 +13,16 @@ from rich.text import Text
 from ..agents.agent import Agent
 from ..agents.loading import AgentLike
 from ..agents.seating import CALLER, Seating
-from ..envs.text_table import card_text, table_text
+from ..render.text_table import card_text, table_text
 from ..rules.cards import CARDS, Card, card_index
-from ..rules.chance import stream
-from ..rules.errors import UserError, check_choice
-from ..rules.files import write_atomically
 from ..rules.game import Game
-from ..rules.games import Games
+from ..rules.game_batch import Games
 from ..rules.options import OPENINGS
 from ..rules.records import record_line
 from ..rules.view import View
+from ..support.chance import stream
+from ..support.errors import UserError, check_choice
+from ..support.files import write_atomically
 from .explanations import explain
 from .text import cards_text, estimates_table, position_text
 

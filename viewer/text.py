@@ -7,7 +7,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from ..envs.text_table import card_text, table_text
+from ..render.text_table import card_text, table_text
 from ..rules.cards import Card
 from .explanations import Explanation
 

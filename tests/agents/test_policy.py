@@ -6,10 +6,10 @@ import torch
 from specimens import REPOSITORY, SAMPLES, real_views, untrained_policy
 
 from sevens.agents import Views, load
-from sevens.agents.lookup import sum_rows
 from sevens.agents.policy import greedy_slots
 from sevens.agents.policy_file import write_policy
 from sevens.league import match
+from sevens.nets.row_sums import sum_rows
 from sevens.rules import Options, UserError
 from sevens.train import Settings
 

@@ -13,13 +13,13 @@ from specimens import SAMPLES, real_views
 
 from sevens.agents import load
 from sevens.agents.agent import Fault
+from sevens.agents.hosting.protocol import format_input
 from sevens.agents.seating import Seating
 from sevens.league import league
 from sevens.rules import UserError
 from sevens.rules.cards import card_index, mask_of
-from sevens.rules.games import Games
-from sevens.rules.protocol import format_input
-from sevens.rules.views import position_views
+from sevens.rules.game_batch import Games
+from sevens.rules.view_batch import position_views
 
 pytestmark = [pytest.mark.needs("sh"), pytest.mark.filterwarnings("ignore:.*a random card")]
 

@@ -10,10 +10,10 @@ from sevens.agents.search import Search, winning_cards
 from sevens.agents.seating import CALLER, Seating
 from sevens.rules import UserError, View
 from sevens.rules.cards import cards_in, mask_of
-from sevens.rules.chance import stream
-from sevens.rules.games import Games
+from sevens.rules.game_batch import Games
 from sevens.rules.redeal import redeals
-from sevens.rules.views import position_views
+from sevens.rules.view_batch import position_views
+from sevens.support.chance import stream
 
 
 def plain_playout_wins(view, hands, card):

@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 from sevens.agents import Agent, load
 from sevens.envs import make_sb3_vec_env
 from sevens.rules import PASS, UserError
-from sevens.rules.views import position_views
+from sevens.rules.view_batch import position_views
 
 ID = "sevens.envs:Sevens-v0"
 MIXED = {"players": {3, 7}, "opponents": {"random", "smarty"}, "view": "history"}

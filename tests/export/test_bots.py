@@ -11,13 +11,13 @@ import pytest
 import torch
 from specimens import real_views, untrained_policy
 
+from sevens.agents.hosting.protocol import format_input, parse_input
 from sevens.export import export
 from sevens.export.cases import BROKEN_FILES, CASES, POSITIONS
 from sevens.export.steps import describe
 from sevens.rules import UserError
 from sevens.rules.cards import CARDS, cards_in
-from sevens.rules.protocol import format_input, parse_input
-from sevens.rules.views import position_views
+from sevens.rules.view_batch import position_views
 
 AWKWARD_CREDITS = {
     "author": "José \"王\" 🂧 */ ''' \\u000a \\user\n#error no\r\u2028\x85\u202e\x00 {{ x }} ??/",

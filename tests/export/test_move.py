@@ -4,12 +4,12 @@ import pytest
 from specimens import untrained_policy
 
 from sevens.agents import load
+from sevens.agents.hosting.protocol import parse_input
 from sevens.agents.policy_file import write_policy
 from sevens.export.cases import CASES, POSITIONS
 from sevens.rules import Options
 from sevens.rules.cards import CARDS
-from sevens.rules.protocol import parse_input
-from sevens.rules.views import position_views
+from sevens.rules.view_batch import position_views
 
 MOVE = Path("move.txt")
 

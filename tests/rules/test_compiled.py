@@ -3,7 +3,7 @@ import sys
 
 CALLER = """
 from callee import step
-from sevens.rules.compiled import kernel
+from sevens.support.compiled import kernel
 
 @kernel
 def answer():
@@ -12,7 +12,7 @@ def answer():
 print(answer(), sum(answer.stats.cache_hits.values()))
 """
 CALLEE = """
-from sevens.rules.compiled import inlined
+from sevens.support.compiled import inlined
 
 SIZE = {}
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from sevens.rules import PASS, Card, Game, UserError
-from sevens.rules.chance import stream
-from sevens.rules.games import Games
+from sevens.rules.game_batch import Games
+from sevens.support.chance import stream
 
 ROW = np.array([0])
 every_size = pytest.mark.parametrize("players", range(3, 8))

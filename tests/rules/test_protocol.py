@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sevens.agents.hosting.protocol import Position, format_input, parse_input, parse_move
 from sevens.export.cases import BROKEN_FILES, LOOSE_FILES, POSITIONS
 from sevens.rules import UserError
 from sevens.rules.cards import CARDS, mask_of
-from sevens.rules.protocol import Position, format_input, parse_input, parse_move
 
 
 def test_input_is_written_in_the_strict_form():

@@ -8,7 +8,7 @@ from specimens import real_views
 
 from sevens.rules.cards import DECK, indices_in, mask_of
 from sevens.rules.redeal import redeals
-from sevens.rules.views import VIEW
+from sevens.rules.view_batch import VIEW
 
 
 def every_fitting_deal(view):

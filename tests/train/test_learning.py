@@ -10,15 +10,16 @@ from sevens.agents.policy_file import write_policy
 from sevens.agents.seating import CALLER
 from sevens.envs import sevens_v0
 from sevens.league import match
-from sevens.rules import PASS, Options, UserError
-from sevens.rules.games import Games
+from sevens.nets.features import PADDING
+from sevens.rules import Options, UserError
+from sevens.rules.game_batch import Games
 from sevens.train import Settings, train
-from sevens.train.advantages import gae_targets, paired_targets, seat_advantages
+from sevens.train.algorithms.advantages import gae_targets, paired_targets, seat_advantages
+from sevens.train.algorithms.critic import Critic
+from sevens.train.algorithms.ppo import minibatch_count
 from sevens.train.collector import collect
-from sevens.train.critic import Critic
 from sevens.train.learner import new_learner
 from sevens.train.opponents import Opponents
-from sevens.train.ppo import minibatch_count
 
 
 def self_play(players, reward="win", games=50, policy=None):
@@ -65,7 +66,7 @@ def test_paired_advantages_are_those_of_playing_each_card_out():
     assert 0 < len(targets.decisions) < len(rollout.rows)
     for decision, cards in enumerate(rollout.cards):
         results = []
-        for card in cards[cards != PASS]:
+        for card in cards[cards != PADDING]:
             game = rollout.before.single(decision)
             seat = game.turn
             game.play(card)
@@ -87,7 +88,7 @@ def test_the_collector_sees_and_is_paid_what_the_environment_gives(players, view
         for decision in np.flatnonzero(rollout.rows == row):
             seen, cards = env.last()[0], rollout.cards[decision]
             assert (seen["observation"] == rollout.inputs[decision].numpy()).all()
-            assert (np.flatnonzero(seen["action_mask"]) == cards[cards != PASS]).all()
+            assert (np.flatnonzero(seen["action_mask"]) == cards[cards != PADDING]).all()
             env.step(cards[rollout.slots[decision]])
         assert all(env.terminations.values())
         assert list(env.rewards.values()) == pytest.approx(rollout.payoffs[row, :players])

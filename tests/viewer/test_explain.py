@@ -9,7 +9,7 @@ from specimens import untrained_policy
 from sevens.agents import load
 from sevens.agents.policy_file import write_policy
 from sevens.rules import Game, Options, UserError, read_records
-from sevens.rules.games import Games
+from sevens.rules.game_batch import Games
 from sevens.viewer import explain
 from sevens.viewer.positions import choices
 

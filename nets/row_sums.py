@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..rules.compiled import Floats, Ints, kernel
+from ..support.compiled import Floats, Ints, kernel
 
 
 def sum_rows(table: Tensor, rows: Tensor) -> Tensor:

@@ -14,8 +14,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..rules.errors import UserError, check_version, suggestion
-from ..rules.files import read_bytes, read_toml
+from ...support.errors import UserError, check_version, suggestion
+from ...support.files import read_bytes, read_toml
 
 BOT_TOML_VERSION = 1
 SHELL = ("sh", "-ec")

@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from ..support.compiled import Ints, Row, Rows, inlined, kernel
+from ..support.errors import check_choice
 from .bits import count
 from .cards import CARDS, Card, cards_in, indices_in
-from .compiled import Ints, Row, Rows, inlined, kernel
 from .core import MAX_PLAYERS, next_seat, open_cards
 from .engine import NO_WINNER, luck, playable
-from .errors import check_choice
 from .observations import action_masks, encode
 from .options import OPENINGS, VIEWS
 from .view import View

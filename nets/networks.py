@@ -11,12 +11,12 @@ from torch import Tensor, nn
 
 from ..rules.bits import ARMS
 from ..rules.cards import ACTIONS, PASS
-from ..rules.errors import UserError, check_choice
 from ..rules.observations import OBSERVATION_SIZES
-from ..rules.views import Views
+from ..rules.view_batch import Views
+from ..support.errors import UserError, check_choice
+from ..support.user_code import describe, import_object
 from .features import ARM_FEATURES, ARM_STATES, SEAT_FEATURES, contest_features, history_features
-from .lookup import sum_rows
-from .user_code import describe, import_object
+from .row_sums import sum_rows
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 # The score of an empty slot. It is finite, so that 0 x log 0 is 0 in the entropy.

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from ..agents import load
-from ..rules.errors import UserError
-from ..rules.files import claim_folder, write_atomically
-from .evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players
+from ...agents import load
+from ...support.errors import UserError
+from ...support.files import claim_folder, write_atomically
+from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players
+from ..learner import new_learner
+from ..plots import draw_sweep
+from ..run_folder import RunFolder
+from ..settings import Settings, agent_name
 from .jobs import finish_runs
-from .learner import new_learner
-from .plots import draw_sweep
-from .run_folder import RunFolder
-from .settings import Settings, agent_name
 
 SWEEP_VERSION = 1
 _ERROR_RATE = 0.05

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ..rules.cards import CARDS, PASS, indices_in
-from ..rules.compiled import Ints
-from ..rules.errors import UserError
-from ..rules.files import decode, read_bytes
-from ..rules.options import OPENINGS
-from ..rules.protocol import MAX_BYTES, format_input, parse_move
-from ..rules.views import Views
-from .agent import Agent, Fault, warn_of_fault
+from ...rules.cards import CARDS, PASS, indices_in
+from ...rules.options import OPENINGS
+from ...rules.view_batch import Views
+from ...support.compiled import Ints
+from ...support.errors import UserError
+from ...support.files import decode, read_bytes
+from ..agent import Agent, Fault, warn_of_fault
 from .bot_commands import SHELL
 from .bot_folders import BotFolder
 from .processes import Finished
+from .protocol import MAX_BYTES, format_input, parse_move
 
 # The statuses of a shell that finds a program not executable, or missing.
 _CANNOT_START = (126, 127)

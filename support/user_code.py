@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..rules.errors import UserError, suggestion
-from ..rules.files import read_bytes
+from .errors import UserError, suggestion
+from .files import read_bytes
 
 # Modules that a file beside a user's own never stands for.
 _NEVER_NEIGHBOURS = sys.stdlib_module_names | {__name__.partition(".")[0]}

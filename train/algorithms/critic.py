@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..agents.features import ARM_STATES, arm_state
-from ..agents.lookup import sum_rows
-from ..rules.bits import ARMS
-from ..rules.compiled import Ints, Rows, kernel
-from ..rules.core import MAX_PLAYERS, next_seat
-from ..rules.games import Games
+from ...nets.features import ARM_STATES, arm_state
+from ...nets.row_sums import sum_rows
+from ...rules.bits import ARMS
+from ...rules.core import MAX_PLAYERS, next_seat
+from ...rules.game_batch import Games
+from ...support.compiled import Ints, Rows, kernel
 
 # A seat is a bag of words: the states of its eight arms, then its place at the table.
 _PLACES = 2 * ARM_STATES

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ..agents.agent import Agent
-from ..agents.seating import CALLER, Seating
-from ..rules.cards import PASS
-from ..rules.compiled import Flags, Floats, Ints, kernel
-from ..rules.options import Reward
-from .collector import Rollout
+from ...agents.agent import Agent
+from ...agents.seating import CALLER, Seating
+from ...nets.features import PADDING
+from ...rules.options import Reward
+from ...support.compiled import Flags, Floats, Ints, kernel
+from ..collector import Rollout
 from .critic import Critic
 
 # Decisions handled at once: few enough to stay in the CPU's cache.
@@ -69,7 +69,7 @@ def paired_targets(rollout: Rollout, players: list[Agent], reward: Reward) -> Ta
     no difference between their cards, and are dropped.
     """
     seats = np.where(rollout.seats == CALLER, len(players) - 1, rollout.seats)
-    offered = rollout.cards != PASS
+    offered = rollout.cards != PADDING
     results = np.zeros(offered.shape, np.float32)
     for start in range(0, len(offered), _BLOCK):
         decisions, slots = offered[start : start + _BLOCK].nonzero()

@@ -15,10 +15,12 @@ from ..rules.bits import (
     seven_of,
 )
 from ..rules.cards import PASS
-from ..rules.compiled import Floats, Ints, Row, Rows, inlined, kernel
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
+from ..support.compiled import Floats, Ints, Row, Rows, inlined, kernel
 
 ARM_STATES = 256
+# Fills the slots of a row of actions that hold none.
+PADDING = PASS
 
 _RIVALS = MAX_PLAYERS - 1
 _PER_ARM_AND_RIVAL = 6
@@ -43,7 +45,7 @@ def arm_state(hand: int, table: int, arm: int) -> int:
 @kernel
 def playable_cards(views: Rows) -> Ints:
     """int64[N, 8]: each view's playable cards, lowest first, padded with PASS."""
-    cards = np.full((len(views), MAX_PLAYABLE), PASS, np.int64)
+    cards = np.full((len(views), MAX_PLAYABLE), PADDING, np.int64)
     for i in range(len(views)):
         playable = views[i].playable
         for slot in range(count(playable)):

@@ -13,14 +13,14 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor
 
-from ..agents.policy import Policy
-from ..agents.policy_file import write_policy
-from ..rules.cards import ACTIONS
-from ..rules.observations import OBSERVATION_SIZES
+from ...agents.policy import Policy
+from ...agents.policy_file import write_policy
+from ...rules.cards import ACTIONS
+from ...rules.observations import OBSERVATION_SIZES
+from ..collector import Rollout, log_softmax
+from ..settings import Settings, scheduled
 from .advantages import Targets
-from .collector import Rollout, log_softmax
 from .critic import Critic
-from .settings import Settings, scheduled
 
 
 class ActorCritic(MaskableActorCriticPolicy):

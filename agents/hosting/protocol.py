@@ -6,11 +6,11 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cards import CARDS, RANKS, SUITS, card_index, cards_in, indices_in
-from .core import open_cards
-from .errors import UserError
-from .files import read_bytes
-from .options import OPENINGS
+from ...rules.cards import CARDS, RANKS, SUITS, card_index, cards_in, indices_in
+from ...rules.core import open_cards
+from ...rules.options import OPENINGS
+from ...support.errors import UserError
+from ...support.files import read_bytes
 
 MAX_BYTES = 64 * 1024
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..rules.cards import ACTIONS, card_index
-from ..rules.compiled import Floats, Ints
-from ..rules.errors import UserError
-from ..rules.observations import OBSERVATION_SIZES
-from ..rules.views import Views
-from .agent import Agent, Fault, warn_of_fault
-from .user_code import code_digest, describe, import_object
+from ...rules.cards import ACTIONS, card_index
+from ...rules.observations import OBSERVATION_SIZES
+from ...rules.view_batch import Views
+from ...support.compiled import Floats, Ints
+from ...support.errors import UserError
+from ...support.user_code import code_digest, describe, import_object
+from ..agent import Agent, Fault, warn_of_fault
 
 # Users' code need not be thread-safe, and the GIL would serialise most of it anyway.
 _ONE_AT_A_TIME = threading.RLock()

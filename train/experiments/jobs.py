@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from subprocess import DEVNULL, PIPE
 
-from ..league.tables import cores
-from .run_folder import RunFolder
+from ...league.tables import cores
+from ..run_folder import RunFolder
 
 
 def finish_runs(

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..rules.errors import UserError
+from ...support.errors import UserError
 from .bot_commands import check_script, located, read_commands
 from .processes import Finished, run
 

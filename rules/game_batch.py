@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..support.compiled import Flags, Floats, Ints, Rows
 from .cards import PASS, indices_in, mask_of
-from .compiled import Flags, Floats, Ints, Rows
 from .engine import GAME, NO_WINNER, deal_games, play_games, restart_game
 from .game import Game
 from .options import OPENINGS, Reward
 from .rewards import payoffs
-from .views import VIEW, Views, look_at_games, turns_taken
+from .view_batch import VIEW, Views, look_at_games, turns_taken
 
 _OPENING_NAMES = {mask: name for name, mask in OPENINGS.items()}
 

@@ -1,0 +1,1 @@
+"""The ways to learn that the training loop can run."""
