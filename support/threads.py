@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from contextvars import copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Self, TypeVar
@@ -41,7 +42,10 @@ class Threads:
         """Set once no more results are wanted. Long work should look at it now and then."""
         self._count = count
         self._prepare = prepare
-        self._threads: list[threading.Thread] = []
+        self._started = 0
+        # Not `Thread.join`, after whose interruption a live thread counts as ended.
+        self._alive: set[threading.Thread] = set()
+        self._endings: SimpleQueue[None] = SimpleQueue()
         self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
 
     def __enter__(self) -> Self:
@@ -51,7 +55,7 @@ class Threads:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         try:
             self._call_off()
-            while not error and self._busy():
+            while self._alive and not error:
                 self._wait(_LOOK_SECONDS)
         finally:
             self._end()
@@ -69,9 +73,9 @@ class Threads:
         for job in jobs:
             replies.append(SimpleQueue())
             self._tasks.put(partial(answer, job, replies[-1]))
-            if len(self._threads) < self._count:
-                self._threads.append(threading.Thread(target=self._serve, daemon=True))
-                self._threads[-1].start()
+            if self._started < self._count:
+                self._started += 1
+                threading.Thread(target=copy_context().run, args=[self._serve], daemon=True).start()
             if len(replies) > 2 * self._count:
                 yield _awaited(replies.popleft())
         while replies:
@@ -79,19 +83,24 @@ class Threads:
 
     def _serve(self) -> None:
         with suppress(KeyboardInterrupt):
-            self._prepare()
-            while (task := self._tasks.get()) and not self.called_off.is_set():
-                task()
+            try:
+                self._alive.add(threading.current_thread())
+                self._prepare()
+                while (task := self._tasks.get()) and not self.called_off.is_set():
+                    task()
+            finally:
+                self._alive.discard(threading.current_thread())
+                self._endings.put(None)
 
     def _call_off(self) -> None:
         self.called_off.set()
-        for _ in self._threads:
+        for _ in range(self._started):
             self._tasks.put(None)
 
     def _end(self) -> None:
         self._call_off()
         self._wait(_GRACE_SECONDS)
-        for thread in self._busy():
+        for thread in self._alive.copy():
             # Python hands Ctrl-C to the main thread alone. This passes it on.
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread.ident or 0), ctypes.py_object(KeyboardInterrupt)
@@ -99,13 +108,11 @@ class Threads:
         self._wait(_GRACE_SECONDS)
         atexit.unregister(self._end)
 
-    def _busy(self) -> list[threading.Thread]:
-        return [thread for thread in self._threads if thread.is_alive()]
-
     def _wait(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        for thread in self._busy():
-            thread.join(max(deadline - time.monotonic(), 0))
+        while self._alive and (left := deadline - time.monotonic()) > 0:
+            with suppress(Empty):
+                self._endings.get(timeout=left)
 
 
 def _awaited(reply: SimpleQueue[Result | BaseException]) -> Result:
