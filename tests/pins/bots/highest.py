@@ -1,0 +1,2 @@
+def highest(view):
+    return view.playable[-1]

@@ -1,0 +1,50 @@
+"""What the probes share. Like them, it uses only what the release made public."""
+
+import io
+import json
+import os
+import signal
+import sys
+import zlib
+from contextlib import redirect_stdout
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+from sevens.cli import main
+
+PINS = Path(__file__).parent
+SAMPLES = PINS.parent / "samples"
+STORED = PINS / "stored"
+POSITION = "2C KC 9D 3H AH\nC3T\nD7\nH49\nS\n"
+DEAL = [[rank + suit for rank in "A23456789TJQK"] for suit in "CDHS"]
+
+
+def sevens(line, *more):
+    """What the command prints, given the words of `line` and then `more`. It must succeed."""
+    handlers = {number: signal.getsignal(number) for number in signal.valid_signals()}
+    with (
+        mock.patch.object(sys, "argv", ["sevens", *line.split(), *map(str, more)]),
+        mock.patch.dict(os.environ, COLUMNS="1000"),
+        redirect_stdout(io.StringIO()) as printed,
+    ):
+        try:
+            main()
+        except SystemExit as end:
+            assert not end.code, f"sevens {line} ended with {end.code}"
+        finally:
+            for number, handler in handlers.items():
+                if signal.getsignal(number) != handler:
+                    signal.signal(number, handler)
+    return printed.getvalue()
+
+
+def sevens_json(line, *more):
+    return json.loads(sevens(line, *more, "--json"))
+
+
+def checksum(*arrays):
+    """Eight letters that stand for the values of some arrays."""
+    values = np.concatenate([np.ravel(array) for array in arrays]).astype("<f8").round(5) + 0.0
+    return f"{zlib.crc32(values.tobytes()):08x}"

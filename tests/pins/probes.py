@@ -1,0 +1,28 @@
+"""Every probe, by the name of its file in expected/. A probe takes an empty folder."""
+
+import json
+
+from pins import play, stores, surface
+
+PROBES = {
+    probe.__name__: probe
+    for probe in (
+        surface.names,
+        surface.documented,
+        surface.flags,
+        surface.json_keys,
+        surface.training_json_keys,
+        play.environments,
+        play.matches,
+        play.agents,
+        play.defaults,
+        stores.stored_league,
+        stores.stored_run,
+    )
+}
+
+
+def observe(name, folder):
+    """What a probe finds, as JSON would hold it, to seven decimals."""
+    text = json.dumps(PROBES[name](folder))
+    return json.loads(text, parse_float=lambda number: round(float(number), 7))
