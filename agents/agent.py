@@ -2,10 +2,25 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
-from ..rules.view_batch import Views
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..rules.decoding import observed_views
+from ..rules.variants import Rules
+from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
+from ..support.errors import UserError
+
+_LACKING = {
+    Knowledge.STANDING: "the sizes of the other hands",
+    Knowledge.PAST: "the history of the game",
+    Knowledge.MOVES: "every move of the game",
+}
+_SB3_KEYWORDS = {"state", "episode_start", "deterministic"}
 
 
 class Fault(IntEnum):
@@ -16,6 +31,24 @@ class Fault(IntEnum):
     CRASH = -3
     STALL = -4
     FLOOD = -5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What an agent needs of whoever seats it. The defaults suit a class of the user's own."""
+
+    knowledge: Knowledge = Knowledge.POSITION
+    """What its views must hold."""
+    guard: bool = True
+    """Whether `asking.ask` must catch its errors, and keep the game's own luck from it."""
+    warm_up: bool = False
+    """Whether it may be shown a game that does not count, so that it compiles before any timing."""
+    batch_deals: int = 128
+    """Deals to play at once. Many hide Python's overhead; few keep threads and progress moving."""
+    holds_gil: bool = False
+    """Whether it runs Python for every view, so that more threads gain nothing."""
+    wants_threads: bool = False
+    """Whether its moves are so slow, and free of the GIL, that threads pay whoever else plays."""
 
 
 class Agent(ABC):
@@ -29,7 +62,7 @@ class Agent(ABC):
 
     @abstractmethod
     def act(self, views: Views) -> Ints:
-        """int64[N]: the index of a playable card for each view."""
+        """int64[N]: the index of a playable card, or `PASS` where it may pass, for each view."""
 
     def probabilities(self, views: Views) -> Floats | None:
         """float32[N, 53]: the agent's preferences, if it has more to tell than its card."""
@@ -42,12 +75,74 @@ class Agent(ABC):
         """
         return None
 
+    def predict(
+        self,
+        observations: ArrayLike,
+        action_masks: ArrayLike | None = None,
+        *,
+        seed: int | np.random.Generator | None = None,
+        **as_model: Any,
+    ) -> Any:
+        """The actions for an environment's observations and masks: one of each, or a batch.
+
+        `seed` fixes the draws of an agent that makes any. Given `deterministic`, `state` or
+        `episode_start`, it answers as a Stable-Baselines3 model does, with (actions, None), and
+        needs no masks. `deterministic=False` then samples from the agent's probabilities.
+        """
+        from .asking import ask, sampled  # That module needs this one.
+
+        for keyword in as_model.keys() - _SB3_KEYWORDS:
+            raise TypeError(f"predict() got an unexpected keyword argument '{keyword}'")
+        views = self._observed(observations, action_masks, work_out_masks=bool(as_model))
+        try:
+            views.rows["luck"] = np.random.default_rng(seed).integers(1 << 63, size=len(views))
+        except (TypeError, ValueError) as error:
+            raise UserError(f"The seed must be a whole number from 0 up, not {seed!r}.") from error
+        actions = ask(self, views) if as_model.get("deterministic", True) else sampled(self, views)
+        actions = actions.reshape(np.shape(observations)[:-1])
+        return (actions, None) if as_model else actions
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
 
+    # The rest is for this package's agents, and is named so that a subclass cannot clash with it.
+
+    def _needs(self) -> Needs:
+        return Needs()
+
+    def _check_rules(self, rules: Rules) -> None:  # noqa: B027 - most agents play under any.
+        """Refuse rules that it cannot play under."""
+
+    def _observed(
+        self, observations: ArrayLike, masks: ArrayLike | None, *, work_out_masks: bool
+    ) -> Views:
+        """The views for `predict`. An agent that knows its view and rules can pass them on."""
+        return observed_views(observations, masks, work_out_masks=work_out_masks)
+
+
+def needs(agent: Agent) -> Needs:
+    """What an agent needs of whoever seats it."""
+    return agent._needs()
+
+
+def check_rules(agent: Agent, rules: Rules) -> None:
+    """Refuse, with the reason, to seat an agent under rules that it cannot play."""
+    agent._check_rules(rules)
+
+
+def check_knowledge(agent: Agent, known: Knowledge, cure: str) -> None:
+    """Refuse views that hold less than the agent needs."""
+    if (needed := needs(agent).knowledge) > known:
+        source = "input.txt or a contest view" if known < Knowledge.PAST else "an observation"
+        raise UserError(
+            f"{agent.name} needs {_LACKING[needed]}, which {source} does not hold. {cure}"
+        )
+
 
 def warn_of_fault(agent: Agent, deed: str) -> None:
-    """Explain an agent's first fault."""
-    warnings.warn(
-        f"{agent.name} {deed}. In a game, a random card is laid for each fault.", stacklevel=1
-    )
+    """Explain an agent's fault, if it is its first."""
+    if not vars(agent).get("_warned_of_fault"):
+        vars(agent)["_warned_of_fault"] = True
+        warnings.warn(
+            f"{agent.name} {deed}. In a game, a random card is laid for each fault.", stacklevel=1
+        )

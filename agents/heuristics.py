@@ -1,17 +1,19 @@
-"""The five built-in strategies, compiled. Kernels pick one by its number."""
+"""The built-in strategies, compiled. Kernels pick one by its number."""
 
 import numpy as np
 
 from ..rules.bits import ARM_LENGTH, arm_bits, bit_length, count, lowest, nth_playable
-from ..rules.cards import ACTIONS, PASS
+from ..rules.cards import ACTIONS, DECK, PASS
+from ..rules.core import PASS_BIT
 from ..rules.engine import random_card
+from ..rules.observations import legal_in
 from ..rules.view_batch import Views
 from ..support.chance import below
 from ..support.compiled import Floats, Ints, Rows, inlined, kernel
-from .agent import Agent
+from .agent import Agent, Needs
 
-HEURISTICS = ("random", "dummy", "smarty", "outermost", "blocker")
-RANDOM, DUMMY, SMARTY, OUTERMOST, BLOCKER = range(len(HEURISTICS))
+HEURISTICS = ("random", "dummy", "smarty", "outermost", "blocker", "miser")
+RANDOM, DUMMY, SMARTY, OUTERMOST, BLOCKER, MISER = range(len(HEURISTICS))
 
 
 @inlined
@@ -44,8 +46,18 @@ def _score(heuristic: int, hand: int, card: int) -> int:
 
 
 @inlined
-def choose(heuristic: int, hand: int, playable: int, luck: int) -> int:
-    """The card that a heuristic lays, given at least one playable. Ties go to the lowest index."""
+def _only_helps_others(hand: int, card: int) -> bool:
+    """Whether a card has two or more ranks beyond it, of which the hand holds none."""
+    suit, step = card // 13, card % 13 - 6
+    low = arm_bits(hand, 2 * suit) >> -step if step <= 0 else 0
+    high = arm_bits(hand, 2 * suit + 1) >> step if step >= 0 else 0
+    return ARM_LENGTH - abs(step) >= 2 and not low | high
+
+
+@inlined
+def choose(heuristic: int, hand: int, legal: int, passes_left: int, luck: int) -> int:
+    """A heuristic's action, given at least one playable card. Ties go to the lowest index."""
+    playable = legal & DECK
     if heuristic == RANDOM:
         return random_card(playable, luck)
     if heuristic == DUMMY:
@@ -57,7 +69,8 @@ def choose(heuristic: int, hand: int, playable: int, luck: int) -> int:
         if score > best_score:
             best, best_score = card, score
         playable &= playable - 1
-    return best
+    spares_a_pass = heuristic == MISER and passes_left >= 2 and legal & PASS_BIT != 0
+    return PASS if spares_a_pass and _only_helps_others(hand, best) else best
 
 
 @kernel
@@ -66,7 +79,7 @@ def _choose_for_views(heuristic: int, views: Rows) -> Ints:
     for i in range(len(views)):
         view = views[i]
         if view.playable:
-            cards[i] = choose(heuristic, view.hand, view.playable, view.luck)
+            cards[i] = choose(heuristic, view.hand, legal_in(view), view.passes_left[0], view.luck)
     return cards
 
 
@@ -84,6 +97,7 @@ class Heuristic(Agent):
         if self.number not in (RANDOM, DUMMY):
             return None
         shares = views.action_masks().astype(np.float32)
+        shares[:, PASS] = views.rows["playable"] == 0
         if self.number == DUMMY:
             rows = np.arange(len(views))
             first, last = shares.argmax(axis=1), ACTIONS - 1 - shares[:, ::-1].argmax(axis=1)
@@ -94,3 +108,6 @@ class Heuristic(Agent):
 
     def fingerprint(self) -> str:
         return f"heuristic:{HEURISTICS[self.number]}"
+
+    def _needs(self) -> Needs:
+        return Needs(guard=False, warm_up=True, batch_deals=4096)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..rules.bits import count, lowest
-from ..rules.engine import NO_WINNER, lay, luck, pass_turn, playable
+from ..rules.core import NO_WINNER, PASS_BIT, legal_actions, step
+from ..rules.engine import luck
 from ..rules.game_batch import Games
 from ..rules.options import SKIPS
 from ..support.compiled import Ints, Rows, kernel
-from ..support.errors import UserError
 from .agent import Agent, Fault
+from .asking import ask
 from .heuristics import Heuristic, choose
 
 # In `seats`: a seat that the loop's caller plays itself.
@@ -63,13 +64,7 @@ class Seating:
         return rows[waiting == CALLER], rows[asked]
 
     def _ask(self, index: int, rows: Ints) -> None:
-        agent = self.agents[index]
-        answers = np.asarray(agent.act(self.games.views(rows)))
-        if answers.shape != rows.shape or answers.dtype.kind not in "iu":
-            raise UserError(
-                f"{agent.name}: act() must return one card index for each of its {len(rows)} "
-                f"views, but returned {answers.dtype} of shape {list(answers.shape)}."
-            )
+        answers = ask(self.agents[index], self.games.views(rows))
         for answer in answers[self.games.play(rows, answers)]:
             fault = answer if min(Fault) <= answer < 0 else Fault.ILLEGAL
             self.faults[index, -fault - 1] += 1
@@ -79,23 +74,24 @@ class Seating:
 def _advance(games: Rows, rows: Ints, seats: Ints, heuristics: Ints, asked_from: Ints) -> Ints:
     """Play each game until someone must be asked, and tell who: an agent, CALLER or _OVER.
 
-    A seat that is not compiled is asked when it has `asked_from` playable cards or more.
+    A seat that is not compiled is asked when it has `asked_from` options or more, where a pass
+    for want of a card is none.
     """
     waiting = np.full(len(rows), _OVER, np.int64)
     for i in range(len(rows)):
         row = rows[i]
         game = games[row]
         while game.winner == NO_WINNER:
-            agent = seats[row, game.turn]
-            heuristic = heuristics[agent]
-            cards = playable(game)
-            if heuristic == _NOT_COMPILED and count(cards) >= asked_from[agent]:
+            seat = game.turn
+            agent = seats[row, seat]
+            heuristic, legal = heuristics[agent], legal_actions(game)
+            options = count(legal) - (legal == PASS_BIT)
+            if heuristic == _NOT_COMPILED and options >= asked_from[agent]:
                 waiting[i] = agent
                 break
-            if not cards:
-                pass_turn(game)
-            elif count(cards) == 1:
-                lay(game, lowest(cards))
-            else:
-                lay(game, choose(heuristic, game.hands[game.turn], cards, luck(game)))
+            action = lowest(legal)
+            if options > 1:
+                hand, passes_left = game.hands[seat], game.passes_left[seat]
+                action = choose(heuristic, hand, legal, passes_left, luck(game))
+            step(game, action)
     return waiting

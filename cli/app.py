@@ -18,6 +18,7 @@ from pathlib import Path
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 from ..support.errors import UserError
+from ..support.spelling import as_flags
 from .output import json_only
 
 _HELP = """Train, rank, export and question agents for the card game Sevens.
@@ -53,7 +54,7 @@ def build_app() -> App:
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit status. A command may return one itself."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), as_flags():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             status = _call(arguments)
     except UnusedCliTokensError as error:

@@ -1,11 +1,13 @@
 """Flags and arguments that several commands take."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter, Token
+from cyclopts import Group, Parameter, Token
 
+from ..rules.variants import Rules
 from ..support.errors import UserError
 
 if TYPE_CHECKING:
@@ -17,6 +19,40 @@ Opening = Annotated[str, Parameter(help="The seven that must be laid first, or `
 MoveTimeout = Annotated[float, Parameter(help="Seconds that an outside program has for a move.")]
 Record = Annotated[Path | None, Parameter(help="A new file for the games, for `sevens replay`.")]
 Json = Annotated[bool, Parameter(help="Print the result as one JSON object.")]
+
+
+def passes_from_word(word: str) -> int | None:
+    """The value of --passes: a number, or `none` for forced play."""
+    if word.lower() == "none":
+        return None
+    if not (word.isdecimal() and len(word) < 10):
+        raise UserError(f"--passes takes a number from 1 to 9, or none, not '{word}'.")
+    return int(word)
+
+
+@Parameter(name="*", group=Group("The rules"))
+@dataclass(frozen=True, kw_only=True)
+class RuleFlags:
+    """The flags of every command that deals."""
+
+    rules: str = "contest"
+    """A preset, contest or shichinarabe. The next flags change it."""
+    opening: str | None = None
+    """The seven that must be laid first, any, or all to lay every seven before play."""
+    passes: str | None = None
+    """How often a seat may pass, from 1 to 9, or none for forced play."""
+    finish: str | None = None
+    """first ends a game with its winner; places plays on until every seat has a place."""
+
+    def chosen(self) -> Rules:
+        """The preset, with the options that were given."""
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        if self.passes is not None:
+            given["passes"] = passes_from_word(self.passes)
+        return Rules.of(**given)
+
+
+NO_RULE_FLAGS = RuleFlags()
 
 
 def whole_numbers(_: type, tokens: Sequence[Token]) -> tuple[int, ...]:

@@ -9,8 +9,8 @@ from pettingzoo import AECEnv
 
 from ..render.frames import RENDER_METADATA, Frame
 from ..rules.cards import ACTIONS
-from ..rules.core import MAX_PLAYERS
-from ..rules.engine import GAME, NO_WINNER, play, playable
+from ..rules.core import MAX_PLAYERS, legal_actions
+from ..rules.engine import GAME, NO_WINNER, play
 from ..rules.observations import TABLE, mark, write_legal
 from ..rules.options import ENV_VERSION
 from ..support.compiled import Floats, Rows, kernel, unchecked
@@ -172,7 +172,7 @@ def _observe(games: Rows, seat: int, observation: Floats, mask: Rows) -> None:
     mask[:] = 0
     observe_seat(game, seat, observation)
     if seat == game.turn and game.winner == NO_WINNER:
-        write_legal(playable(game), True, mask)
+        write_legal(legal_actions(game), mask)
 
 
 @kernel

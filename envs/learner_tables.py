@@ -7,23 +7,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..agents.lineups import (
+    ANY_SEAT,
+    Opponents,
+    OpponentsLike,
+    draw_seats,
+    is_line_up,
+    players_with,
+)
 from ..agents.seating import CALLER, Seating
 from ..render.scene import Scene
 from ..rules.bits import count
 from ..rules.cards import ACTIONS, PASS
-from ..rules.core import next_seat
-from ..rules.engine import NO_WINNER, play, playable
+from ..rules.core import PASS_BIT, legal_actions
+from ..rules.engine import NO_WINNER, play
 from ..rules.observations import write_legal
-from ..support.chance import below, draw, fraction
 from ..support.compiled import Flags, Floats, Ints, Rows, kernel
 from ..support.errors import UserError
-from .opponents import Opponents, OpponentsLike, is_line_up, players_with
 from .tables import Tables, game_options, observe_seat
 
 Masks = NDArray[np.int8]
 Info = dict[str, Any]
-
-_DRAWN = -1
 
 
 class Step(NamedTuple):
@@ -123,11 +127,11 @@ class LearnerTables(Tables):
         return hands
 
     def _take_seats(self, rows: Ints, options: Mapping[str, Any]) -> None:
-        by_default = _DRAWN if options.get("hands") is None else 0
+        by_default = ANY_SEAT if options.get("hands") is None else 0
         seat = next(s for s in (options.get("seat"), self._seat, by_default) if s is not None)
         self.players[rows] = self.games.state["players"][rows]
         thresholds = self._opponents.thresholds
-        _draw_seats(self.games.state, rows, int(seat), thresholds, self.learner, self.seating.seats)
+        draw_seats(self.games.state, rows, int(seat), thresholds, self.learner, self.seating.seats)
 
     def _scene(self, row: int) -> Scene:
         game = self.games.single(row)
@@ -139,24 +143,6 @@ class LearnerTables(Tables):
 def _check_seat(seat: object, players: int) -> None:
     if seat is not None and not (isinstance(seat, Integral) and 0 <= int(seat) < players):
         raise UserError(f"A table of {players} has seats 0 to {players - 1}, not seat {seat!r}.")
-
-
-@kernel
-def _draw_seats(
-    games: Rows, rows: Ints, wanted: int, thresholds: Rows, learner: Ints, seats: Ints
-) -> None:
-    """Seat the learner, then the opponents after it. Moves never use a game's negative draws."""
-    for row in rows:
-        game = games[row]
-        seat = below(draw(game.luck, -2), game.players) if wanted == _DRAWN else wanted
-        learner[row] = seat
-        seats[row] = CALLER
-        for place in range(game.players - 1):
-            seat = next_seat(seat, game.players)
-            drawn, agent = fraction(draw(game.luck, -3 - place)), 0
-            while thresholds[place, agent] <= drawn:
-                agent += 1
-            seats[row, seat] = agent
 
 
 @kernel
@@ -189,5 +175,5 @@ def _observe(games: Rows, rows: Ints, seats: Ints, size: int) -> tuple[Floats, M
     for i, row in enumerate(rows):
         game = games[row]
         observe_seat(game, seats[row], observations[i])
-        write_legal(playable(game) if game.winner == NO_WINNER else 0, True, masks[i])
+        write_legal(legal_actions(game) if game.winner == NO_WINNER else PASS_BIT, masks[i])
     return observations, masks

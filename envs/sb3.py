@@ -8,11 +8,11 @@ from gymnasium.spaces import Discrete
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from ..agents.lineups import OpponentsLike
 from ..rules.cards import ACTIONS
 from ..support.compiled import Floats, Ints, Rows
 from ..support.errors import UserError
 from .learner_tables import Info, LearnerTables, Masks
-from .opponents import OpponentsLike
 from .spaces import unit_box
 
 

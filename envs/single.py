@@ -5,12 +5,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from ..agents.lineups import OpponentsLike
 from ..render.frames import RENDER_METADATA
 from ..rules.cards import ACTIONS
 from ..support.compiled import Floats
 from ..support.errors import UserError
 from .learner_tables import Info, LearnerTables, Masks
-from .opponents import OpponentsLike
 from .spaces import as_action, unit_box
 from .tables import ResetOptions
 

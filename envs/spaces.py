@@ -13,7 +13,7 @@ from ..support.errors import UserError
 _SAMPLES = tuple(np.arange(ACTIONS, dtype=np.int64))
 
 
-def unit_box(size: int) -> Box[Any]:
+def unit_box(size: int) -> "Box[Any]":
     """float32[size], from 0 to 1."""
     return Box(0, 1, (size,), np.float32)
 

@@ -15,7 +15,7 @@ from ..rules.cards import ACTIONS, PASS, action_name
 from ..rules.core import MAX_PLAYERS
 from ..rules.game import deal_masks
 from ..rules.game_batch import Games
-from ..rules.observations import END, OBSERVATION_SIZES, write_observation, write_position
+from ..rules.observations import LAID_BY, observation_size, write_observation, write_position
 from ..rules.options import Options
 from ..rules.view_batch import VIEW, look
 from ..support.chance import draws_below, stream
@@ -24,7 +24,7 @@ from ..support.errors import UserError, check_choice, suggestion
 
 ResetOptions = Mapping[str, Any] | None
 
-_GAME_OPTIONS = [field.name for field in fields(Options)]
+_GAME_OPTIONS = [field.name for field in fields(Options)] + ["passes", "finish"]
 _RESET_OPTIONS = ("hands", "seat", "reset_mask")
 
 
@@ -40,7 +40,7 @@ def game_options(given: Mapping[str, Any], *others: str) -> Options:
 @inlined
 def observe_seat(game: Row, seat: int, out: Floats) -> None:
     """Write a seat's observation. Only the history is worth gathering a whole view."""
-    if len(out) == END:
+    if len(out) != LAID_BY:
         out[:] = 0
         view = np.empty(1, VIEW)
         look(game, seat, view[0])
@@ -62,7 +62,7 @@ class Tables:
             check_choice("render_mode", render_mode, RENDER_MODES)
         self.options = options
         self.render_mode = render_mode
-        self.observation_size = OBSERVATION_SIZES[options.view]
+        self.observation_size = observation_size(options.view, options.rules)
         self.games = Games.empty(size)
         self.rows = self.games.all_rows()
         self.seating = Seating(self.games, [], np.full((size, MAX_PLAYERS), CALLER), options.skip)
@@ -133,9 +133,9 @@ class Tables:
         sizes = self._sizes
         if len(sizes) > 1:
             sizes = sizes[draws_below(~self._key, numbers, len(sizes))]
-        self.games.deal(rows, self._key, numbers, sizes, self.options.opening)
+        self.games.deal(rows, self._key, numbers, sizes, self.options.rules)
         for row in rows if hands else ():
-            self.games.restart(row, hands, self.options.opening)
+            self.games.restart(row, hands, self.options.rules)
         self.paid[rows] = False
         self.started = True
         self._take_seats(rows, options)

@@ -7,12 +7,12 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ..agents.lineups import OpponentsLike
 from ..render.frames import RENDER_METADATA
 from ..rules.cards import ACTIONS
 from ..support.compiled import Flags, Floats, Ints, Rows
 from ..support.errors import UserError, check_choice
 from .learner_tables import Info, LearnerTables, Masks
-from .opponents import OpponentsLike
 from .spaces import unit_box
 from .tables import ResetOptions
 

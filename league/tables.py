@@ -11,7 +11,6 @@ from functools import cache
 from itertools import permutations
 from numbers import Integral
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -19,12 +18,10 @@ import numpy as np
 from ..agents.agent import Agent
 from ..agents.hosting.processes import CALLED_OFF
 from ..agents.seating import Seating
-from ..rules.cards import cards_in
 from ..rules.core import MAX_PLAYERS
 from ..rules.game_batch import Games
 from ..rules.options import OPENINGS
 from ..rules.records import record_line
-from ..rules.view_batch import turns_taken
 from ..support.chance import draws_below, stream
 from ..support.compiled import Ints
 from ..support.errors import UserError, check_choice
@@ -151,16 +148,10 @@ class Tables:
 
     def _lines(self, games: Games, seats: Ints) -> bytes:
         lines = []
-        for row, table in zip(games.state, seats, strict=True):
+        for row, table in enumerate(seats):
             if self._stopped.is_set():
                 break
-            # All that a record takes from a Game, without the cost of replaying it.
-            game: Any = SimpleNamespace(
-                opening=self._opening,
-                deal=map(cards_in, (row["hands"] | row["laid"])[: len(table)]),
-                history=turns_taken(row),
-                winner=int(row["winner"]),
-            )
+            game = games.single(row)
             lines.append(record_line(game, [self.agents[index].name for index in table]))
         return "".join(lines).encode()
 

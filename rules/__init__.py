@@ -5,6 +5,7 @@ from .cards import PASS, Card
 from .game import Game
 from .options import Options
 from .records import read_records
+from .variants import Rules
 from .view import View
 
-__all__ = ["PASS", "Card", "Game", "Options", "UserError", "View", "read_records"]
+__all__ = ["PASS", "Card", "Game", "Options", "Rules", "UserError", "View", "read_records"]

@@ -1,7 +1,7 @@
 """Bit tricks on card masks, for kernels."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -14,6 +14,7 @@ ARMS = 8
 ARM_LENGTH = 6
 # An arm has at most one open card, and a seven that is not down closes two arms.
 MAX_PLAYABLE = ARMS
+MAX_LEGAL = MAX_PLAYABLE + 1
 
 _REVERSED = np.array([int(f"{bits:06b}"[::-1], 2) for bits in range(64)], np.uint8)
 
@@ -22,7 +23,7 @@ def _population_count(typing_context: Any, mask: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
-count = cast(Callable[[int], int], intrinsic(_population_count))
+count: Callable[[int], int] = intrinsic(_population_count)
 
 
 @inlined

@@ -60,6 +60,13 @@ def card_index(card: object) -> int:
     raise UserError(f"{card!r} is not a card. Write a value of {RANKS}, then a suit of {SUITS}.")
 
 
+def action_index(action: object) -> int:
+    """The index of a card as `card_index` takes it, or of a pass given as `PASS` or "pass"."""
+    if isinstance(action, str):
+        return PASS if action.strip().lower() == "pass" else card_index(action)
+    return PASS if isinstance(action, Integral) and action == PASS else card_index(action)
+
+
 def action_name(action: int) -> str:
     """A card's name, or "pass"."""
     return "pass" if action == PASS else CARDS[action]

@@ -1,47 +1,48 @@
 """The compiled engine: kernels that deal and play games held as rows of one array."""
 
+from dataclasses import fields
+
 import numpy as np
-from numba.extending import register_jitable
 
 from ..support.chance import below, draw
-from ..support.compiled import Flags, Ints, Row, Rows, inlined, kernel
+from ..support.compiled import Flags, Ints, Row, Rows, also_compiled, inlined, kernel
+from . import core
 from .bits import count, nth_playable
-from .cards import PASS, SEVENS
-from .core import MAX_PLAYERS, first_seat, next_seat, open_cards
+from .cards import DECK, PASS
+from .core import MAX_PLAYERS, MAX_TURNS, RuleCodes, legal_actions, next_seat, start, step
+from .core import NO_WINNER as NO_WINNER
 
-for _rule in (first_seat, next_seat, open_cards):
-    register_jitable(_rule)
+also_compiled(core.next_seat, core.open_cards, core.still_stranded, core.put_down)
+also_compiled(core.start, core.legal_actions, core.step)
+also_compiled(core.leave, inline=False)
 
-NO_WINNER = -1
-
+RULES = np.dtype([(field.name, np.int64) for field in fields(RuleCodes)], align=True)
+# The fields of `core.State`, and `luck`: the key of the game's random choices.
 GAME = np.dtype(
     [
         ("hands", np.int64, MAX_PLAYERS),
-        ("laid", np.int64, MAX_PLAYERS),  # The cards that each seat has laid.
-        ("ruled_out", np.int64, MAX_PLAYERS),  # The cards that were open when a seat passed.
-        ("table", np.int64),
-        ("opening", np.int64),
-        ("luck", np.int64),  # The key of this game's random choices.
-        ("players", np.int64),
-        ("turn", np.int64),
-        ("winner", np.int64),
-        ("order", np.uint8, 56),  # The laid cards, first to last; 52 rounded up to whole words.
+        *((name, np.int64) for name in ("table", "stranded", "players", "turn", "winner", "luck")),
+        *((name, np.int64) for name in ("finished", "ousted", "down", "turns")),
+        ("rules", RULES),
+        ("laid", np.int64, MAX_PLAYERS),
+        ("ruled_out", np.int64, MAX_PLAYERS),
+        ("places", np.int8, MAX_PLAYERS),
+        ("passes_left", np.int8, MAX_PLAYERS),
+        ("order", np.uint8, 54),  # With two to spare, the record is whole words and has no gaps.
+        ("movers", np.uint8, MAX_TURNS + 2),
+        ("moves", np.uint8, MAX_TURNS + 2),
     ],
     align=True,
 )
 
 
 @inlined
-def playable(game: Row) -> int:
-    """The playable cards of the seat on turn, in a game that is not over."""
-    cards: int = game.hands[game.turn] & open_cards(game.table, game.opening)
-    return cards
-
-
-@inlined
 def luck(game: Row) -> int:
-    """The random number for the present choice. No two choices of a game share a table."""
-    return draw(game.luck, game.table)
+    """The random number for the present choice.
+
+    Under forced play no two choices of a game share a table. With passes they may.
+    """
+    return draw(game.luck, game.table | (game.turns << 52 if game.rules.passes else 0))
 
 
 @inlined
@@ -51,61 +52,30 @@ def random_card(cards: int, drawn: int) -> int:
 
 
 @inlined
-def lay(game: Row, card: int) -> None:
-    """Lay a playable card for the seat on turn."""
-    seat = game.turn
-    game.order[count(game.table)] = card
-    game.table |= 1 << card
-    game.laid[seat] |= 1 << card
-    game.hands[seat] ^= 1 << card
-    if game.hands[seat]:
-        game.turn = next_seat(seat, game.players)
-    else:
-        game.winner = seat
-
-
-@inlined
-def pass_turn(game: Row) -> None:
-    """Pass for the seat on turn, which shows everyone that it holds no open card."""
-    game.ruled_out[game.turn] |= open_cards(game.table, game.opening)
-    game.turn = next_seat(game.turn, game.players)
-
-
-@inlined
-def start(game: Row, players: int, opening: int, key: int) -> None:
-    """Set up a game whose hands have been dealt."""
-    game.table = 0
-    game.opening = opening
-    game.luck = key
-    game.players = players
-    game.winner = NO_WINNER
-    game.turn = first_seat(game.hands, opening)
-    for seat in range(MAX_PLAYERS):
-        game.laid[seat] = 0
-        # Where any seven may open, the seats before the first have shown that they hold none.
-        game.ruled_out[seat] = SEVENS if opening == SEVENS and seat < game.turn else 0
-    for place in range(len(game.order)):
-        game.order[place] = 0
+def play(game: Row, action: int) -> bool:
+    """Take a turn, with a random playable card for an illegal action. Tells whether it was one."""
+    legal = legal_actions(game)
+    illegal = not (0 <= action <= PASS and legal >> action & 1)
+    if illegal:
+        action = random_card(legal & DECK, luck(game)) if legal & DECK else PASS
+    step(game, action)
+    return illegal
 
 
 @kernel
-def deal_games(
-    games: Rows, rows: Ints, key: int, deals: Ints, numbers: Ints, players: Ints, opening: int
-) -> None:
-    """Start a game in each of `rows`. Hands follow from `deals`, and choices from `numbers`."""
-    deck = np.empty(52, np.int64)
-    hands = np.empty(MAX_PLAYERS, np.int64)
+def play_games(games: Rows, rows: Ints, actions: Ints) -> Flags:
+    """Take one turn in each of `rows` that is not over. Flags the moves that were illegal."""
+    illegal = np.zeros(len(rows), np.bool_)
     for i in range(len(rows)):
-        if i == 0 or deals[i] != deals[i - 1] or players[i] != players[i - 1]:
-            _shuffle_and_deal(deck, hands, players[i], draw(key, 2 * deals[i]))
-        game = games[rows[i]]
-        for seat in range(MAX_PLAYERS):
-            game.hands[seat] = hands[seat]
-        start(game, players[i], opening, draw(key, 2 * numbers[i] + 1))
+        if games[rows[i]].winner == NO_WINNER:
+            illegal[i] = play(games[rows[i]], actions[i])
+    return illegal
 
 
 @inlined
-def _shuffle_and_deal(deck: Ints, hands: Ints, players: int, key: int) -> None:
+def deal_hands(deck: Ints, hands: Ints, players: int, key: int, deal: int) -> None:
+    """Fill seven `hands` with a key's deal of that number. `deck` is room for 52 cards."""
+    key = draw(key, 2 * deal)
     for card in range(52):
         deck[card] = 1 << card
     for seat in range(MAX_PLAYERS):
@@ -118,32 +88,23 @@ def _shuffle_and_deal(deck: Ints, hands: Ints, players: int, key: int) -> None:
         seat = next_seat(seat, players)
 
 
-@kernel
-def restart_game(games: Rows, row: int, hands: Ints, opening: int) -> None:
-    """Start a row again from given hands, keeping its luck."""
-    game = games[row]
-    for seat in range(MAX_PLAYERS):
-        game.hands[seat] = hands[seat] if seat < len(hands) else 0
-    start(game, len(hands), opening, game.luck)
-
-
 @inlined
-def play(game: Row, action: int) -> bool:
-    """Take a turn, with a random legal move for an illegal one. Tells whether it was illegal."""
-    cards = playable(game)
-    if not cards:
-        pass_turn(game)
-        return action != PASS
-    illegal = not (0 <= action < PASS and cards >> action & 1)
-    lay(game, random_card(cards, luck(game)) if illegal else action)
-    return illegal
+def begin(game: Row, hands: Ints, players: int, rules: Row, key: int, number: int) -> None:
+    """Start a key's game of that number, from seven `hands` and a `RULES` record."""
+    for seat in range(MAX_PLAYERS):
+        game.hands[seat] = hands[seat]
+    game.players, game.rules, game.luck = players, rules, draw(key, 2 * number + 1)
+    start(game)
 
 
 @kernel
-def play_games(games: Rows, rows: Ints, actions: Ints) -> Flags:
-    """Take one turn in each of `rows` that is not over. Flags the moves that were illegal."""
-    illegal = np.zeros(len(rows), np.bool_)
+def deal_games(
+    games: Rows, rows: Ints, key: int, deals: Ints, numbers: Ints, players: Ints, rules: Rows
+) -> None:
+    """Start a game in each of `rows`. Hands follow from `deals`, and choices from `numbers`."""
+    deck = np.empty(52, np.int64)
+    hands = np.empty(MAX_PLAYERS, np.int64)
     for i in range(len(rows)):
-        if games[rows[i]].winner == NO_WINNER:
-            illegal[i] = play(games[rows[i]], actions[i])
-    return illegal
+        if i == 0 or deals[i] != deals[i - 1] or players[i] != players[i - 1]:
+            deal_hands(deck, hands, players[i], key, deals[i])
+        begin(games[rows[i]], hands, players[i], rules[0], key, numbers[i])

@@ -2,72 +2,144 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
-from ..support.errors import UserError, check_choice
-from .cards import CARDS, PASS, Card, action_name, card_index, cards_in, mask_of
-from .core import first_seat, hand_size, next_seat, open_cards
-from .options import OPENINGS, table_sizes
+from ..support.errors import UserError
+from .cards import (
+    CARDS,
+    DECK,
+    PASS,
+    Card,
+    action_index,
+    action_name,
+    card_index,
+    cards_in,
+    indices_in,
+    mask_of,
+)
+from .core import NO_WINNER, PASS_BIT, State, hand_size, legal_actions, start, step
+from .game_html import game_html
+from .options import table_sizes
+from .variants import Rules, RulesLike
+from .view import Turn, logged_turns
 
 Hands = Iterable[Iterable[str | int]]
 
 
 class Game:
-    """A game from a given deal, played one turn at a time. Seats count from 0."""
+    """A game from a given deal, played one turn at a time. Seats count from 0.
 
-    def __init__(self, hands: Hands, opening: str = "7D") -> None:
-        check_choice("opening", opening, OPENINGS)
-        self._hands = deal_masks(hands)
-        self._table = 0
-        self.deal = self.hands
-        self.opening = opening
-        self.players = len(self._hands)
-        self.turn = first_seat(self._hands, OPENINGS[opening])
-        self.winner: int | None = None
-        self.history: list[tuple[int, Card | None]] = []
+    `rules` is a preset's name or a `Rules`. `opening` and the other rule options change it.
+    """
+
+    def __init__(
+        self,
+        hands: Hands,
+        opening: str | None = None,
+        *,
+        rules: RulesLike = "contest",
+        **rule_options: Any,
+    ) -> None:
+        self.rules = Rules.of(rules, opening=opening, **rule_options)
+        masks = deal_masks(hands)
+        self.state = State(rules=self.rules.codes, players=len(masks), hands=masks)
+        start(self.state)
+
+    @classmethod
+    def at(cls, state: State) -> "Game":
+        """The game that a state of the engine's describes."""
+        game = cls.__new__(cls)
+        game.rules, game.state = Rules.from_codes(state.rules), state
+        return game
+
+    @property
+    def opening(self) -> str:
+        """The opening of its rules."""
+        return self.rules.opening
+
+    @property
+    def players(self) -> int:
+        """How many seats the table has."""
+        return self.state.players
+
+    @property
+    def turn(self) -> int:
+        """The seat on turn. After the end, the seat that moved last."""
+        return self.state.turn
+
+    @property
+    def winner(self) -> int | None:
+        """The seat in first place, once the game is over."""
+        return None if self.state.winner == NO_WINNER else self.state.winner
+
+    @property
+    def deal(self) -> tuple[tuple[Card, ...], ...]:
+        """The cards that each seat was dealt."""
+        state = self.state
+        return tuple(cards_in(state.hands[seat] | state.laid[seat]) for seat in range(self.players))
 
     @property
     def hands(self) -> tuple[tuple[Card, ...], ...]:
         """The cards that each seat still holds."""
-        return tuple(cards_in(hand) for hand in self._hands)
+        state = self.state
+        return tuple(cards_in(hand & ~state.table) for hand in state.hands[: self.players])
 
     @property
     def table(self) -> tuple[Card, ...]:
-        """The cards laid so far."""
-        return cards_in(self._table)
+        """The cards laid so far, with the hands of seats that are out."""
+        return cards_in(self.state.table)
+
+    @property
+    def history(self) -> list[Turn]:
+        """Every turn so far, as (seat, card); the card is None for a pass."""
+        state = self.state
+        return logged_turns(state.movers[: state.turns], state.moves[: state.turns])
 
     @property
     def playable(self) -> tuple[Card, ...]:
         """What the seat on turn may lay. If there is nothing, it must pass."""
-        if self.winner is not None:
-            return ()
-        return cards_in(self._hands[self.turn] & open_cards(self._table, OPENINGS[self.opening]))
+        return cards_in(self._legal & DECK)
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether the seat on turn may pass, by choice or for want of a card."""
+        return bool(self._legal & PASS_BIT)
+
+    @property
+    def passes_left(self) -> tuple[int, ...]:
+        """How many passes each seat has left. Under forced play, none."""
+        return tuple(self.state.passes_left[: self.players])
+
+    @property
+    def places(self) -> tuple[int | None, ...]:
+        """Each seat's place, from 1 for the winner, or None while it has none."""
+        return tuple(place or None for place in self.state.places[: self.players])
 
     def play(self, move: str | int | None) -> None:
         """Lay a card, given by name or index, or pass with None, "pass" or `PASS`."""
         if self.winner is not None:
             raise UserError(f"The game is over: seat {self.winner} has won.")
-        action = PASS if move is None or move in (PASS, "pass") else card_index(move)
-        legal = [card.action for card in self.playable] or [PASS]
-        if action not in legal:
+        action, legal = PASS if move is None else action_index(move), self._legal
+        if not legal >> action & 1:
             raise UserError(
                 f"Seat {self.turn} cannot play {action_name(action)}; "
-                f"it may play {', '.join(map(action_name, legal))}."
+                f"it may play {', '.join(map(action_name, indices_in(legal)))}."
             )
-        self.history.append((self.turn, None if action == PASS else CARDS[action]))
-        if action != PASS:
-            self._hands[self.turn] ^= 1 << action
-            self._table |= 1 << action
-        if self._hands[self.turn]:
-            self.turn = next_seat(self.turn, self.players)
-        else:
-            self.winner = self.turn
+        step(self.state, action)
 
     def after(self, turns: int) -> "Game":
         """A copy of this game as it stood after its first `turns` turns."""
-        earlier = Game(self.deal, self.opening)
-        for _, card in self.history[:turns]:
-            earlier.play(card)
+        earlier = Game(self.deal, rules=self.rules)
+        for action in self.state.moves[: self.state.turns][:turns]:
+            step(earlier.state, action)
         return earlier
+
+    @property
+    def _legal(self) -> int:
+        return legal_actions(self.state) if self.winner is None else 0
+
+    def _repr_html_(self) -> str:
+        return game_html(self.state)
 
 
 def deal_masks(hands: Hands) -> list[int]:

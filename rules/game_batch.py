@@ -1,19 +1,22 @@
 """Many games at once: the Python face of the compiled engine."""
 
 from collections.abc import Sequence
+from dataclasses import astuple, fields
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..support.compiled import Flags, Floats, Ints, Rows
-from .cards import PASS, indices_in, mask_of
-from .engine import GAME, NO_WINNER, deal_games, play_games, restart_game
+from ..support.compiled import Flags, Floats, Ints, Rows, take_rows
+from .core import NO_WINNER, RuleCodes, State, start
+from .engine import GAME, RULES, deal_games, play_games
 from .game import Game
-from .options import OPENINGS, Reward
+from .options import Reward
 from .rewards import payoffs
-from .view_batch import VIEW, Views, look_at_games, turns_taken
+from .variants import CONTEST, Rules
+from .view_batch import VIEW, Views, look_at_games
 
-_OPENING_NAMES = {mask: name for name, mask in OPENINGS.items()}
+_STATE_FIELDS = [field.name for field in fields(State) if field.name != "rules"]
 
 
 class Games:
@@ -33,12 +36,12 @@ class Games:
         key: int,
         numbers: ArrayLike,
         players: ArrayLike,
-        opening: str = "7D",
+        rules: Rules | str = CONTEST,
         deals: ArrayLike | None = None,
     ) -> "Games":
         """New games, one for each of `numbers`; see `deal`."""
         games = cls.empty(np.size(numbers))
-        games.deal(games.all_rows(), key, numbers, players, opening, deals)
+        games.deal(games.all_rows(), key, numbers, players, rules, deals)
         return games
 
     @classmethod
@@ -46,9 +49,7 @@ class Games:
         """Single games as a batch, each as it stands now."""
         games = cls.dealt(key, np.arange(len(singles)), [game.players for game in singles])
         for row, game in enumerate(singles):
-            games.restart(row, [mask_of(hand) for hand in game.deal], game.opening)
-            actions = [card.action if card else PASS for _, card in game.history]
-            games.play(np.full(len(actions), row), actions)
+            games._write(row, game.state)
         return games
 
     def __len__(self) -> int:
@@ -60,7 +61,7 @@ class Games:
 
     def take(self, rows: Ints) -> "Games":
         """Copies of some games, which can be played on apart from these."""
-        return Games(self.state.take(rows))
+        return Games(take_rows(self.state, rows))
 
     @property
     def over(self) -> Flags:
@@ -74,45 +75,64 @@ class Games:
         key: int,
         numbers: ArrayLike,
         players: ArrayLike,
-        opening: str = "7D",
+        rules: Rules | str = CONTEST,
         deals: ArrayLike | None = None,
     ) -> None:
         """Start new games in `rows`, from a `chance.stream` key and each game's number.
 
         Games with the same entry in `deals` (by default, their numbers) get the same hands.
+        An opening's name stands for the contest's rules with that opening.
         """
         numbers = _one_each(numbers, rows)
         deals = numbers if deals is None else _one_each(deals, rows)
         sizes = _one_each(players, rows)
-        deal_games(self.state, rows, key, deals, numbers, sizes, OPENINGS[opening])
+        deal_games(self.state, rows, key, deals, numbers, sizes, rules_record(rules))
 
-    def restart(self, row: int, hands: Sequence[int], opening: str = "7D") -> None:
+    def restart(self, row: int, hands: Sequence[int], rules: Rules = CONTEST) -> None:
         """Start a dealt row again from hands given as masks, such as `game.deal_masks` checks."""
-        restart_game(self.state, row, np.array(hands, np.int64), OPENINGS[opening])
+        state = State(rules=rules.codes, players=len(hands), hands=list(hands))
+        start(state)
+        self._write(row, state)
 
     def play(self, rows: Ints, actions: ArrayLike) -> Flags:
         """Take a turn in each of `rows`. An illegal move is flagged, and a random one made."""
         return play_games(self.state, rows, _one_each(actions, rows))
 
     def views(self, rows: Ints, seats: ArrayLike = -1) -> Views:
-        """What `seats` see of `rows`; by default, the seat on turn."""
-        views = np.empty(len(rows), VIEW)
+        """What `seats` see of `rows`; by default, the seat on turn.
+
+        They hold the games' own luck, so show them to a user's code only through `asking.ask`.
+        """
+        views = np.zeros(len(rows), VIEW)
         look_at_games(self.state, rows, _one_each(seats, rows), views)
-        return Views(views)
+        return Views.unchecked(views)
 
     def payoffs(self, rows: Ints, reward: Reward = "win") -> Floats:
         """float32[len(rows), 7]: each seat's payoff in games that are over."""
-        state = self.state
-        return payoffs(reward, state["players"][rows], state["winner"][rows], state["hands"][rows])
+        return payoffs(reward, self.state, rows)
 
     def single(self, row: int) -> Game:
-        """One game of the batch, replayed as a `Game`."""
-        state = self.state[row]
-        deal = (state["hands"] | state["laid"])[: state["players"]]
-        game = Game([list(indices_in(hand)) for hand in deal], _OPENING_NAMES[state["opening"]])
-        for _, card in turns_taken(state):
-            game.play(card)
-        return game
+        """A copy of one game of the batch."""
+        record = self.state[row]
+        values = {name: record[name].tolist() for name in _STATE_FIELDS}
+        return Game.at(State(rules=RuleCodes(*record["rules"].item()), **values))
+
+    def _write(self, row: int, state: State) -> None:
+        """Put a game in a row, which keeps its luck."""
+        record = self.state[row]
+        record["rules"] = astuple(state.rules)
+        for name in _STATE_FIELDS:
+            value = getattr(state, name)
+            if isinstance(value, list):
+                record[name] = value + [0] * (len(record[name]) - len(value))
+            else:
+                record[name] = value
+
+
+@cache
+def rules_record(rules: Rules | str) -> Rows:
+    """Rules as kernels take them: an array of one `RULES` record."""
+    return np.array([astuple((Rules(rules) if isinstance(rules, str) else rules).codes)], RULES)
 
 
 def _one_each(values: ArrayLike, rows: Ints) -> Ints:

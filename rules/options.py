@@ -1,20 +1,20 @@
 """The game's options, the same for every environment and recorded in policy files."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 from ..support.errors import UserError, check_choice
-from .cards import SEVENS, mask_of
 from .core import MAX_PLAYERS, MIN_PLAYERS
+from .variants import OPENINGS as OPENINGS
+from .variants import Rules, RulesLike
 
 # Raised whenever the same deal and moves would give other observations or rewards.
 ENV_VERSION = 0
 
-OPENINGS = {seven: mask_of([seven]) for seven in ("7C", "7D", "7H", "7S")} | {"any": SEVENS}
 VIEWS = ("contest", "history")
-REWARDS = ("win", "cards", "pips")
+REWARDS = ("win", "cards", "pips", "places")
 SKIPS = ("nothing", "passes", "forced")
 ILLEGAL_MOVES = ("substitute", "raise")
 
@@ -32,45 +32,75 @@ def table_sizes(players: int | Iterable[int]) -> tuple[int, ...]:
     return tuple(sorted({int(count) for count in counts}))
 
 
-@dataclass(frozen=True)
+def default_reward(rules: Rules) -> str:
+    """The reward of a game that names none."""
+    return "places" if rules.finish == "places" else "win"
+
+
+@dataclass(frozen=True, init=False)
 class Options:
-    """How games are dealt, shown and scored."""
+    """How games are dealt, shown and scored.
 
-    players: int | Iterable[int] = 4
+    `rules` is a preset's name or a `Rules`. `opening` and the other rule options change it.
+    """
+
+    players: tuple[int, ...]
     """A table size, or several to draw from for each game."""
-    view: str = "contest"
+    view: str
     """`contest`: the hand and the table. `history`: the public record too."""
-    reward: Reward = "win"
-    """`win`, `cards`, `pips`, or a function from `Outcomes` to each seat's reward."""
-    opening: str = "7D"
-    """The seven that must be laid first, or `any`."""
-    skip: str = "forced"
+    reward: Reward
+    """`win`, `cards`, `pips`, `places`, or a function from `Outcomes` to each seat's reward."""
+    opening: str
+    """The opening of `rules`."""
+    skip: str
     """Which turns are played without asking: `nothing`, `passes` or all `forced` ones."""
-    illegal: str = "substitute"
+    illegal: str
     """On an illegal move, `substitute` a random playable card or `raise`."""
+    rules: Rules
+    """The rules, with every option that was given."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "players", table_sizes(self.players))
-        check_choice("view", self.view, VIEWS)
-        if not callable(self.reward):
-            check_choice("reward", self.reward, REWARDS)
-        check_choice("opening", self.opening, OPENINGS)
-        check_choice("skip", self.skip, SKIPS)
-        check_choice("illegal", self.illegal, ILLEGAL_MOVES)
+    def __init__(
+        self,
+        players: int | Iterable[int] = 4,
+        view: str = "contest",
+        reward: Reward | None = None,
+        opening: str | None = None,
+        skip: str = "forced",
+        illegal: str = "substitute",
+        *,
+        rules: RulesLike = "contest",
+        **rule_options: Any,
+    ) -> None:
+        rules = Rules.of(rules, opening=opening, **rule_options)
+        reward = default_reward(rules) if reward is None else reward
+        check_choice("view", view, VIEWS)
+        if not callable(reward):
+            check_choice("reward", reward, REWARDS)
+        check_choice("skip", skip, SKIPS)
+        check_choice("illegal", illegal, ILLEGAL_MOVES)
+        vars(self).update(  # A frozen class takes no assignments.
+            players=table_sizes(players),
+            view=view,
+            reward=reward,
+            opening=rules.opening,
+            skip=skip,
+            illegal=illegal,
+            rules=rules,
+        )
 
     @property
     def sizes(self) -> tuple[int, ...]:
         """The table sizes, smallest first."""
-        return table_sizes(self.players)
+        return self.players
 
     def to_json(self) -> dict[str, Any]:
-        """The options as a policy file stores them."""
-        stored = {field.name: getattr(self, field.name) for field in fields(self)}
-        return stored | {"reward": reward_as_word(self.reward)}
+        """The options as a policy file stores them, with each rule option as a key of its own."""
+        stored = {name: value for name, value in vars(self).items() if name != "rules"}
+        return stored | self.rules.to_json() | {"reward": reward_as_word(self.reward)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Options":
-        """The inverse of `to_json`."""
+        """The inverse of `to_json`. Rule options that are left out are the contest's."""
         options: dict[str, Any] = stored | {"reward": reward_from_word(stored["reward"])}
         return cls(**options)
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from ..support.chance import below, draw
 from ..support.compiled import Ints, Row, Rows, inlined, kernel
+from ..support.errors import UserError
 from .bits import MAX_PLAYABLE, count, lowest
 from .cards import DECK
-from .core import MAX_PLAYERS
+from .core import MAX_PLAYERS, NO_PLACE, NO_WINNER, still_stranded
 
 # What `prepare` works out once for a view. A *group* is a set of tied cards: bit i is tied[i].
 DEALER = np.dtype(
@@ -69,8 +70,8 @@ def _ways_if_held(dealer: Row, view: Row, seat: int, group: int, held: int) -> i
 
 
 @inlined
-def prepare(dealer: Row, view: Row) -> None:
-    """Ready a `DEALER` record to redeal a view that has hand sizes."""
+def prepare(dealer: Row, view: Row) -> bool:
+    """Ready a `DEALER` record to redeal a view that has hand sizes. Tells whether any deal fits."""
     _sort_hidden(dealer, view)
     for group in range(dealer.all_tied + 1):
         dealer.ways[0, group] = group == 0
@@ -81,6 +82,7 @@ def prepare(dealer: Row, view: Row) -> None:
                 held = held - 1 & allowed  # The next smaller subset.
                 ways += _ways_if_held(dealer, view, seat, group, held)
             dealer.ways[seat, group] = ways
+    return bool(dealer.ways[view.players - 1, dealer.all_tied] > 0)
 
 
 @inlined
@@ -120,15 +122,44 @@ def redeal(dealer: Row, view: Row, key: int, hands: Ints) -> None:
         hands[seat] = hand
 
 
+@inlined
+def imagine(game: Row, view: Row) -> None:
+    """Make `game` the one that a view is of, with the viewer in seat 0, but for its hands."""
+    game.rules, game.players, game.luck = view.rules, view.players, view.luck
+    game.table, game.stranded = view.table, still_stranded(view.table, view.table)
+    game.turn, game.winner, game.turns = view.turn, NO_WINNER, 0
+    taken = 0
+    for seat in range(MAX_PLAYERS):
+        game.places[seat], game.passes_left[seat] = view.places[seat], view.passes_left[seat]
+        taken |= 0 if view.places[seat] == NO_PLACE else 1 << view.places[seat] - 1
+    game.finished = lowest(~taken)
+    game.ousted = count(taken) - game.finished
+
+
+@inlined
+def rewind(game: Row, earlier: Row) -> None:
+    """Make `game` play on as `earlier` would. Its record of the past is not copied."""
+    game.rules, game.players, game.luck = earlier.rules, earlier.players, earlier.luck
+    game.table, game.stranded, game.down = earlier.table, earlier.stranded, 0
+    game.turn, game.winner, game.turns = earlier.turn, earlier.winner, earlier.turns
+    game.finished, game.ousted = earlier.finished, earlier.ousted
+    for seat in range(MAX_PLAYERS):
+        game.hands[seat] = earlier.hands[seat]
+        game.places[seat], game.passes_left[seat] = earlier.places[seat], earlier.passes_left[seat]
+
+
 def redeals(view: Row, times: int) -> Ints:
     """int64[times, players]: redeals of a view that has hand sizes, drawn with its luck."""
     deals = np.empty((times, view["players"]), np.int64)
-    _fill(np.empty(1, DEALER), view, deals)
+    if not _fill(np.empty(1, DEALER), view, deals):
+        raise UserError("No deal fits this view: its passes rule out more than its hands allow.")
     return deals
 
 
 @kernel
-def _fill(dealers: Rows, view: Row, deals: Ints) -> None:
-    prepare(dealers[0], view)
+def _fill(dealers: Rows, view: Row, deals: Ints) -> bool:
+    if not prepare(dealers[0], view):
+        return False
     for number in range(len(deals)):
         redeal(dealers[0], view, draw(view.luck, number), deals[number])
+    return True

@@ -1,10 +1,13 @@
 """What one seat may see, as cards."""
 
 import random
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .cards import Card
+from .cards import CARDS, PASS, Card
+
+Turn = tuple[int, Card | None]
 
 
 @dataclass(frozen=True)
@@ -17,12 +20,18 @@ class View:
     """Your playable cards; none when it is not your turn."""
     hand_sizes: tuple[int, ...]
     """How many cards each seat holds."""
-    history: tuple[tuple[int, Card | None], ...]
+    history: tuple[Turn, ...]
     """Every turn so far, as (seat, card); the card is None for a pass."""
     ruled_out: tuple[tuple[Card, ...], ...]
     """For each seat, the cards not yet laid that its passes show it does not hold."""
     luck: int = field(default=0, repr=False, compare=False)
     """A random number that follows from the seed, the game and the move."""
+    may_pass: bool = False
+    """Whether you may answer `PASS`."""
+    passes_left: tuple[int, ...] = ()
+    """How many passes each seat has left. Under forced play, none."""
+    places: tuple[int | None, ...] = ()
+    """Each seat's place, from 1 for the winner, or None while it has none."""
 
     @property
     def players(self) -> int:
@@ -33,3 +42,9 @@ class View:
     def rng(self) -> random.Random:
         """A generator for this choice. A bot that uses no other repeats under the same seed."""
         return random.Random(self.luck)
+
+
+def logged_turns(movers: Iterable[int], moves: Iterable[int]) -> list[Turn]:
+    """A move log as seats and cards, with None for a pass."""
+    pairs = zip(movers, moves, strict=True)
+    return [(seat, None if action == PASS else CARDS[action]) for seat, action in pairs]

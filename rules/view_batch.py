@@ -1,127 +1,241 @@
 """What seats may see, many at once. This is all that an agent is ever given."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import astuple
+from enum import IntEnum
+from numbers import Integral
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.compiled import Ints, Row, Rows, inlined, kernel
-from ..support.errors import check_choice
-from .bits import count
-from .cards import CARDS, Card, cards_in, indices_in
-from .core import MAX_PLAYERS, next_seat, open_cards
-from .engine import NO_WINNER, luck, playable
-from .observations import action_masks, encode
-from .options import OPENINGS, VIEWS
-from .view import View
+from ..support.chance import one_way
+from ..support.compiled import Flags, Ints, Row, Rows, inlined, kernel, take_rows
+from ..support.errors import UserError, check_choice
+from .bits import MAX_PLAYABLE, count
+from .cards import DECK, PASS, cards_in
+from .core import (
+    MAX_PLAYERS,
+    MAX_TURNS,
+    MIN_PLAYERS,
+    NO_WINNER,
+    PASS_BIT,
+    RuleCodes,
+    legal_actions,
+    next_seat,
+    open_cards,
+)
+from .engine import GAME, RULES, luck
+from .observations import action_masks, encode, observation_size
+from .options import VIEWS
+from .variants import CONTEST, MAX_PASSES, Rules
+from .view import View, logged_turns
+
+
+class Knowledge(IntEnum):
+    """How much a view holds. Each level includes those before it."""
+
+    POSITION = 0
+    """The hand and the table, as in input.txt."""
+    STANDING = 1
+    """Each seat's hand size, passes left and place."""
+    PAST = 2
+    """Who laid what in which order, and what passes rule out, as in the `history` observation."""
+    MOVES = 3
+    """The move log, with every pass."""
+
 
 # Seats count from the viewer here: 0 is the viewer and 1 plays after it.
 VIEW = np.dtype(
     [
-        ("hand", np.int64),
-        ("table", np.int64),
-        ("playable", np.int64),
-        ("opening", np.int64),
-        ("luck", np.int64),
+        *((name, np.int64) for name in ("hand", "table", "playable", "may_pass", "luck", "knows")),
         ("players", np.int64),
         ("turn", np.int64),  # -1 once the game is over.
+        ("turns", np.int64),
+        ("rules", RULES),
         ("sizes", np.int64, MAX_PLAYERS),
         ("laid", np.int64, MAX_PLAYERS),
         ("ruled_out", np.int64, MAX_PLAYERS),  # Only cards that are not yet laid.
-        ("order", np.uint8, 56),
+        *((name, GAME[name]) for name in ("places", "passes_left", "order", "movers", "moves")),
     ],
     align=True,
 )
+_PAST, _MOVES = int(Knowledge.PAST), int(Knowledge.MOVES)
 
 
 class Views:
-    """A batch of views. Index or iterate it for `View`s, or take arrays for a network."""
+    """A batch of views. Index or iterate it for `View`s, or take arrays for a network.
+
+    A slice, a list of indices or a mask gives a smaller batch.
+    """
 
     def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+        if not (isinstance(rows, np.ndarray) and rows.dtype == VIEW and rows.ndim == 1):
+            raise UserError("Views come from games. Slice those that an agent's act() is given.")
+        if not (sound := _sound(rows)).all():
+            raise UserError(f"View {sound.argmin()} is not one that any game could give.")
+        self.rows = np.require(rows, requirements=["C", "A", "W"])
+
+    @classmethod
+    def unchecked(cls, rows: Rows) -> "Views":
+        """Views of rows that our own code has filled."""
+        views = cls.__new__(cls)
+        views.rows = rows
+        return views
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, index: int) -> View:
-        return _as_cards(self.rows[index])
+    @overload
+    def __getitem__(self, index: int) -> View: ...
+    @overload
+    def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> "Views": ...
+    def __getitem__(self, index: Any) -> "View | Views":
+        if isinstance(index, Integral):
+            return _as_cards(self.rows[int(index)])
+        if isinstance(index, slice) and index.step is None:
+            return Views.unchecked(self.rows[index])
+        return Views.unchecked(take_rows(self.rows, np.arange(len(self))[index].ravel()))
 
     def __iter__(self) -> Iterator[View]:
         return map(_as_cards, self.rows)
 
-    def observations(self, view: str = "contest") -> NDArray[np.float32]:
-        """float32[N, size]: the environments' observations under the named view."""
+    @property
+    def rules(self) -> Rules:
+        """The rules of the games, which a batch shares. An empty batch has the contest's."""
+        if not len(self):
+            return CONTEST
+        return Rules.from_codes(RuleCodes(*self.rows["rules"][0].item()))
+
+    @property
+    def knows(self) -> Knowledge:
+        """What every view of the batch holds."""
+        return Knowledge(self.rows["knows"].min(initial=Knowledge.MOVES))
+
+    def observations(
+        self, view: str = "contest", rules: Rules | None = None
+    ) -> NDArray[np.float32]:
+        """float32[N, size]: the observations that an environment with this view would give.
+
+        That environment has the games' own rules, unless others are named.
+        """
         check_choice("view", view, VIEWS)
-        return encode(self.rows, view == "history")
+        return encode(self.rows, observation_size(view, rules or self.rules))
 
     def action_masks(self) -> NDArray[np.int8]:
         """int8[N, 53]: the legal actions. All zero for a seat that is not on turn."""
         return action_masks(self.rows)
 
+    def allows(self, actions: Ints) -> Flags:
+        """Whether each action is legal in its view."""
+        legal = self.rows["playable"] | self.rows["may_pass"] << PASS
+        known = (actions >= 0) & (actions <= PASS)
+        allowed: Flags = known & (legal >> np.where(known, actions, 0) & 1 == 1)
+        return allowed
+
+    def veiled(self) -> "Views":
+        """A copy whose luck does not lead back to the deal."""
+        rows = take_rows(self.rows, np.arange(len(self)))
+        rows["luck"] = one_way(rows["luck"])
+        return Views.unchecked(rows)
+
 
 def position_views(hands: Ints | list[int], tables: Ints | list[int], seed: int = 0) -> Views:
     """Views that hold only what input.txt does: no seats, hand sizes or history."""
-    rows = np.zeros(len(hands), VIEW)
-    rows["hand"], rows["table"], rows["opening"] = hands, tables, OPENINGS["7D"]
-    rows["playable"] = rows["hand"] & [open_cards(int(table), OPENINGS["7D"]) for table in tables]
+    rows, codes = np.zeros(len(hands), VIEW), CONTEST.codes
+    rows["hand"], rows["table"], rows["rules"] = hands, tables, astuple(codes)
+    rows["playable"] = rows["hand"] & [open_cards(int(table), codes.opening) for table in tables]
+    rows["may_pass"] = rows["playable"] == 0
     rows["luck"] = np.random.default_rng(seed).integers(1 << 63, size=len(rows))
-    return Views(rows)
+    return Views.unchecked(rows)
 
 
 @inlined
 def look(game: Row, seat: int, view: Row) -> None:
-    """Fill `view` with what `seat` may see of `game`."""
+    """Fill `view` with what `seat` may see of `game`, but for the move log."""
     over = game.winner != NO_WINNER
-    view.hand = game.hands[seat]
-    view.table = game.table
-    view.playable = playable(game) if seat == game.turn and not over else 0
-    view.opening = game.opening
-    view.luck = luck(game)
-    view.players = game.players
-    view.turn = -1 if over else game.turn - seat + (game.players if game.turn < seat else 0)
-    for offset in range(MAX_PLAYERS):
-        seated = offset < game.players
-        view.sizes[offset] = count(game.hands[seat]) if seated else 0
-        view.laid[offset] = game.laid[seat] if seated else 0
-        view.ruled_out[offset] = game.ruled_out[seat] & ~game.table if seated else 0
+    legal = legal_actions(game) if seat == game.turn and not over else 0
+    view.hand, view.table = game.hands[seat] & ~game.table, game.table
+    view.playable, view.may_pass = legal & DECK, legal >= PASS_BIT
+    view.rules, view.players, view.luck, view.knows = game.rules, game.players, luck(game), _PAST
+    view.turn = -1 if over else _from_viewer(game.turn, seat, game.players)
+    for offset in range(game.players):
+        view.sizes[offset] = count(game.hands[seat] & ~game.table)
+        view.laid[offset] = game.laid[seat]
+        view.ruled_out[offset] = game.ruled_out[seat] & ~game.table
+        view.places[offset] = game.places[seat]
+        view.passes_left[offset] = game.passes_left[seat]
         seat = next_seat(seat, game.players)
-    for place in range(len(view.order)):
+    for place in range(game.down):
         view.order[place] = game.order[place]
+
+
+@inlined
+def _from_viewer(seat: int, viewer: int, players: int) -> int:
+    return seat - viewer + (players if seat < viewer else 0)
 
 
 @kernel
 def look_at_games(games: Rows, rows: Ints, seats: Ints, views: Rows) -> None:
-    """Fill `views` with what each of `seats` sees of its row; a seat of -1 is the one on turn."""
+    """Fill zeroed `views` with what each of `seats` sees of its row; -1 is the seat on turn."""
     for i in range(len(rows)):
-        game = games[rows[i]]
-        look(game, game.turn if seats[i] < 0 else seats[i], views[i])
-
-
-def turns_taken(row: Row) -> tuple[tuple[int, Card | None], ...]:
-    """The turns of a game's or a view's row. Seats between two laid cards must have passed."""
-    layer = {card: seat for seat, laid in enumerate(row["laid"]) for card in indices_in(laid)}
-    order = row["order"][: len(layer)].tolist()
-    players = int(row["players"])
-    seats = [layer[card] for card in order]
-    over = row["turn"] < 0 if row.dtype == VIEW else row["winner"] != NO_WINNER
-    waiting = seats[-1] + 1 if over else int(row["turn"])
-    turns: list[tuple[int, Card | None]] = []
-    for card, (seat, following) in zip(order, pairwise([*seats, waiting]), strict=True):
-        turns.append((seat, CARDS[card]))
-        passes = (following - seat - 1) % players
-        turns += [((seat + 1 + offset) % players, None) for offset in range(passes)]
-    return tuple(turns)
+        game, view = games[rows[i]], views[i]
+        seat, players = game.turn if seats[i] < 0 else seats[i], game.players
+        look(game, seat, view)
+        view.turns, view.knows = game.turns, _MOVES
+        for turn in range(game.turns):
+            view.movers[turn] = _from_viewer(game.movers[turn], seat, players)
+            view.moves[turn] = game.moves[turn]
 
 
 def _as_cards(row: Row) -> View:
-    players = row["players"]
+    players, turns = row["players"], row["turns"]
     return View(
         hand=cards_in(row["hand"]),
         table=cards_in(row["table"]),
         playable=cards_in(row["playable"]),
         hand_sizes=tuple(row["sizes"][:players].tolist()),
-        history=turns_taken(row),
+        history=tuple(logged_turns(row["movers"][:turns].tolist(), row["moves"][:turns].tolist())),
         ruled_out=tuple(cards_in(cards) for cards in row["ruled_out"][:players]),
         luck=int(row["luck"]),
+        may_pass=bool(row["may_pass"]),
+        passes_left=tuple(row["passes_left"][:players].tolist()),
+        places=tuple(place or None for place in row["places"][:players].tolist()),
     )
+
+
+def _sound(rows: Rows) -> Flags:
+    """Which rows are safe for kernels, which check no bounds."""
+
+    def within(name: str, least: int, most: int) -> Flags:
+        values = rows[name].reshape(len(rows), rows[name][:1].size)
+        inside: Flags = ((values >= least) & (values <= most)).all(axis=1)
+        return inside
+
+    hand, table, playable, players = (rows[n] for n in ("hand", "table", "playable", "players"))
+    hidden = DECK & ~hand & ~table
+    seated = np.arange(MAX_PLAYERS) < players[:, None]
+    sizes = rows["sizes"] * seated
+    with_standing = (
+        within("players", MIN_PLAYERS, MAX_PLAYERS)
+        & (sizes[:, 0] == np.bitwise_count(hand))
+        & (sizes[:, 1:].sum(axis=1) == np.bitwise_count(hidden))
+        & ((sizes > 0) | ~seated | (rows["places"] > 0)).all(axis=1)
+    )
+    checks = [
+        *(within(name, 0, DECK) for name in ("hand", "table", "playable", "laid", "ruled_out")),
+        within("may_pass", 0, 1),
+        within("knows", 0, _MOVES),
+        within("turns", 0, MAX_TURNS),
+        within("sizes", 0, 52),
+        within("places", 0, MAX_PLAYERS),
+        within("passes_left", 0, MAX_PASSES),
+        within("order", 0, 51),
+        within("moves", 0, PASS),
+        within("movers", 0, MAX_PLAYERS - 1),
+        (hand & table == 0) & (playable & ~hand == 0),
+        np.bitwise_count(playable) <= MAX_PLAYABLE,
+        np.bitwise_count(np.bitwise_or.reduce(rows["ruled_out"], axis=1) & hidden) <= MAX_PLAYABLE,
+        np.where(rows["knows"] == Knowledge.POSITION, players == 0, with_standing),
+    ]
+    return np.asarray(np.all(checks, axis=0))

@@ -4,10 +4,12 @@ So a game's deal and choices follow from the seed and the game's number, whateve
 or the batch size.
 """
 
+import hashlib
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .compiled import Ints, inlined, kernel
 from .errors import UserError
@@ -40,6 +42,24 @@ def below(luck: int, limit: int) -> int:
 def fraction(luck: int) -> float:
     """A draw as a number in [0, 1)."""
     return (luck & (1 << 53) - 1) / (1 << 53)
+
+
+def fractions(luck: Ints) -> NDArray[np.float64]:
+    """`fraction` of each draw."""
+    return (luck & (1 << 53) - 1) / (1 << 53)
+
+
+def one_way(luck: Ints) -> Ints:
+    """Draws as random as these, from which these cannot be worked out.
+
+    `draw` can be inverted, so whoever sees a draw can find its key, and all that follows from it.
+    """
+    return np.array([_keyed_hash(number) for number in luck.tolist()], np.int64)
+
+
+def _keyed_hash(number: int) -> int:
+    digest = hashlib.blake2b(number.to_bytes(8, "little", signed=True), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
 
 
 @kernel

@@ -1,14 +1,15 @@
 """How functions are compiled: Numba, free of the GIL, with a disk cache that sees callees."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit, typeof
+from numba import config, njit, typeof
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
@@ -21,17 +22,34 @@ Row = Any
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+# Numba would also compile wrappers for calls from C and from Python, which takes time.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CALLEE_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. Import its callees and constants by name."""
-    compiled: Any = njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # With no writable folder for a cache, compile on every run.
         compiled._cache = _CalleeAwareCache(function)
     return cast(F, compiled)
 
 
 def inlined(function: F) -> F:
-    """Compile a small function that only kernels call."""
-    return cast(F, njit(nogil=True, error_model="numpy", forceinline=True)(function))
+    """Compile a small function for the kernels that call it. To Python it stays as it is."""
+    also_compiled(function)
+    return function
+
+
+def also_compiled(*functions: Callable[..., Any], inline: bool = True) -> None:
+    """Let kernels call plain Python functions."""
+    for function in functions:
+        register_jitable(forceinline=inline, **_CALLEE_OPTIONS)(function)
+
+
+def take_rows(records: Rows, rows: Ints) -> Rows:
+    """Copies of some records. As raw bytes they copy many times faster than field by field."""
+    return records.view(f"V{records.itemsize}").take(rows).view(records.dtype)
 
 
 def unchecked(*examples: Any) -> Callable[[F], F]:
@@ -52,20 +70,28 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     """Numba's own cache misses a change to a callee or a constant in another file."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return (*super()._index_key(sig, codegen), fingerprint(self._py_func))
+        key = super()._index_key(sig, codegen)
+        return (*key, fingerprint(self._py_func), bool(config.BOUNDSCHECK))
 
 
 def fingerprint(function: Any) -> str:
     """A digest of a function's code and of every function and constant that it names."""
-    code = function.__code__
-    digest = hashlib.sha256(code.co_code + repr((code.co_consts, code.co_names)).encode())
-    for name in code.co_names:
-        value = function.__globals__.get(name)
-        value = getattr(value, "py_func", value)
-        if isinstance(value, FunctionType) and value is not function:
-            digest.update(fingerprint(value).encode())
-        elif isinstance(value, np.ndarray):
-            digest.update(value.tobytes())
-        elif isinstance(value, int | float | tuple | np.generic | np.dtype):
-            digest.update(repr(value).encode())
+    digest = hashlib.sha256()
+    for part in _parts(function.__code__, function.__globals__, seen={function}):
+        digest.update(part)
     return digest.hexdigest()
+
+
+def _parts(code: CodeType, names: dict[str, Any], seen: set[Any]) -> Iterator[bytes]:
+    yield code.co_code + repr(code.co_names).encode()
+    for value in (*code.co_consts, *map(names.get, code.co_names)):
+        value = getattr(value, "py_func", value)
+        if isinstance(value, CodeType):  # Its repr holds its address, which differs on every run.
+            yield from _parts(value, names, seen)
+        elif isinstance(value, FunctionType) and value not in seen:
+            seen.add(value)
+            yield from _parts(value.__code__, value.__globals__, seen)
+        elif isinstance(value, np.ndarray):
+            yield value.tobytes()
+        elif isinstance(value, int | float | str | tuple | np.generic | np.dtype):
+            yield repr(value).encode()

@@ -1,6 +1,7 @@
 """Reading users' text and writing files so that nothing is lost."""
 
 import codecs
+import io
 import json
 import os
 import secrets
@@ -36,7 +37,7 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
         with path.open("rb") as file:
             return file.read(limit)
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        raise _unreadable(path, error) from error
 
 
 def read_limited(path: Path, limit: Limit) -> bytes:
@@ -46,6 +47,23 @@ def read_limited(path: Path, limit: Limit) -> bytes:
     data = read_bytes(path, limit.most + 1)  # A pipe has no size.
     limit.check(len(data), path)
     return data
+
+
+def read_lines(path: Path, limit: Limit) -> Iterator[str]:
+    """A text file's lines, one at a time, as `decode` reads them and with any line ends."""
+    try:
+        with path.open("rb") as file:
+            wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            # Latin-1 keeps every byte as it is, for `decode`.
+            text = io.TextIOWrapper(file, "utf-16" if wide else "latin-1", errors="replace")
+            for number, line in enumerate(iter(lambda: text.readline(limit.most + 1), ""), start=1):
+                if len(line) > limit.most:
+                    raise UserError(
+                        f"{path}, line {number}: The limit is {limit.most:,} {limit.what}."
+                    )
+                yield line if wide else decode(line.encode("latin-1"))
+    except OSError as error:
+        raise _unreadable(path, error) from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -152,6 +170,10 @@ def unused_path(path: Path) -> Path:
     """`path` if it is free, else the first free one of name-2, name-3 and so on."""
     numbered = (path.with_name(f"{path.stem}-{n}{path.suffix}") for n in count(2))
     return next(each for each in chain([path], numbered) if not os.path.lexists(each))
+
+
+def _unreadable(path: Path, error: OSError) -> UserError:
+    return UserError(f"Cannot read {path}: {error.strerror}. Check the path.")
 
 
 def _unwritable(path: Path, error: OSError) -> UserError:

@@ -36,7 +36,7 @@ def import_object(reference: str) -> Any:
     return getattr(module, name)
 
 
-def describe(error: BaseException, file: str | None) -> str:
+def error_line(error: BaseException, file: str | None) -> str:
     """An error in a user's file, on one line, with the last line of that file that ran."""
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
     where = f" ({Path(file).name}, line {lines[-1]})" if file and lines else ""
@@ -67,7 +67,7 @@ def _import_file(path: Path) -> ModuleType:
             exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
-        raise UserError(f"Cannot import {path}: {describe(error, file)}.") from error
+        raise UserError(f"Cannot import {path}: {error_line(error, file)}.") from error
     return module
 
 
@@ -116,3 +116,6 @@ def _imported_names(path: Path) -> set[str]:
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.append(node.module)
     return {name.partition(".")[0] for name in names} - _NEVER_NEIGHBOURS
+
+
+describe = error_line

@@ -88,3 +88,75 @@ def blocker(view):
         return round(sum(map(arm_score, arms)), 6)
 
     return max(view.playable, key=score)
+
+
+def miser(view):
+    card = blocker(view)
+    lower, higher = range(1, rank(card)), range(rank(card) + 1, 14)
+    arms = [lower] * (rank(card) <= 7) + [higher] * (rank(card) >= 7)
+    holds_none = not any(named(number, card[1]) in view.hand for arm in arms for number in arm)
+    spares = view.may_pass and view.passes_left[0] >= 2
+    return None if spares and len(arms[0]) >= 2 and holds_none else card
+
+
+class PlainVariant:
+    """A game under any opening, passes and finish."""
+
+    def __init__(self, hands, opening, passes, finish):
+        self.hands = [sorted(hand, key=DECK.index) for hand in hands]
+        self.opening, self.passes, self.finish = opening, passes, finish
+        self.seats = range(len(hands))
+        self.table, self.history = [], []
+        self.passes_left = [passes or 0 for _ in hands]
+        self.places = [None for _ in hands]
+        self.laid_out = [[] for _ in hands]
+        self.ruled_out = [set() for _ in hands]
+        sevens = ["7C", "7D", "7H", "7S"]
+        self.openers = {"any": sevens, "all": ["7D"]}.get(opening, [opening])
+        self.turn = min(seat for seat in self.seats if set(self.openers) & set(hands[seat]))
+        for seat in range(self.turn) if opening == "any" else ():
+            self.ruled_out[seat] = set(sevens)
+        if opening == "all":
+            self.table = sevens
+            self.hands = [[card for card in hand if card not in sevens] for hand in self.hands]
+
+    @property
+    def over(self):
+        return 1 in self.places if self.finish == "first" else None not in self.places
+
+    def is_open(self, card):
+        """Whether every card from the seven up to this one lies on the table."""
+        if not self.table:
+            return card in self.openers
+        inward = range(7, rank(card), 1 if rank(card) > 7 else -1)
+        return card not in self.table and all(named(n, card[1]) in self.table for n in inward)
+
+    def moves(self):
+        cards = [card for card in self.hands[self.turn] if self.is_open(card)]
+        may_pass = not cards or (self.passes_left[self.turn] > 0 and len(self.table) > 0)
+        return cards + [None] * may_pass
+
+    def free_places(self):
+        return [seat + 1 for seat in self.seats if seat + 1 not in self.places]
+
+    def play(self, card):
+        seat = self.turn
+        self.history.append((seat, card))
+        if card:
+            self.hands[seat].remove(card)
+            self.table.append(card)
+            if not self.hands[seat]:
+                self.places[seat] = min(self.free_places())
+        elif self.passes is None:
+            self.ruled_out[seat] |= set(filter(self.is_open, DECK))
+        elif self.passes_left[seat]:
+            self.passes_left[seat] -= 1
+        else:
+            self.places[seat] = max(self.free_places())
+            self.table += self.hands[seat]
+            self.laid_out[seat], self.hands[seat] = self.hands[seat], []
+        if len(self.free_places()) == 1:
+            self.places[self.places.index(None)] = self.free_places()[0]
+        if not self.over:
+            after = [*self.seats[seat + 1 :], *self.seats]
+            self.turn = next(other for other in after if self.places[other] is None)

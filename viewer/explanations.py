@@ -15,7 +15,7 @@ from ..agents.search import Search, winning_cards
 from ..rules.cards import ACTIONS, CARDS, Card
 from ..rules.game import Game
 from ..rules.game_batch import Games
-from ..rules.view_batch import Views, position_views
+from ..rules.view_batch import Knowledge, Views, position_views
 from ..support.chance import stream
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
@@ -115,7 +115,7 @@ def _explain_input(
     """The agent sees only what the file holds, as in `sevens move`. Search needs the sizes too."""
     bare = position_views([position.hand], [position.table], seed)
     sized = Views(bare.rows.copy())
-    sized.rows["players"] = len(sizes) + 1
+    sized.rows["players"], sized.rows["knows"] = len(sizes) + 1, Knowledge.STANDING
     sized.rows["sizes"][0, : len(sizes) + 1] = [position.hand.bit_count(), *sizes]
     if isinstance(agent, Search):
         agent.base.act(bare)  # A base that needs the game's history refuses here.

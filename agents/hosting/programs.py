@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from ...rules.cards import CARDS, PASS, indices_in
-from ...rules.options import OPENINGS
+from ...rules.variants import OPENINGS, Rules
 from ...rules.view_batch import Views
 from ...support.compiled import Ints
 from ...support.errors import UserError
 from ...support.files import decode, read_bytes
-from ..agent import Agent, Fault, warn_of_fault
+from ..agent import Agent, Fault, Needs, warn_of_fault
 from .bot_commands import SHELL
 from .bot_folders import BotFolder
 from .processes import Finished
-from .protocol import MAX_BYTES, format_input, parse_move
+from .protocol import MAX_BYTES, check_holds, format_input, parse_move
 
 # The statuses of a shell that finds a program not executable, or missing.
 _CANNOT_START = (126, 127)
@@ -44,11 +44,11 @@ class ProgramBot(Agent):
         self.name = str(folder)
         self.move_timeout = move_timeout
         self.folder = BotFolder(folder)
-        self._warned = False
         if self.folder.commands.run[:2] == SHELL:
             self._check_shell_line()
 
     def act(self, views: Views) -> Ints:
+        self._check_rules(views.rules)
         cards = np.full(len(views), PASS, np.int64)
         for i, (hand, table, playable) in enumerate(views.rows[["hand", "table", "playable"]]):
             if playable and not table and playable != OPENINGS["7D"]:
@@ -57,13 +57,18 @@ class ProgramBot(Agent):
             elif playable:
                 answer = self.ask(format_input(hand, table), int(playable))
                 cards[i] = answer.card
-                if answer.trouble and not self._warned:
-                    self._warned = True
+                if answer.trouble:
                     warn_of_fault(self, answer.trouble)
         return cards
 
     def fingerprint(self) -> str:
         return f"program:{self.folder.digest}:{self.move_timeout:g}"
+
+    def _needs(self) -> Needs:
+        return Needs(guard=False, batch_deals=1, wants_threads=True)
+
+    def _check_rules(self, rules: Rules) -> None:
+        check_holds(rules, f"The program {self.name}")
 
     def ask(self, text: bytes, playable: int, *, elsewhere: bool = False) -> Answer:
         """Start the bot on one input.txt, whose playable cards are the mask `playable`.

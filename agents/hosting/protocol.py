@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...rules.cards import CARDS, RANKS, SUITS, card_index, cards_in, indices_in
 from ...rules.core import open_cards
-from ...rules.options import OPENINGS
+from ...rules.variants import OPENINGS, Rules
 from ...support.errors import UserError
 from ...support.files import read_bytes
 
@@ -34,6 +34,15 @@ class Position:
         if self.doubled:
             laid = " ".join(cards_in(self.doubled))
             warnings.warn(f"in the hand, but counted as on the table: {laid}", stacklevel=1)
+
+
+def check_holds(rules: Rules, who: str) -> None:
+    """Refuse rules whose positions and moves the two files cannot hold."""
+    if rules.passes is not None:
+        raise UserError(
+            f"{who} cannot play under the rules '{rules}': input.txt holds neither the passes left "
+            "nor the cards of a seat that is out, and move.txt cannot pass. Use forced play."
+        )
 
 
 def format_input(hand: int, table: int) -> bytes:

@@ -5,15 +5,15 @@ import threading
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ...rules.cards import ACTIONS, card_index
-from ...rules.observations import OBSERVATION_SIZES
-from ...rules.view_batch import Views
+from ...rules.decoding import LAYOUTS
+from ...rules.variants import Rules
+from ...rules.view import View
+from ...rules.view_batch import Knowledge, Views
 from ...support.compiled import Floats, Ints
 from ...support.errors import UserError
-from ...support.user_code import code_digest, describe, import_object
-from ..agent import Agent, Fault, warn_of_fault
+from ...support.user_code import code_digest, error_line, import_object
+from ..agent import Agent, Needs
+from ..asking import crashed, guarded
 
 # Users' code need not be thread-safe, and the GIL would serialise most of it anyway.
 _ONE_AT_A_TIME = threading.RLock()
@@ -25,15 +25,14 @@ class PythonBot(Agent):
     def __init__(self, bot: Any, reference: str | None = None) -> None:
         # First, so that unpickling imports the file before it looks for the bot there.
         self._source = _Source(reference) if reference else None
-        self._file = _source_file(bot)
         self.name = reference or getattr(bot, "name", getattr(bot, "__name__", type(bot).__name__))
         if inspect.isclass(bot):
             try:
                 bot = bot()
             except Exception as error:
-                cause = describe(error, self._file)
+                cause = error_line(error, _source_file(bot))
                 raise UserError(f"Cannot create {self.name}: {cause}.") from error
-        if hasattr(bot, "predict") and hasattr(bot, "observation_space"):
+        if not isinstance(bot, Agent) and _is_model(bot):
             bot = _Model(bot)
         if not (callable(bot) or hasattr(bot, "act")):
             raise UserError(
@@ -41,7 +40,6 @@ class PythonBot(Agent):
                 "an object with act(views), or a MaskablePPO model."
             )
         self._bot = bot
-        self._warned = False
         self.asked_when_forced = getattr(bot, "asked_when_forced", False)
 
     @classmethod
@@ -51,72 +49,59 @@ class PythonBot(Agent):
 
     def act(self, views: Views) -> Ints:
         with _ONE_AT_A_TIME:
-            if not hasattr(self._bot, "act"):
-                return np.array([self._ask(view) for view in views], np.int64)
-            try:
-                answers = self._bot.act(views)
-            except (Exception, SystemExit) as error:
-                return np.full(len(views), self._crashed(error))
-        if answers is None:
-            answers = [None] * len(views)
-        if isinstance(answers, list | tuple):
-            answers = [self._card(answer) for answer in answers]
-        cards = np.asarray(answers)
-        if not self._warned and cards.shape == (len(views),) and cards.dtype.kind in "iu":
-            legal = views.action_masks() & (cards[:, None] == np.arange(ACTIONS))
-            for card in cards[~legal.any(axis=1)][:1]:
-                self._warn(f"answered {card}, which is not the index of a playable card")
-        return cards
+            return guarded(self, getattr(self._bot, "act", self._ask_each), views)
 
     def probabilities(self, views: Views) -> Floats | None:
-        stated = self._bot.probabilities(views) if hasattr(self._bot, "probabilities") else None
-        return None if stated is None else np.asarray(stated, np.float32)
+        if not hasattr(self._bot, "probabilities"):
+            return None
+        stated: Floats | None = self._bot.probabilities(views.veiled())
+        return stated
 
     def fingerprint(self) -> str | None:
         return self._source.fingerprint if self._source else None
 
-    def _ask(self, view: Any) -> int:
+    def _needs(self) -> Needs:
+        sees_past = isinstance(self._bot, _Model) and self._bot.view == "history"
+        knowledge = Knowledge.PAST if sees_past else Knowledge.POSITION
+        return Needs(knowledge=knowledge, guard=False, holds_gil=True)
+
+    def _check_rules(self, rules: Rules) -> None:
+        if isinstance(self._bot, _Model) and self._bot.rules.shows_standing != rules.shows_standing:
+            raise UserError(
+                f"{self.name} was trained on observations of another size than those of the rules "
+                f"'{rules}'. Play it under the rules that it was trained under."
+            )
+
+    def _ask_each(self, views: Views) -> list[Any]:
+        return [self._ask(view) for view in views]
+
+    def _ask(self, view: View) -> Any:
         try:
-            answer = self._bot(view)
+            return self._bot(view)
         except (Exception, SystemExit) as error:
-            return self._crashed(error)
-        card = self._card(answer)
-        if card >= 0 and card not in [playable.action for playable in view.playable]:
-            self._warn(f"answered {answer!r}, which is not playable")
-        return card
+            return crashed(self, error, self._bot)
 
-    def _card(self, answer: object) -> int:
-        try:
-            return card_index(answer)
-        except UserError:
-            self._warn(f"answered {answer!r}, which is not a card")
-            return Fault.MISSING if answer is None else Fault.ILLEGAL
 
-    def _crashed(self, error: BaseException) -> int:
-        self._warn(f"raised {describe(error, self._file)}")
-        return Fault.CRASH
-
-    def _warn(self, what: str) -> None:
-        if not self._warned:
-            self._warned = True
-            warn_of_fault(self, what)
+def _is_model(bot: Any) -> bool:
+    return hasattr(bot, "predict") and hasattr(bot, "observation_space")
 
 
 class _Model:
     """A Stable-Baselines3 model or policy that takes action masks. It plays greedily."""
 
     def __init__(self, model: Any) -> None:
-        views = {(size,): view for view, size in OBSERVATION_SIZES.items()}
+        layouts = {(size,): layout for size, layout in LAYOUTS.items()}
         takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-        if not (takes_masks and model.observation_space.shape in views):
+        if not (takes_masks and model.observation_space.shape in layouts):
             raise UserError(
                 f"This {type(model).__name__} cannot play. Give a MaskablePPO model that was "
                 "trained on unwrapped Sevens observations."
             )
-        self._model, self._view = model, views[model.observation_space.shape]
+        self._model = model
+        self.view, self.rules = layouts[model.observation_space.shape]
 
     def act(self, views: Views) -> Any:
-        seen, masks = views.observations(self._view), views.action_masks()
+        seen, masks = views.observations(self.view), views.action_masks()
         return self._model.predict(seen, action_masks=masks, deterministic=True)[0]
 
 
