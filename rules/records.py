@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..support.errors import UserError, check_version
-from ..support.files import decode, read_bytes
+from ..support.files import parse_json, read_lines
+from ..support.limits import RECORD_LENGTH
 from .game import Game
+from .variants import Rules
 
-RECORD_VERSION = 1
+RECORD_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -23,46 +25,55 @@ class Record:
 
 def record_line(game: Game, agents: Sequence[str]) -> str:
     """A finished game as one line of a record file, with its newline."""
+    rules = game.rules
+    # Version 1 states only the opening, and does not know `all`. It is written wherever it can be.
+    plain = rules == Rules(rules.opening) and rules.opening != "all"
     stored = {
-        "version": RECORD_VERSION,
+        "version": 1 if plain else RECORD_VERSION,
         "agents": list(agents),
-        "opening": game.opening,
+        **({"opening": rules.opening} if plain else rules.to_json()),
         "hands": [" ".join(hand) for hand in game.deal],
         "moves": " ".join(card or "pass" for _, card in game.history),
         "winner": game.winner,
+        **({} if plain else {"places": game.places}),
     }
     return json.dumps(stored) + "\n"
 
 
 def read_records(path: str | Path) -> Iterator[Record]:
     """Replay a file's games in order. A cut-off or edited one is refused by its line number."""
-    text = decode(read_bytes(Path(path))).replace("\r\n", "\n").replace("\r", "\n")
-    if not text.strip():
-        raise UserError(f"{path} holds no games. Record some with `sevens match --record`.")
-    for number, line in enumerate(text.split("\n"), start=1):
+    empty = True
+    for number, line in enumerate(read_lines(Path(path), RECORD_LENGTH), start=1):
         if not line.strip():
             continue
+        empty = False
         try:
-            yield _replay(json.loads(line))
+            record = _replay(parse_json(line))
         except json.JSONDecodeError as error:
             raise UserError(f"{path}, line {number}: it is cut off, or is not JSON.") from error
-        except UserError as error:
+        except ValueError as error:
             raise UserError(f"{path}, line {number}: {error}") from error
         except (KeyError, TypeError, AttributeError) as error:
             raise UserError(
                 f"{path}, line {number}: a record needs agents, opening, hands, moves and winner."
             ) from error
+        yield record
+    if empty:
+        raise UserError(f"{path} holds no games. Record some with `sevens match --record`.")
 
 
 def _replay(stored: dict[str, Any]) -> Record:
     check_version("The record", stored.get("version"), RECORD_VERSION)
-    game = Game([hand.split() for hand in stored["hands"]], stored["opening"])
+    rules = Rules(stored["opening"]) if stored["version"] == 1 else Rules.from_json(stored)
+    game = Game([hand.split() for hand in stored["hands"]], rules=rules)
     for move in stored["moves"].split():
         game.play(move)
     if game.winner is None:
         raise UserError("The moves stop before the game is over.")
     if game.winner != stored["winner"]:
         raise UserError(f"The moves make seat {game.winner} the winner, not {stored['winner']!r}.")
+    if stored["version"] > 1 and stored.get("places") != list(game.places):
+        raise UserError(f"The moves lead to the places {json.dumps(game.places)}, not those given.")
     agents = stored["agents"]
     if not isinstance(agents, list) or [type(name) for name in agents] != [str] * game.players:
         raise UserError(f"It must name {game.players} agents, one for each hand.")

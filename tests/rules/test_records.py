@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 from specimens import SAMPLES
@@ -25,7 +26,7 @@ def test_a_file_that_an_editor_saved_again_holds_the_same_games(tmp_path, encodi
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (lambda game: {"version": 2}, "Upgrade"),
+        (lambda game: {"version": 3}, "Upgrade"),
         (lambda game: {"winner": (game["winner"] + 1) % 3}, "winner"),
         (lambda game: {"moves": game["moves"][:-3]}, "before the game is over"),
         (lambda game: {"moves": "pass " + game["moves"]}, "7D"),
@@ -46,4 +47,48 @@ def test_an_edited_record_is_refused_with_its_line(tmp_path, edit, words):
 def test_a_cut_off_file_is_refused_with_its_line(tmp_path):
     (tmp_path / "games").write_text(SAMPLE.read_text()[:-20])
     with pytest.raises(UserError, match="line 3: it is cut off"):
+        list(read_records(tmp_path / "games"))
+
+
+def test_records_of_version_2_state_their_rules_and_are_written_back_unchanged():
+    sample = SAMPLES / "records-v2.jsonl"
+    records = list(read_records(sample))
+    assert [str(record.game.rules) for record in records] == [
+        "shichinarabe",
+        "contest, opening all",
+        "contest, passes 1",
+    ]
+    assert "".join(record_line(r.game, r.agents) for r in records) == sample.read_text()
+
+
+def test_a_record_whose_places_were_edited_is_refused(tmp_path):
+    game = json.loads((SAMPLES / "records-v2.jsonl").read_text().splitlines()[0])
+    (tmp_path / "games").write_text(json.dumps(game | {"places": game["places"][::-1]}))
+    with pytest.raises(UserError, match="line 1: The moves lead to the places"):
+        list(read_records(tmp_path / "games"))
+
+
+def test_the_first_game_is_read_without_the_rest_of_the_file(tmp_path):
+    with (tmp_path / "games").open("w") as file:
+        file.write(SAMPLE.read_text())
+        file.truncate(500_000_000)
+    tracemalloc.start()
+    try:
+        records = read_records(tmp_path / "games")
+        assert next(records).game.players == 3
+        with pytest.raises(UserError, match="line 4: The limit is"):
+            list(records)
+        assert tracemalloc.get_traced_memory()[1] < 20_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [("[" * 100_000, "nested"), ('{"version": ' + "1" * 5000 + "}", "thousands of digits")],
+    ids=["nested", "digits"],
+)
+def test_a_line_that_would_overwhelm_the_parser_is_refused(tmp_path, line, words):
+    (tmp_path / "games").write_text(line)
+    with pytest.raises(UserError, match=f"line 1: .*{words}"):
         list(read_records(tmp_path / "games"))
