@@ -11,8 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...support.errors import UserError
-from .bot_commands import check_script, located, read_commands
+from .bot_commands import read_commands
+from .executables import check_script, located
 from .processes import Finished, run
+from .undertaker import UNDERTAKER
 
 BUILD_TIMEOUT = 600.0
 
@@ -26,15 +28,21 @@ def _left_out(folder: str, names: list[str]) -> set[str]:
     return _BY_NAME(folder, names) | leagues
 
 
+def _remove(scratch: Path) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
+    UNDERTAKER.release(str(scratch))
+
+
 class BotFolder:
-    """A bot that is known to be able to start. Its copies go when it does, or at exit."""
+    """A bot that is known to be able to start. Its copies go when it does, or when we end."""
 
     def __init__(self, origin: Path) -> None:
         self.origin = origin
         self._full_path = origin.resolve()
         self.commands = read_commands(origin)
         self._scratch = Path(tempfile.mkdtemp(prefix=_PREFIX))
-        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
+        UNDERTAKER.entrust(str(self._scratch))
+        weakref.finalize(self, _remove, self._scratch)
         self._built = self._copy(origin)
         self.digest = self._digest()
         """A digest of the folder's content before it is built."""

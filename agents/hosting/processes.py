@@ -1,20 +1,16 @@
 """Running someone else's program, so that it can neither stall us nor flood us."""
 
 import errno
-import os
-import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
+from .undertaker import UNDERTAKER, end_program
 
 MAX_OUTPUT = 1 << 20
 # Once the event of a thread is set, its running program is ended and `run` raises.
@@ -54,6 +50,7 @@ def run(
     """Run a command in `folder`. However it ends, the processes that it started end with it."""
     started = time.perf_counter()
     process = _start(command, folder, environment)
+    UNDERTAKER.entrust(process.pid)
     output, stalled, ended = bytearray(), threading.Event(), threading.Event()
     called_off = CALLED_OFF.get(threading.Event())
 
@@ -82,6 +79,7 @@ def run(
         ended.set()
         _end(process)
         process.wait()
+        UNDERTAKER.release(process.pid)
     if called_off.is_set():
         raise CancelledError
     reader.join(0.5)  # A daemon that has left the session may hold the pipe open for ever.
@@ -111,18 +109,4 @@ def _start(
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """End a process, its descendants, and the orphans that remain in its session."""
-    doomed = []
-    if process.returncode is None:
-        with suppress(psutil.Error):
-            doomed = [psutil.Process(process.pid)]
-            doomed += doomed[0].children(recursive=True)
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)  # At one stroke, so that none can fork away.
-        for pid in psutil.pids():
-            with suppress(OSError, psutil.Error):
-                doomed += [psutil.Process(pid)] if os.getsid(pid) == process.pid else []
-    for each in doomed:
-        with suppress(psutil.Error):
-            each.kill()
+    end_program(process.pid, running=process.returncode is None)

@@ -1,6 +1,8 @@
 import copy
 import gc
+import os
 import pickle
+import signal
 import subprocess
 import sys
 import time
@@ -243,6 +245,35 @@ def test_ending_a_match_ends_its_stalled_bots_at_once(folder, tmp_path):
         match.terminate()
         assert match.wait(120) == 130
     assert not running((tmp_path / "pid").read_text().strip())
+
+
+@pytest.mark.needs("ps")
+@pytest.mark.parametrize(
+    ("key", "signals"),
+    [("run", ["SIGKILL"]), ("build", ["SIGKILL"]), ("run", ["SIGINT", "SIGINT"])],
+)
+def test_however_a_match_is_stopped_no_program_or_copy_is_left(folder, tmp_path, key, signals):
+    pids, copies = tmp_path / "pids", tmp_path / "copies"
+    script = f"sleep 600 & sleep 0.1; echo $$ $! > new; mv new '{pids}'; wait"
+    bot = folder(script, "\n".join(f'{each} = "./bot"' for each in {key, "run"}))
+    copies.mkdir()
+    command = [sys.executable, "-m", "sevens", "match", bot, "smarty", "smarty", "--games=3"]
+    environment = os.environ | {"TMPDIR": str(copies)}
+    with subprocess.Popen([*command, "--move-timeout=600"], env=environment) as match:
+        while not pids.exists() and match.poll() is None:
+            time.sleep(0.05)
+        for name in signals:
+            match.send_signal(signal.Signals[name])
+            time.sleep(0.003)
+
+    def left():
+        return [*filter(running, pids.read_text().split()), *copies.iterdir()]
+
+    try:
+        assert any(not left() or time.sleep(0.05) for _ in range(200)), left()
+    finally:
+        for pid in filter(running, pids.read_text().split()):
+            os.kill(int(pid), signal.SIGKILL)
 
 
 def test_a_league_inside_a_bots_folder_continues(folder):
