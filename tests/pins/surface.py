@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import json
 import re
+from collections.abc import Mapping
 from importlib import import_module
 
 import gymnasium
@@ -75,6 +76,10 @@ def names(folder):
     return found
 
 
+def _plain(value):
+    return dict(value) if isinstance(value, Mapping) else repr(value)
+
+
 def documented(folder):
     """What the manual says of objects whose classes no `__all__` lists, and default values."""
     aec = "reset step last observe agent_iter action_space observation_space state render close"
@@ -97,7 +102,7 @@ def documented(folder):
     for value in (Options(), Settings()):
         fields = (field.name for field in dataclasses.fields(value))
         defaults = {name: getattr(value, name) for name in fields if name not in SET_BY_THE_RULES}
-        found[f"{type(value).__name__}()"] = json.loads(json.dumps(defaults, default=dict))
+        found[f"{type(value).__name__}()"] = json.loads(json.dumps(defaults, default=_plain))
     return found
 
 
