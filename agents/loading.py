@@ -14,6 +14,7 @@ from ..support.files import read_bytes
 from ..support.user_code import names_code
 from .agent import Agent
 from .heuristics import HEURISTICS, Heuristic
+from .hosting.bot_commands import holds_a_bot
 from .hosting.python_bots import PythonBot
 
 CHAMPIONS = ("champion", "champion-history")
@@ -128,7 +129,7 @@ def _policy_file(target: str) -> Path | None:
 
 
 def _program(folder: Path, move_timeout: float) -> Agent:
-    if (folder / "bot.toml").exists() or (folder / "bot").exists():
+    if holds_a_bot(folder):
         from .hosting.programs import ProgramBot
 
         return ProgramBot(folder, move_timeout)
@@ -138,7 +139,7 @@ def _program(folder: Path, move_timeout: float) -> Agent:
             f"The run in {folder} is not finished. Use `sevens train --resume`{latest}."
         )
     raise UserError(
-        f"{folder} is not an agent: it holds no {POLICY_FILE}, bot.toml or executable 'bot'."
+        f"{folder} is not an agent: it holds no {POLICY_FILE}, bot.toml, bot.exe or executable 'bot'."
     )
 
 
