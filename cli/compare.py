@@ -2,15 +2,10 @@
 
 from dataclasses import asdict
 
-from . import flags, tables
-from .output import print_json, progress_bar
-
-_VERDICTS = {
-    "better": "{0} is better than {1}.",
-    "worse": "{0} is worse than {1}.",
-    "equal": "{0} and {1} are equal to within {margin:g} points.",
-    "undecided": "Undecided: {0} and {1} need more --games, or a wider --margin.",
-}
+from ..support.progress import showing_progress
+from . import flags
+from .output import print_json
+from .summaries import show_summary
 
 
 def command(
@@ -25,7 +20,7 @@ def command(
     games: int | None = None,
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
-    opening: flags.Opening = "7D",
+    rule_flags: flags.RuleFlags = flags.NO_RULE_FLAGS,
     move_timeout: flags.MoveTimeout = 5.0,
     record: flags.Record = None,
     json: flags.Json = False,
@@ -53,7 +48,7 @@ def command(
 
     names = [first, second] if against is None else [first, second, against]
     agents = [flags.load_one(name, move_timeout) for name in names]
-    with progress_bar(None) as advance:
+    with showing_progress(None, command=True) as advance:
         result = compare(
             agents[0],
             agents[1],
@@ -64,20 +59,11 @@ def command(
             games=games,
             seed=seed,
             threads=threads,
-            opening=opening,
+            rules=rule_flags.chosen(),
             record=record,
             progress=advance,
         )
     if json:
-        return print_json(asdict(result))
-    table = tables.table("Agent", "Among", "Wins", "Faults")
-    for side in result.sides:
-        faults = tables.fault_list(side.fault_kinds)
-        table.add_row(side.agent, side.among, f"{side.win_rate:.2%}", faults)
-    tables.show(
-        table,
-        _VERDICTS[result.verdict].format(*(s.agent for s in result.sides), margin=100 * margin),
-        f"The difference is {100 * result.difference:+.2f} points "
-        f"({100 * result.low:+.2f} to {100 * result.high:+.2f}), after {result.games:,} games.",
-        f"This test errs at most {100 * error:g}% of the time.",
-    )
+        print_json(asdict(result))
+    else:
+        show_summary(result.summary())

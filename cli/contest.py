@@ -2,8 +2,10 @@
 
 from dataclasses import asdict
 
-from . import flags, tables
-from .output import print_json, progress_bar
+from ..support.progress import showing_progress
+from . import flags
+from .output import print_json
+from .summaries import show_summary
 
 
 def command(
@@ -12,6 +14,7 @@ def command(
     repeats: int | None = None,
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
+    rule_flags: flags.RuleFlags = flags.NO_RULE_FLAGS,
     move_timeout: flags.MoveTimeout = 5.0,
     json: flags.Json = False,
 ) -> None:
@@ -30,25 +33,21 @@ def command(
     """
     from ..league.contests import Contest
 
-    contest = Contest(flags.load_all(agents, move_timeout), weeks, repeats, seed, threads)
-    with progress_bar(contest.games) as advance:
-        result = contest.run(advance)
-    if json:
-        return print_json(asdict(result))
-    table = tables.table("Agent", "Points", "Mean points", "Titles", "95% interval", "Faults")
-    for row in result.standings:
-        table.add_row(
-            row.agent,
-            f"{row.points:,}",
-            f"{row.mean_points:,.1f}",
-            f"{row.titles:.1%}",
-            f"{100 * row.low:.1f} to {row.high:.1%}",
-            tables.fault_list(row.fault_kinds),
-        )
-    plural = "s" * (result.repeats > 1)
-    tables.show(
-        table,
-        f"Points are from one {weeks}-week contest: {weeks * len(result.standings):,} games each, "
-        f"at tables of {'+'.join(map(str, result.tables))}.",
-        f"Mean points and titles are over {result.repeats:,} such contest{plural}.",
-    )
+    entrants = flags.load_all(agents, move_timeout)
+    contest = Contest(entrants, weeks, repeats, seed, threads, rule_flags.chosen())
+
+    def show() -> None:
+        if not (result := contest.result()).games:
+            return
+        if json:
+            print_json(asdict(result))
+        else:
+            show_summary(result.summary())
+
+    try:
+        with showing_progress(contest.games, command=True) as advance:
+            contest.run(advance)
+    except KeyboardInterrupt:
+        show()
+        raise
+    show()

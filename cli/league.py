@@ -1,5 +1,9 @@
 """`sevens league`."""
 
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,14 +11,16 @@ from cyclopts import Parameter
 
 from ..support.errors import UserError
 from ..support.files import unused_path
-from . import flags, tables
-from .output import advice_on_ctrl_c, console, print_json, progress_bar
+from ..support.limits import LEAGUE_AGENTS
+from ..support.progress import showing_progress
+from ..support.tabular import Cells, Summary
+from . import flags
+from .output import advice_on_ctrl_c, console, print_json
+from .summaries import show_summary
 
 if TYPE_CHECKING:
-    from ..league import LeagueResult
+    from ..league.standings import TableSize
 
-# With more agents than this, cross-play is too wide for a terminal and is left to the report.
-_MOST_COLUMNS = 8
 _SIZES = Parameter(converter=flags.whole_numbers, show_default=False)
 
 
@@ -22,10 +28,10 @@ def command(
     *agents: str,
     games: int = 100_000,
     out: Path | None = None,
-    players: Annotated[tuple[int, ...], _SIZES] = (4,),
+    players: Annotated[tuple[int, ...], _SIZES] = (),
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
-    opening: flags.Opening = "7D",
+    rule_flags: flags.RuleFlags = flags.NO_RULE_FLAGS,
     move_timeout: flags.MoveTimeout = 5.0,
     record: flags.Record = None,
     json: flags.Json = False,
@@ -43,58 +49,60 @@ def command(
     out
         The folder for the games and the reports; by default, a new one under runs/.
     players
-        The table size, or several, as in 3,4,5; by default, 4.
+        The table size, or several, as in 3 4 5 or 3,4,5; by default, 4.
     """
+    from ..league.entrants import expand
     from ..league.leagues import League
-    from ..league.report import REPORT_FILE, as_json
+    from ..league.report import FEW_AGENTS, REPORT_FILE, as_json, with_short_names
 
     out = out or unused_path(Path("runs/league"))
-    for agent in agents:
-        if agent.isdigit() and not Path(agent).exists():
-            raise UserError(f"{agent} is not an agent. Join table sizes, as in --players 3,4.")
-    entered = flags.load_all(agents, move_timeout)
-    league = League(entered, games, players, seed, threads, opening, out, record)
-    if stored := league.games - league.games_left:
-        console(stderr=True).print(f"{stored:,} games are stored; {league.games_left:,} to play.")
-    more = " and another --record" if record else ""
-    with advice_on_ctrl_c(out, more), progress_bar(league.games_left) as advance:
-        result = league.run(advance)
+    names, sizes = _names_and_sizes(agents, players)
+    LEAGUE_AGENTS.check(sum(len(expand(name)) for name in names))
+    league = League(
+        flags.load_all(names, move_timeout),
+        games,
+        players=sizes,
+        seed=seed,
+        threads=threads,
+        rules=rule_flags.chosen(),
+        out=out,
+        record=record,
+    )
+    with advice_on_ctrl_c(out, " and another --record" if record else ""), league:
+        if league.games_stored:
+            stored = f"{league.games_stored:,} games are stored; {league.games_left:,} to play."
+            console(stderr=True).print(stored)
+        with showing_progress(league.games_left, command=True) as advance:
+            result = league.run(advance)
     if json:
         return print_json(as_json(result))
-    if len(entered) <= _MOST_COLUMNS:
-        _show_cross_play(result)
-    _show_standings(result, out / REPORT_FILE)
+    if console().is_terminal:
+        result = with_short_names(result)
+    if len(result.standings) <= FEW_AGENTS:
+        for size in result.by_size:
+            show_summary(_cross_play(size))
+    standings = result.summary()
+    show_summary(replace(standings, notes=[*standings.notes, f"Report: {out / REPORT_FILE}"]))
 
 
-def _show_cross_play(result: "LeagueResult") -> None:
-    names = [standing.agent for standing in result.standings]
-    for size in result.by_size:
-        table = tables.table("", "Agent", *(f"among {n}" for n in range(1, len(names) + 1)))
-        for rank, row in enumerate(size.agents, start=1):
-            rates = (f"{row.among[n].win_rate:.1%}" if n in row.among else "" for n in names)
-            table.add_row(str(rank), row.agent, *rates)
-        note = f"Each alone at a table of {size.players}, where par is {1 / size.players:.1%}."
-        tables.show(table, note, "")
+def _names_and_sizes(words: Sequence[str], players: Sequence[int]) -> tuple[list[str], list[int]]:
+    """Agents may follow `--players 3`, so the 4 of `--players 3 4` arrives among them."""
+    names, sizes = [], list(players)
+    for word in words:
+        if not re.fullmatch(r"(\d{1,9},)*\d{1,9},?", word) or os.path.lexists(word):
+            names.append(word)
+        elif players:
+            sizes += map(int, word.rstrip(",").split(","))
+        else:
+            raise UserError(f"{word} is not an agent. Give table sizes as in --players 3 4.")
+    return names, sizes or [4]
 
 
-def _show_standings(result: "LeagueResult", report: Path) -> None:
-    from ..league.report import short_names, tied_ranks, verdict
-
-    short = short_names(result) if console().is_terminal else {}
-    table = tables.table(
-        "", "Agent", "Rating", "95% interval", "Wins a seat", "Tied with", "Faults"
-    )
-    for rank, row in enumerate(result.standings, start=1):
-        table.add_row(
-            str(rank),
-            short.get(row.agent, row.agent),
-            f"{row.rating:+.1f}",
-            f"{row.low:+.1f} to {row.high:+.1f}",
-            f"{row.win_rate:.2%}",
-            tied_ranks(result, row) or "none",
-            tables.fault_list(row.fault_kinds),
-        )
-    played = f"This run played {result.new_games:,} in {result.seconds:.2f} s."
-    tables.show(
-        table, *verdict(result), f"{result.games:,} games are rated. {played}", f"Report: {report}"
-    )
+def _cross_play(size: "TableSize") -> Summary:
+    rows: list[Cells] = []
+    for rank, row in enumerate(size.agents, start=1):
+        rates = {name: f"{rate.win_rate:.1%}" for name, rate in row.among.items()}
+        among = {f"among {n}": rates.get(o.agent, "") for n, o in enumerate(size.agents, start=1)}
+        rows.append({"": str(rank), "Agent": row.agent, **among})
+    note = f"Each alone at a table of {size.players}, where par is {1 / size.players:.1%}."
+    return Summary(rows, [note, ""])

@@ -2,8 +2,10 @@
 
 from dataclasses import asdict
 
-from . import flags, tables
-from .output import print_json, progress_bar
+from ..support.progress import showing_progress
+from . import flags
+from .output import print_json
+from .summaries import show_summary
 
 
 def command(
@@ -11,7 +13,7 @@ def command(
     games: int = 100_000,
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
-    opening: flags.Opening = "7D",
+    rule_flags: flags.RuleFlags = flags.NO_RULE_FLAGS,
     move_timeout: flags.MoveTimeout = 5.0,
     record: flags.Record = None,
     json: flags.Json = False,
@@ -31,26 +33,17 @@ def command(
     from ..league import match
 
     players = flags.load_all(agents, move_timeout)
-    with progress_bar(games) as advance:
+    with showing_progress(games, command=True) as advance:
         result = match(
             players,
             games,
             seed=seed,
             threads=threads,
-            opening=opening,
+            rules=rule_flags.chosen(),
             record=record,
             progress=advance,
         )
     if json:
-        return print_json(asdict(result))
-    table = tables.table("Agent", "Seats", "Wins a seat", "95% interval", "Faults")
-    for player in result.pooled:
-        table.add_row(
-            player.agent,
-            str(player.seats),
-            f"{player.win_rate:.2%}",
-            tables.percent_range(player.low, player.high),
-            tables.fault_list(player.fault_kinds),
-        )
-    par = 1 / len(players)
-    tables.show(table, f"{result.games:,} games in {result.seconds:.2f} s. Par is {par:.2%}.")
+        print_json(asdict(result))
+    else:
+        show_summary(result.summary())

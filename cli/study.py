@@ -1,10 +1,11 @@
 """`sevens study`."""
 
-import textwrap
 from dataclasses import asdict
 
-from . import flags, tables
-from .output import print_json, progress_bar
+from ..support.progress import showing_progress
+from . import flags
+from .output import print_json
+from .summaries import show_summary
 
 
 def command(
@@ -12,6 +13,7 @@ def command(
     games: int = 100_000,
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
+    rule_flags: flags.RuleFlags = flags.NO_RULE_FLAGS,
     json: flags.Json = False,
 ) -> None:
     """Repeat the Sevens study of the blog "things change", with its figures beside ours.
@@ -21,23 +23,11 @@ def command(
     games
         How many games to play in each of the five line-ups.
     """
-    from ..league.study import ASSUMPTIONS, BLOG, study
+    from ..league.study import BLOG, study
 
-    with progress_bar(games * len(BLOG)) as advance:
-        figures = study(games, seed, threads, advance)
-    games += -games % 4
+    with showing_progress(games * len(BLOG), command=True) as advance:
+        result = study(games, seed, threads, advance, rule_flags.chosen())
     if json:
-        rows = [asdict(figure) for figure in figures]
-        return print_json({"games": games, "figures": rows, "assumptions": ASSUMPTIONS})
-    table = tables.table("Line-up", "Agent", "Blog", "Ours", "95% interval", "Difference")
-    for figure in figures:
-        table.add_row(
-            f"{figure.dummies} dummy, {figure.smarties} smarty",
-            figure.agent,
-            f"{figure.blog:.0%}",
-            f"{figure.win_rate:.2%}",
-            tables.percent_range(figure.low, figure.high),
-            f"{100 * figure.difference:+.2f}",
-        )
-    notes = (textwrap.fill(f"- {note}", 80, subsequent_indent="  ") for note in ASSUMPTIONS)
-    tables.show(table, f"{games:,} games a line-up. Differences are in points.", *notes)
+        print_json(asdict(result))
+    else:
+        show_summary(result.summary())

@@ -1,16 +1,19 @@
 """Who is better, by how much, and when luck leaves it open."""
 
 from .comparisons import Comparison, compare
+from .datasets import Decisions, decisions
 from .leagues import league
 from .matches import MatchResult, PlayerResult, match
 from .standings import LeagueResult
 
 __all__ = [
     "Comparison",
+    "Decisions",
     "LeagueResult",
     "MatchResult",
     "PlayerResult",
     "compare",
+    "decisions",
     "league",
     "match",
 ]

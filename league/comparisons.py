@@ -10,17 +10,24 @@ import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from ..agents.agent import Fault
 from ..agents.loading import AgentLike
 from ..rules.options import table_sizes
+from ..rules.variants import CONTEST, Rules, RulesLike
 from ..support.compiled import Ints
 from ..support.errors import UserError
+from ..support.limits import GAMES
+from ..support.progress import Advance, showing_progress
+from ..support.spelling import option
+from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter, fault_kinds
-from .tables import Batch, Progress, Tables, check_count
+from .intervals import boundary
+from .room import Batch, Room, mean_place
+from .wording import fault_list, flat_row, place_text, rules_note
 
 Verdict = Literal["better", "worse", "equal", "undecided"]
 
@@ -40,10 +47,12 @@ class Side:
     win_rate: float
     faults: int
     fault_kinds: dict[str, int]
+    mean_place: float | None = None
+    """Its average place when alone, where 1 is first. None unless places are played."""
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Tabular):
     """The result of `compare`."""
 
     verdict: Verdict
@@ -58,6 +67,36 @@ class Comparison:
     games: int
     seconds: float
     sides: tuple[Side, Side]
+    rules: Rules = CONTEST
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        return [flat_row(side) for side in self.sides]
+
+    def summary(self) -> Summary:
+        rows: list[Cells] = [
+            {
+                "Agent": side.agent,
+                "Among": side.among,
+                "Win rate": f"{side.win_rate:.2%}",
+                "Mean place": place_text(side.mean_place),
+                "Faults": fault_list(side.fault_kinds),
+            }
+            for side in self.sides
+        ]
+        first, second = (side.agent for side in self.sides)
+        verdicts = {
+            "better": f"{first} is better than {second}.",
+            "worse": f"{first} is worse than {second}.",
+            "equal": f"{first} and {second} are equal to within {100 * self.margin:g} points.",
+            "undecided": f"Undecided: {first} and {second} need more {option('games')}, "
+            f"or a wider {option('margin')}.",
+        }
+        difference = (
+            f"The difference is {100 * self.difference:+.2f} points ({100 * self.low:+.2f} to "
+            f"{100 * self.high:+.2f}), after {self.games:,} games."
+        )
+        error = f"This test errs at most {100 * self.error:g}% of the time."
+        return Summary(rows, [verdicts[self.verdict], difference, error, *rules_note(self.rules)])
 
 
 def compare(
@@ -71,9 +110,11 @@ def compare(
     games: int | None = None,
     seed: int = 0,
     threads: int | None = None,
-    opening: str = "7D",
+    rules: RulesLike = "contest",
+    opening: str | None = None,
     record: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
+    progress: Advance | None = None,
+    **rule_options: Any,
 ) -> Comparison:
     """Play until `first` is better than `second`, worse, or equal to within `margin`.
 
@@ -88,40 +129,56 @@ def compare(
         raise UserError(
             f"The error rate is a fraction above 0 and below 1, such as 0.05, not {error}."
         )
+    rules = Rules.of(rules, opening=opening, **rule_options)
     (players,) = table_sizes([players])
-    limit = 1 << 50 if games is None else -(-check_count("games", games) // (2 * players))
+    most_games = GAMES.most if games is None else GAMES.count("The number of games", games)
     entered = enter([first, second] if against is None else [first, second, against])
     among = (1, 0) if against is None else (2, 2)
     lineups = np.array([[side] + [among[side]] * (players - 1) for side in (0, 1)])
     deals_by_lead = np.zeros(2 * players + 1, np.int64)
-    wins, faults = np.zeros(2, np.int64), np.zeros((len(entered), len(Fault)), np.int64)
-    with Tables(entered, seed, "compare", threads, opening, record) as tables:
+    wins, places = np.zeros((2, 2), np.int64)
+    faults = np.zeros((len(entered), len(Fault)), np.int64)
+    with (
+        Room(entered, seed, "compare", rules, threads=threads, record=record) as room,
+        showing_progress(None, instead=progress) as advance,
+    ):
+        room.warm_up(players)
         started = time.perf_counter()
-        for played in tables.play(_batches(lineups, limit, tables.batch_deals)):
+        most_deals = -(-most_games // (2 * players))
+        for played in room.play(_batches(lineups, most_deals, room.batch_deals)):
             won = (played.winners.reshape(-1, 2, players) == [[0], [1]]).sum(axis=2)
             deals_by_lead += np.bincount(won @ [1, -1] + players, minlength=len(deals_by_lead))
             wins += won.sum(axis=0)
+            if played.places is not None:
+                places += played.places[:, 0].reshape(-1, 2).sum(axis=0)
             faults += played.faults
-            if progress:
-                progress(played.winners.size)
+            advance(played.games)
             if (verdict := decide(deals_by_lead, margin, error)) != "undecided":
                 break
         seconds = time.perf_counter() - started
-    each = int(deals_by_lead.sum()) * players
+    games_each = int(deals_by_lead.sum()) * players
     one, other = (
         Side(
-            entered[i].name,
-            entered[among[i]].name,
-            int(wins[i]) / each,
-            int(faults[i].sum()),
-            fault_kinds(faults[i]),
+            agent=entered[side].name,
+            among=entered[among[side]].name,
+            win_rate=int(wins[side]) / games_each,
+            faults=int(faults[side].sum()),
+            fault_kinds=fault_kinds(faults[side]),
+            mean_place=mean_place(places[side], games_each),
         )
-        for i in (0, 1)
+        for side in (0, 1)
     )
-    low, high = _lower_bound(deals_by_lead, error), -_lower_bound(deals_by_lead[::-1], error)
-    difference = one.win_rate - other.win_rate
     return Comparison(
-        verdict, difference, low, high, margin, error, 2 * each, seconds, (one, other)
+        verdict=verdict,
+        difference=one.win_rate - other.win_rate,
+        low=_lower_bound(deals_by_lead, error),
+        high=-_lower_bound(deals_by_lead[::-1], error),
+        margin=margin,
+        error=error,
+        games=2 * games_each,
+        seconds=seconds,
+        sides=(one, other),
+        rules=rules,
     )
 
 
@@ -147,11 +204,7 @@ def _evidence(mean: float, counts: Ints, error: float) -> float:
 
 
 def _lower_bound(counts: Ints, error: float) -> float:
-    from scipy.optimize import brentq
-
-    if _evidence(-1, counts, error) <= 0:
-        return -1.0
-    return float(brentq(_evidence, -1, 1, args=(counts, error)))
+    return boundary(lambda mean: _evidence(mean, counts, error) > 0, -1.0, 1.0)
 
 
 def _batches(lineups: Ints, limit: int, largest: int) -> Iterator[Batch]:

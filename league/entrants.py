@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Sequence
 from itertools import count
-from pathlib import Path
 
 from ..agents.agent import Agent, Fault
-from ..agents.loading import AgentLike, load, renamed
+from ..agents.loading import AgentLike, load, parse_name, renamed
+from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ..support.compiled import Ints
 from ..support.errors import UserError
+from ..support.spelling import spelled
 
 
 def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:
@@ -29,15 +30,28 @@ def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:
     return entered
 
 
+def enter_table(agents: Sequence[AgentLike]) -> list[Agent]:
+    """An agent for each seat of one table. Copies keep their name."""
+    if not isinstance(agents, str) and not MIN_PLAYERS <= len(agents) <= MAX_PLAYERS:
+        league = spelled(command="`sevens league`", python="league()")
+        raise UserError(
+            f"A table needs {MIN_PLAYERS} to {MAX_PLAYERS} agents, one a seat, not {len(agents)}. "
+            f"Repeat a name to fill seats, or use {league}."
+        )
+    return enter(agents, copies=True)
+
+
 def expand(agent: AgentLike) -> list[AgentLike]:
     """The paths that a glob matches, with numbers in rising order; anything else as it is."""
-    pattern = os.fspath(agent) if isinstance(agent, str | os.PathLike) else ""
-    if not re.search(r"[*?\[]", pattern) or Path(pattern).exists():
+    name = os.fspath(agent) if isinstance(agent, str | os.PathLike) else ""
+    if not re.search(r"[*?\[]", name) or os.path.exists(name):  # noqa: PTH110 - never raises.
         return [agent]
-    pattern, switches = re.findall(r"(.*?)((?:,sample|,network=[^,]*)*)$", pattern, re.DOTALL)[0]
+    pattern, switches = re.findall(r"(.*?)((?:,sample|,network=[^,]*)*)$", name, re.DOTALL)[0]
     paths = glob.glob(os.path.expanduser(pattern), recursive=True)  # noqa: PTH111, PTH207
-    if not paths and "*" in pattern and "=" not in pattern:
-        raise UserError(f"Nothing matches {pattern}. Check the path.")
+    # A star before an equals sign may be part of a label, as in "A*=smarty".
+    if not paths and "*" in pattern.rpartition("=")[2] and not _names_a_file(name):
+        labelled = " A glob takes no label." if "=" in pattern else ""
+        raise UserError(f"Nothing matches {pattern}. Check the path.{labelled}")
     paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
     return [path + switches for path in paths] or [agent]
 
@@ -49,3 +63,7 @@ def fault_kinds(faults: Ints) -> dict[str, int]:
 
 def _alike(one: Agent, other: Agent) -> bool:
     return one is other or (one.fingerprint() or one) == other.fingerprint()
+
+
+def _names_a_file(name: str) -> bool:
+    return os.path.exists(parse_name(name)[1])  # noqa: PTH110 - never raises.

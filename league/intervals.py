@@ -1,10 +1,15 @@
 """95% intervals for win rates. The games of a deal are not independent, so deals are the unit."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from ..support.compiled import Ints
+
+_NORMAL_REACH = 1.959963984540054
 
 
 @dataclass(frozen=True)
@@ -21,17 +26,57 @@ def rate_over_deals(deals_by_wins: Ints, seats: int = 1) -> Rate:
 
     `deals_by_wins[w]` is the number of deals in which it won `w` of the deal's games.
     """
-    from scipy.special import stdtrit
-
     deals, games = int(deals_by_wins.sum()), (len(deals_by_wins) - 1) * seats
     wins = np.arange(len(deals_by_wins))
     mean = int(deals_by_wins @ wins) / deals
-    reach = np.inf
+    reach = math.inf
     if deals > 1:
         # Deals that all end alike do not prove that there is no spread. So add two imagined ones,
         # a win above and below the mean, which then give about the "rule of three".
         squares = deals_by_wins @ (wins - mean) ** 2 + 2
-        reach = float(stdtrit(deals - 1, 0.975) * np.sqrt(squares / (deals - 1) / deals))
+        reach = student_reach(deals - 1) * math.sqrt(squares / (deals - 1) / deals)
     return Rate(
         mean / games, max((mean - reach) / games, 0.0), min((mean + reach) / games, 1 / seats)
     )
+
+
+def rate_over_trials(share: float, trials: int) -> Rate:
+    """A share of independent trials, with Wilson's interval."""
+    pull = 1.96**2 / trials
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + sign * reach) / (1 + pull) for sign in (-1, 1))
+    return Rate(share, min(max(low, 0.0), share), max(min(high, 1.0), share))
+
+
+@lru_cache
+def student_reach(freedom: int) -> float:
+    """The 97.5% quantile of Student's t. Importing SciPy's would take longer than most matches."""
+    if freedom > 400:  # Fisher's expansion in 1 / freedom is then good to twelve digits.
+        z = _NORMAL_REACH
+        terms = (
+            z,
+            (z**3 + z) / 4,
+            (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+            (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+            (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+        )
+        return sum(term / freedom**power for power, term in enumerate(terms))
+
+    # With t = sqrt(freedom) tan(angle), the angle's density is cos(angle) ** (freedom - 1).
+    def mass(angle: float) -> float:
+        sin, cos = math.sin(angle), math.cos(angle)
+        integral = angle if freedom % 2 else sin
+        for power in range(3 - freedom % 2, freedom, 2):
+            integral = (cos ** (power - 1) * sin + (power - 1) * integral) / power
+        return integral
+
+    wanted = 0.95 * mass(math.pi / 2)
+    return math.sqrt(freedom) * math.tan(boundary(lambda x: mass(x) < wanted, 0, math.pi / 2))
+
+
+def boundary(holds: Callable[[float], bool], low: float, high: float) -> float:
+    """Where, going from `low` to `high`, something stops holding. Found by bisection."""
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return low

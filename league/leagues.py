@@ -3,25 +3,30 @@
 import os
 import time
 import warnings
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
 from ..agents.loading import AgentLike
 from ..rules.options import table_sizes
+from ..rules.variants import Rules, RulesLike
 from ..support.chance import stream
 from ..support.compiled import Ints
 from ..support.errors import UserError
+from ..support.limits import LEAGUE_AGENTS, LEAGUE_GAMES
+from ..support.progress import Advance, showing_progress
 from .entrants import enter, expand
-from .intervals import rate_over_deals
-from .ledger import Ledger
-from .ratings import rate_deals
+from .ledger import open_ledger
+from .ratings import warm_up_ratings
 from .report import write_reports
-from .schedule import ALONE, MIXED, RETRIAL, batches, deal_numbers, fixtures
-from .standings import LeagueResult, Retrial, Tally, summarise
-from .tables import Progress, Tables, check_count
+from .room import Batch, Room
+from .schedule import ALONE, MIXED, RETRIAL, Fixtures
+from .scoresheets import Scoresheet
+from .standings import LeagueResult, Retrial
+from .tallies import Tally, summarise
 
 
 def league(
@@ -31,10 +36,12 @@ def league(
     players: int | Iterable[int] = 4,
     seed: int = 0,
     threads: int | None = None,
-    opening: str = "7D",
+    rules: RulesLike = "contest",
+    opening: str | None = None,
     out: str | os.PathLike[str] | None = None,
     record: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
+    progress: Advance | None = None,
+    **rule_options: Any,
 ) -> LeagueResult:
     """Rate two agents or more over `games` games, rounded up to whole rounds.
 
@@ -42,111 +49,156 @@ def league(
     reports and keeps the games, so that the same call continues an interrupted league, and one
     with more agents or games plays only what is new. The rest is as in `match`.
     """
-    return League(agents, games, players, seed, threads, opening, out, record).run(progress)
+    rules = Rules.of(rules, opening=opening, **rule_options)
+    planned = League(
+        agents,
+        games,
+        players=players,
+        seed=seed,
+        threads=threads,
+        rules=rules,
+        out=out,
+        record=record,
+    )
+    with planned, showing_progress(planned.games_left, instead=progress) as advance:
+        return planned.run(advance)
 
 
 class League:
-    """A league whose arguments, those of `league`, have been checked."""
+    """A league with the arguments of `league`. As a context manager, it holds its folder."""
 
     def __init__(
         self,
         agents: Sequence[AgentLike],
         games: int,
+        *,
         players: int | Iterable[int],
         seed: int,
         threads: int | None,
-        opening: str,
+        rules: Rules,
         out: str | os.PathLike[str] | None,
         record: str | os.PathLike[str] | None,
     ) -> None:
-        given = [agents] if isinstance(agents, str) else agents
-        entered = enter([agent for name in given for agent in expand(name)])
-        if len(entered) < 2:
-            raise UserError(f"A league needs two agents or more, not {len(entered)}. Add one.")
+        games = LEAGUE_GAMES.count("The number of games", games)
         self._sizes = table_sizes(players)
-        a_round = 2 * len(entered) * (len(entered) - 1) * sum(self._sizes)
-        asked = -(-check_count("games", games) // a_round)
-        self._tables = Tables(entered, seed, "league", threads, opening, record)
-        self._seed, self._opening = int(seed), opening
+        given = [agents] if isinstance(agents, str) else agents
+        found = [agent for name in given for agent in expand(name)]
+        LEAGUE_AGENTS.check(len(found))
+        if len(found) < 2:
+            raise UserError(f"A league needs two agents or more, not {len(found)}. Add one.")
+        self._room = Room(enter(found), seed, "league", rules, threads=threads, record=record)
+        self._seed, self._record = int(seed), record
+        self._guests_key = stream(seed, "league guests")
         self._out = None if out is None else Path(out)
-        self._ledger = Ledger(self._out, seed, opening)
-        ids = self._ledger.enrol(entered)
-        # In the order of their ids, so that the order in which they are named again is no matter.
-        self._tables.agents = [entered[index] for index in ids.argsort()]
-        self._field = np.sort(ids)
-        # A newcomer meets each agent as often as the others met.
-        self._rounds = max(asked, self._ledger.rounds)
-        self._numbers = self._deal_numbers([ALONE, MIXED], self._field)
+        self._round_games = 2 * len(found) * (len(found) - 1) * sum(self._sizes)
+        self._rounds = -(-games // self._round_games)
         self._new_games = 0
-        if record and (stored := self.games - self.games_left):
-            warnings.warn(f"{record} will lack the {stored:,} games played earlier.", stacklevel=3)
 
-    @property
-    def games(self) -> int:
-        """The games that will be rated."""
-        return int(fixtures(self._numbers).players.sum())
+    def __enter__(self) -> Self:
+        with ExitStack() as self._held:
+            opening = open_ledger(self._out, self._seed, self._room.rules)
+            self._ledger = self._held.enter_context(opening)
+            self._room.agents = self._ledger.enrol(self._room.agents)
+            if self._ledger.rounds > self._rounds:
+                self._rounds = self._ledger.rounds
+                cause = f"{self._out}, where everyone meets as often as the earlier agents did"
+                LEAGUE_GAMES.check(self._rounds * self._round_games, cause)
+            self._sheets = self._open_sheets([ALONE, MIXED], hosts=self._ledger.field)
+            self.games_left = sum(
+                len(page) * sheet.fixtures.players
+                for sheet in self._sheets
+                for page in sheet.missing()
+            )
+            """The games still to be played, before any retrial."""
+            self.games_stored = self._rounds * self._round_games - self.games_left
+            if self._record and self.games_stored:
+                lack = f"{self._record} will lack the {self.games_stored:,} games played earlier."
+                warnings.warn(lack, stacklevel=3)
+            self._held = self._held.pop_all()
+        return self
 
-    @property
-    def games_left(self) -> int:
-        """The games still to be played, before any retrial."""
-        return int(fixtures(self._ledger.missing(self._numbers)).players.sum())
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
 
-    def run(self, progress: Progress | None = None) -> LeagueResult:
+    def run(self, advance: Advance) -> LeagueResult:
         """Play, rate and report."""
-        with closing(self._ledger):
-            return self._run(progress)
-
-    def _run(self, progress: Progress | None) -> LeagueResult:
-        names = [agent.name for agent in self._tables.agents]
-        with self._tables:
+        names = [agent.name for agent in self._room.agents]
+        with self._room:
             self._warm_up()
             started = time.perf_counter()
-            tally = self._play(self._numbers, progress)
-            faults = self._ledger.faults[self._field]
-            standings, by_size = summarise(tally, names, faults, self._sizes, self._seed)
+            tallies = self._play(self._sheets, advance)
+            standings, by_size = summarise(tallies, names, self._ledger.faults, self._seed)
             retrials: tuple[Retrial, ...] = ()
             if standings[0].tied_with and len(names) > 2:
-                retrials = self._retry(names.index(standings[0].agent), tally, progress)
+                retrials = self._retry(names.index(standings[0].agent), tallies, advance)
             seconds = time.perf_counter() - started
-        games = sum(size.games for size in by_size)
-        settings = (self._seed, self._opening)
         result = LeagueResult(
-            games, self._new_games, seconds, *settings, standings, by_size, retrials
+            games=sum(size.games for size in by_size),
+            new_games=self._new_games,
+            seconds=seconds,
+            seed=self._seed,
+            opening=self._room.rules.opening,
+            standings=standings,
+            by_size=by_size,
+            retrials=retrials,
+            rules=self._room.rules,
         )
+        self._ledger.finish(self._rounds)
         if self._out:
-            self._ledger.rounds = self._rounds
-            self._ledger.save()
             write_reports(result, self._out)
         return result
 
-    def _deal_numbers(self, kinds: list[int], hosts: Ints) -> Ints:
-        return deal_numbers(kinds, self._sizes, hosts, self._field, self._rounds)
+    def _open_sheets(self, kinds: list[int], hosts: Ints) -> list[Scoresheet]:
+        """A scoresheet for each kind and table size, with what earlier runs have played."""
+        schedule = (
+            Fixtures(kind, players, hosts, self._ledger.field, self._rounds)
+            for kind in kinds
+            for players in self._sizes
+        )
+        sheets = [self._held.enter_context(Scoresheet(each, self._out)) for each in schedule]
+        for deals in self._ledger.earlier_deals():
+            for sheet in sheets:
+                sheet.restore(deals)
+        return sheets
 
-    def _play(self, numbers: Ints, progress: Progress | None) -> Tally:
-        key = stream(self._seed, "league guests")
-        lacking = batches(self._tables, self._ledger.missing(numbers), self._field, key)
+    def _play(self, sheets: list[Scoresheet], advance: Advance) -> list[Tally]:
+        """Fill the sheets, and count up each table size."""
         try:
-            for played in self._tables.play(lacking):
-                self._ledger.add(played, self._field)
-                self._new_games += played.winners.size
-                if progress:
-                    progress(played.winners.size)
+            for sheet in sheets:
+                for played in self._room.play(self._batches(sheet)):
+                    self._ledger.add(played)
+                    sheet.add(played)
+                    self._new_games += played.games
+                    advance(played.games)
         finally:
             self._ledger.save()
-        return Tally(self._ledger.deals(numbers), self._field)
+        return [Tally([s for s in sheets if s.fixtures.players == n]) for n in self._sizes]
 
-    def _retry(self, leader: int, tally: Tally, progress: Progress | None) -> tuple[Retrial, ...]:
+    def _batches(self, sheet: Scoresheet) -> Iterator[Batch]:
+        for page in sheet.missing():
+            for span in self._room.spans(0, len(page)):
+                yield self._batch(sheet.fixtures, page[span])
+
+    def _batch(self, fixtures: Fixtures, indices: Ints) -> Batch:
+        deals = fixtures.numbers(indices)
+        orders = self._room.orders(deals, fixtures.players)
+        return Batch(deals, fixtures.lineups(indices, orders, self._guests_key))
+
+    def _retry(self, leader: int, tallies: list[Tally], advance: Advance) -> tuple[Retrial, ...]:
         """The best of many owes some of its score to luck, so score it on deals of its own."""
-        fresh = self._play(self._deal_numbers([RETRIAL], self._field[[leader]]), progress)
+        sheets = self._open_sheets([RETRIAL], hosts=self._ledger.field[[leader]])
         return tuple(
-            Retrial(n, fresh.games(n), tally.alone_rate(n, leader), fresh.alone_rate(n, leader))
-            for n in self._sizes
+            Retrial(
+                players=fresh.players,
+                games=fresh.games,
+                in_league=rated.alone_rate(leader),
+                fresh=fresh.alone_rate(leader),
+            )
+            for rated, fresh in zip(tallies, self._play(sheets, advance), strict=True)
         )
 
     def _warm_up(self) -> None:
         """Compile and import, so that `seconds` includes neither."""
-        next(batches(self._tables, self._numbers[:1], self._field, 0))
-        Tally(self._ledger.deals(self._numbers[:0]), self._field)
-        one_deal = np.array([[0, 1]], np.int16)
-        rate_deals(one_deal, one_deal, 2, np.random.default_rng(0))
-        rate_over_deals(np.ones(2, np.int64))
+        self._room.warm_up(self._sizes[0])
+        self._batch(self._sheets[0].fixtures, np.zeros(1, np.int64))
+        warm_up_ratings()

@@ -3,18 +3,22 @@
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..agents.agent import Fault
 from ..agents.loading import AgentLike
-from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
-from ..support.compiled import Ints, kernel
-from ..support.errors import UserError
-from .entrants import enter, fault_kinds
+from ..rules.variants import CONTEST, Rules, RulesLike
+from ..support.compiled import Ints
+from ..support.limits import GAMES
+from ..support.progress import Advance, showing_progress
+from ..support.tabular import Cells, Summary, Tabular
+from .entrants import enter_table, fault_kinds
 from .intervals import rate_over_deals
-from .tables import Batch, Progress, Tables, check_count
+from .room import Batch, Played, Room, mean_place
+from .wording import fault_list, flat_row, percent_range, place_text, rules_note
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,13 @@ class PlayerResult:
     fault_kinds: dict[str, int]
     """Those of illegal, missing, crash, stall and flood that occurred, and how often."""
     seats: int
+    mean_place: float | None = None
+    """Its average place, where 1 is first. None unless the rules play on for places."""
 
 
 @dataclass(frozen=True)
-class MatchResult:
-    """The result of `match`."""
+class MatchResult(Tabular):
+    """The result of `match`. Its table takes an agent's copies together."""
 
     games: int
     seconds: float
@@ -44,6 +50,26 @@ class MatchResult:
     """One for each agent given, in that order."""
     pooled: tuple[PlayerResult, ...]
     """The same, with the copies of an agent taken together."""
+    rules: Rules = CONTEST
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        return [flat_row(player) for player in self.pooled]
+
+    def summary(self) -> Summary:
+        rows: list[Cells] = [
+            {
+                "Agent": player.agent,
+                "Seats": str(player.seats),
+                "Win rate": f"{player.win_rate:.2%}",
+                "95% interval": percent_range(player.low, player.high),
+                "Mean place": place_text(player.mean_place),
+                "Faults": fault_list(player.fault_kinds),
+            }
+            for player in self.pooled
+        ]
+        played = f"{self.games:,} games in {self.seconds:.2f} s."
+        par = f"Win rates are per seat. Par is {1 / len(self.players):.2%}."
+        return Summary(rows, [f"{played} {par}", *rules_note(self.rules)])
 
 
 def match(
@@ -52,60 +78,78 @@ def match(
     *,
     seed: int = 0,
     threads: int | None = None,
-    opening: str = "7D",
+    rules: RulesLike = "contest",
+    opening: str | None = None,
     record: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
+    progress: Advance | None = None,
+    **rule_options: Any,
 ) -> MatchResult:
     """Play `games` games, rounded up to whole deals, at a table of 3 to 7 agents.
 
-    `threads` is every core by default, and never changes the result. `record` is a new file for
-    the games. `progress` is called with the number of games played since its last call.
+    `rules` is a preset or a `Rules`, which `opening`, `passes` and `finish` change. `threads` is
+    every core by default, and never changes the result. `record` is a new file for the games.
+    `progress` is called with the number of games played since its last call; without it, a
+    notebook or an interactive session shows a bar.
     """
-    entered = enter(agents, copies=True)
+    rules = Rules.of(rules, opening=opening, **rule_options)
+    games = GAMES.count("The number of games", games)
+    entered = enter_table(agents)
     players = len(entered)
-    if not MIN_PLAYERS <= players <= MAX_PLAYERS:
-        raise UserError(
-            f"A match needs {MIN_PLAYERS} to {MAX_PLAYERS} agents, one a seat, not {players}. "
-            "Repeat a name to fill seats, or use `sevens league`."
-        )
-    deals = -(-check_count("games", games) // players)
-    # A side is a set of places in the line-up: first each by itself, then each agent's copies.
-    names = [agent.name for agent in entered]
-    copies = [[name == other for other in names] for name in dict.fromkeys(names)]
-    sides = np.concatenate([np.eye(players, dtype=np.int64), copies])
-    deals_by_wins = _count_wins(np.zeros((0, players), np.int64), sides)
-    faults = np.zeros((players, len(Fault)), np.int64)
-    with Tables(entered, seed, "match", threads, opening, record) as tables:
+    deals = -(-games // players)
+    score = _Score([agent.name for agent in entered])
+    with (
+        Room(entered, seed, "match", rules, threads=threads, record=record) as room,
+        showing_progress(deals * players, instead=progress) as advance,
+    ):
+        room.warm_up(players)
         started = time.perf_counter()
-        batches = (Batch(span, tables.orders(span, players)) for span in tables.spans(0, deals))
-        for played in tables.play(batches):
-            deals_by_wins += _count_wins(played.winners, sides)
-            faults += played.faults
-            if progress:
-                progress(played.winners.size)
+        batches = (Batch(span, room.orders(span, players)) for span in room.spans(0, deals))
+        for played in room.play(batches):
+            score.add(played)
+            advance(played.games)
         seconds = time.perf_counter() - started
-    results = tuple(
-        _player_result(names[side.argmax()], counts, side @ faults, int(side.sum()))
-        for side, counts in zip(sides, deals_by_wins, strict=True)
+    results = score.results()
+    return MatchResult(
+        games=deals * players,
+        seconds=seconds,
+        players=results[:players],
+        pooled=results[players:],
+        rules=rules,
     )
-    return MatchResult(deals * players, seconds, results[:players], results[players:])
 
 
-def _player_result(name: str, deals_by_wins: Ints, faults: Ints, seats: int) -> PlayerResult:
-    rate = asdict(rate_over_deals(deals_by_wins, seats))
-    kinds = fault_kinds(faults)
-    return PlayerResult(name, **rate, faults=sum(kinds.values()), fault_kinds=kinds, seats=seats)
+class _Score:
+    """Counts by side. A side is each agent given, and then each set of an agent's copies."""
 
+    def __init__(self, names: Sequence[str]) -> None:
+        players = len(names)
+        copies = [[name == other for other in names] for name in dict.fromkeys(names)]
+        self._names = [*names, *dict.fromkeys(names)]
+        self._sides: Ints = np.concatenate([np.eye(players, dtype=np.int64), copies])
+        self._deals_by_wins = np.zeros((len(self._sides), players + 1), np.int64)
+        self._places = np.zeros(players, np.int64)
+        self._faults = np.zeros((players, len(Fault)), np.int64)
 
-@kernel
-def _count_wins(winners: Ints, sides: Ints) -> Ints:
-    """int64[sides, games + 1]: in how many deals each side won 0, 1, 2... games."""
-    deals, games = winners.shape
-    counts = np.zeros((len(sides), games + 1), np.int64)
-    for side in range(len(sides)):
-        for deal in range(deals):
-            wins = 0
-            for game in range(games):
-                wins += sides[side, winners[deal, game]]
-            counts[side, wins] += 1
-    return counts
+    def add(self, played: Played) -> None:
+        winners_by_game = np.ascontiguousarray(played.winners.T)
+        for side, counts in zip(self._sides, self._deals_by_wins, strict=True):
+            counts += np.bincount(side.take(winners_by_game).sum(axis=0), minlength=len(counts))
+        self._places += played.places_by_agent
+        self._faults += played.faults
+
+    def results(self) -> tuple[PlayerResult, ...]:
+        return tuple(map(self._result, self._names, self._sides, self._deals_by_wins))
+
+    def _result(self, name: str, side: Ints, deals_by_wins: Ints) -> PlayerResult:
+        seats, games = int(side.sum()), int(deals_by_wins.sum()) * len(side)
+        rate, kinds = rate_over_deals(deals_by_wins, seats), fault_kinds(side @ self._faults)
+        return PlayerResult(
+            agent=name,
+            win_rate=rate.win_rate,
+            low=rate.low,
+            high=rate.high,
+            faults=sum(kinds.values()),
+            fault_kinds=kinds,
+            seats=seats,
+            mean_place=mean_place(side @ self._places, seats * games),
+        )

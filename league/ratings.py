@@ -3,18 +3,17 @@
 A rating is 400 log10(strength), as Elo's is, and the agents average 0.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..support.compiled import Flags, kernel
 
 Doubles = NDArray[np.float64]
-# int16[tables, seats]: the agent in each seat, then EMPTY.
-Members = NDArray[np.int16]
-EMPTY = -1
+Shorts = NDArray[np.int16]
 
 _POINTS = 400 / np.log(10)
 # Each agent is credited with half a win and half a loss against an imagined average agent. That
@@ -35,31 +34,32 @@ class Ratings:
     """bool[agents, agents]: the pairs that cannot be told apart."""
 
 
-def fit_ratings(lineups: ArrayLike, wins: ArrayLike) -> Doubles:
-    """float64[agents]: the likeliest ratings, from counts by line-up.
+class Deals(Protocol):
+    """Some deals at one table size."""
 
-    `lineups[L, agents]` is how many seats each agent holds, and `wins[L, agents]` how many games
-    those seats won together.
-    """
-    seats, won = np.asarray(lineups, np.int64), np.asarray(wins, np.float64)
-    members = np.full((len(seats), seats.sum(axis=1).max(initial=0)), EMPTY, np.int16)
-    for table, held in zip(members, seats, strict=True):
-        table[: held.sum()] = np.arange(len(held)).repeat(held)
-    return _as_ratings(_fit(members, won.sum(axis=1), won.sum(axis=0))[0])
+    @property
+    def members(self) -> Shorts:
+        """[deals, seats]: the agents at each table."""
+
+    @property
+    def winners(self) -> Shorts:
+        """[deals, games]: the agent that won each game."""
 
 
-def rate_deals(
-    members: Members, winners: Members, agents: int, rng: np.random.Generator
-) -> Ratings:
+ReadDeals = Callable[[], Iterable[Deals]]
+"""Goes through the same deals in the same order at each call, so that they need not be held."""
+
+
+def rate_deals(read: ReadDeals, agents: int, rng: np.random.Generator) -> Ratings:
     """Ratings from independent deals, with a bootstrap over them.
 
-    `winners` has the winning agent of each of a deal's games, then EMPTY. To keep the cost linear,
-    deals are resampled in interleaved blocks, and each resample is fitted by one Newton step.
+    To keep the cost linear, deals are resampled in interleaved blocks, and each resample is
+    fitted by one Newton step.
     """
-    blocks = min(len(members), _BLOCKS)
-    games, wins = _tally(winners, agents, blocks)
-    logs, curvature = _fit(members, games, wins.sum(axis=0))
-    surplus = wins - _expect(members, games, np.exp(logs), blocks)[0]
+    wins = _wins_by_block(read, agents)
+    blocks = len(wins)
+    logs, curvature = _fit(read, wins.sum(axis=0))
+    surplus = wins - _expect(read, np.exp(logs), blocks)[0]
     surplus -= surplus.mean(axis=0)
     picks = (
         rng.integers(blocks, size=(_RESAMPLES, blocks)) + blocks * np.arange(_RESAMPLES)[:, None]
@@ -71,6 +71,11 @@ def rate_deals(
     errors = _as_ratings(np.linalg.solve(curvature, (times_drawn @ surplus + wobble).T).T)
     rating, reach = _as_ratings(logs), np.quantile(np.abs(errors), 0.95, axis=0)
     return Ratings(rating, rating - reach, rating + reach, _ties(rating, errors))
+
+
+def warm_up_ratings() -> None:
+    """Compile, so that no timing includes it."""
+    _add_expected(np.zeros((0, 1), np.int16), 1, np.ones(1), 0, np.zeros((1, 1)), np.zeros((1, 1)))
 
 
 def _ties(rating: Doubles, errors: Doubles) -> Flags:
@@ -85,16 +90,16 @@ def _ties(rating: Doubles, errors: Doubles) -> Flags:
     return tied
 
 
-def _as_ratings(logs: Any) -> Doubles:
+def _as_ratings(logs: NDArray[np.floating]) -> Doubles:
     ratings: Doubles = _POINTS * (logs - logs.mean(axis=-1, keepdims=True))
     return ratings
 
 
-def _fit(members: Members, games: Doubles, wins: Doubles) -> tuple[Doubles, Doubles]:
+def _fit(read: ReadDeals, wins: Doubles) -> tuple[Doubles, Doubles]:
     """Log strengths by Newton's method, and the curvature of the log likelihood there."""
     logs = np.zeros(len(wins))
     for _ in range(200):
-        (expected,), together = _expect(members, games, np.exp(logs), 1)
+        (expected,), together = _expect(read, np.exp(logs), 1)
         prior = 1 / (1 + np.exp(-logs))
         curvature = np.diag(expected + _PRIOR_GAMES * prior * (1 - prior)) - together
         step = np.linalg.solve(curvature, wins - expected + _PRIOR_GAMES * (0.5 - prior))
@@ -105,35 +110,41 @@ def _fit(members: Members, games: Doubles, wins: Doubles) -> tuple[Doubles, Doub
     return logs, curvature
 
 
-@kernel
-def _tally(winners: Members, agents: int, blocks: int) -> tuple[Doubles, Doubles]:
-    """The games of each deal, and the wins of each agent in each block."""
-    games, wins = np.zeros(len(winners)), np.zeros((blocks, agents))
-    for deal in range(len(winners)):
-        for winner in winners[deal]:
-            if winner != EMPTY:
-                games[deal] += 1
-                wins[deal % blocks, winner] += 1
-    return games, wins
+def _wins_by_block(read: ReadDeals, agents: int) -> Doubles:
+    """[blocks, agents]. Deal n is in block n % blocks, and no block is empty."""
+    wins, seen = np.zeros(_BLOCKS * agents), 0
+    for deals in read():
+        blocks = np.arange(seen, seen + len(deals.winners)) % _BLOCKS
+        wins += np.bincount((blocks * agents + deals.winners.T).ravel("K"), minlength=len(wins))
+        seen += len(blocks)
+    return wins.reshape(_BLOCKS, agents)[:seen]
 
 
-@kernel
-def _expect(
-    members: Members, games: Doubles, strengths: Doubles, blocks: int
-) -> tuple[Doubles, Doubles]:
+def _expect(read: ReadDeals, strengths: Doubles, blocks: int) -> tuple[Doubles, Doubles]:
     """Expected wins by block and agent, and the summed products of each pair's chances."""
-    expected = np.zeros((blocks, len(strengths)))
-    together = np.zeros((len(strengths), len(strengths)))
-    for table in range(len(members)):
-        seats, total = 0, 0.0
-        while seats < members.shape[1] and members[table, seats] != EMPTY:
-            total += strengths[members[table, seats]]
-            seats += 1
-        block, scale = table % blocks, 1 / total
-        for seat in range(seats):
-            agent = members[table, seat]
-            wins = games[table] * strengths[agent] * scale
-            expected[block, agent] += wins
-            for other in range(seats):
-                together[agent, members[table, other]] += wins * scale
+    agents, seen = len(strengths), 0
+    expected, together = np.zeros((blocks, agents)), np.zeros((agents, agents))
+    for deals in read():
+        members, games = np.ascontiguousarray(deals.members), deals.winners.shape[1]
+        _add_expected(members, games, strengths, seen % blocks, expected, together)
+        seen += len(members)
     return expected, together * strengths
+
+
+@kernel
+def _add_expected(
+    members: Shorts, games: int, strengths: Doubles, block: int, wins: Doubles, together: Doubles
+) -> None:
+    deals, seats = members.shape
+    for deal in range(deals):
+        total = 0.0
+        for seat in range(seats):
+            total += strengths[members[deal, seat]]
+        scale = 1 / total
+        for seat in range(seats):
+            agent = members[deal, seat]
+            expected = games * strengths[agent] * scale
+            wins[block, agent] += expected
+            for other in range(seats):
+                together[agent, members[deal, other]] += expected * scale
+        block = block + 1 if block + 1 < len(wins) else 0

@@ -1,16 +1,13 @@
-"""From a league's deals to its result."""
+"""A league's result, and what can be said of it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
-import numpy as np
-
-from ..rules.core import MAX_PLAYERS
-from ..support.compiled import Ints, Rows, kernel
-from .entrants import fault_kinds
-from .intervals import Rate, rate_over_deals
-from .ratings import EMPTY, Members, Ratings, rate_deals
-from .schedule import MIXED, fixtures
+from ..rules.variants import CONTEST, Rules
+from ..support.tabular import Cells, Summary, Tabular
+from .intervals import Rate
+from .wording import fault_list, flat_row, place_text, rules_note
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,8 @@ class Standing:
     """The agents from which it cannot be told apart."""
     faults: int
     fault_kinds: dict[str, int]
+    mean_place: float | None = None
+    """Its average place, where 1 is first. None unless the rules play on for places."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,7 @@ class AtSize:
     """Its win rate in each seat. Seat 0 is dealt the first card."""
     among: dict[str, Rate]
     """Its win rate alone among copies of each other agent."""
+    mean_place: float | None = None
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Retrial:
 
 
 @dataclass(frozen=True)
-class LeagueResult:
+class LeagueResult(Tabular):
     """The result of `league`."""
 
     games: int
@@ -81,106 +81,56 @@ class LeagueResult:
     by_size: tuple[TableSize, ...]
     retrials: tuple[Retrial, ...]
     """One for each table size if luck may have picked the leader of three or more; else none."""
+    rules: Rules = CONTEST
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        return [
+            {"rank": rank, **flat_row(standing), "tied_with": "; ".join(standing.tied_with)}
+            for rank, standing in enumerate(self.standings, start=1)
+        ]
+
+    def summary(self) -> Summary:
+        rows: list[Cells] = [
+            {
+                "": str(rank),
+                "Agent": standing.agent,
+                "Rating": f"{standing.rating:+.1f}",
+                "95% interval": f"{standing.low:+.1f} to {standing.high:+.1f}",
+                "Win rate": f"{standing.win_rate:.2%}",
+                "Mean place": place_text(standing.mean_place),
+                "Tied with": tied_ranks(self, standing) or "none",
+                "Faults": fault_list(standing.fault_kinds),
+            }
+            for rank, standing in enumerate(self.standings, start=1)
+        ]
+        rated = f"{self.games:,} games are rated, and win rates are per seat."
+        played = f"This run played {self.new_games:,} in {self.seconds:.2f} s."
+        return Summary(rows, [*verdict(self), f"{rated} {played}", *rules_note(self.rules)])
 
 
-class Tally:
-    """Counts over `DEAL` records, by the agents' places in `field`. Others' tables are left out."""
+def tied_ranks(result: LeagueResult, standing: Standing) -> str:
+    """The ranks of the agents that one cannot be told from, as in "1, 3-6"."""
+    tied = set(standing.tied_with)
+    ranks = [n for n, other in enumerate(result.standings, start=1) if other.agent in tied]
+    runs = ([n for _, n in run] for _, run in groupby(enumerate(ranks), lambda x: x[1] - x[0]))
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
-    def __init__(self, deals: Rows, field: Ints) -> None:
-        place = np.full(max(field.max(), deals["members"].max(initial=0)) + 1, EMPTY, np.int64)
-        place[field] = np.arange(len(field))
-        kind, self._sizes, host, rival = fixtures(deals["number"])
-        lone = np.stack([np.where(kind == MIXED, EMPTY, place[host]), place[rival]], axis=1)
-        shape = (MAX_PLAYERS + 1, len(field))
-        self.held = np.zeros(shape, np.int64)
-        """[players, agent]: the games in which it held any one seat."""
-        self.won = np.zeros((*shape, MAX_PLAYERS), np.int64)
-        """[players, agent, seat]"""
-        self.alone = np.zeros((*shape, len(field), MAX_PLAYERS + 1), np.int64)
-        """[players, agent, among, wins]: in how many deals it won so many games."""
-        self._members, self._winners, self._sizes = _count(
-            deals, self._sizes, lone, place, self.held, self.won, self.alone
+
+def verdict(result: LeagueResult) -> list[str]:
+    """What can be said of the lead, in sentences."""
+    leader = result.standings[0]
+    if not (tied := leader.tied_with):
+        return [f"{leader.agent} leads, by more than luck explains."]
+    others = " or ".join(tied) if len(tied) < 3 else f"{len(tied)} others"
+    sentences = [f"{leader.agent} comes first, but cannot be told apart from {others}."]
+    if result.retrials:
+        sentences.append(
+            "Whoever comes first has probably been lucky, so it played again on fresh deals, "
+            "alone among copies of each rival."
         )
-
-    def games(self, players: int) -> int:
-        """The games at tables of one size."""
-        return int(self.won[players].sum())
-
-    def ratings(self, seed: int, players: int | None = None) -> Ratings:
-        """The ratings from tables of one size, or from all."""
-        rows = slice(None) if players is None else self._sizes == players
-        rng = np.random.default_rng(seed)
-        return rate_deals(self._members[rows], self._winners[rows], self.held.shape[1], rng)
-
-    def alone_rate(self, players: int, agent: int, among: int | None = None) -> Rate:
-        """An agent's win rate alone among copies of one other, or of each other."""
-        counts = self.alone[players, agent, :, : players + 1]
-        return rate_over_deals(counts.sum(axis=0) if among is None else counts[among])
-
-
-def summarise(
-    tally: Tally, names: Sequence[str], faults: Ints, sizes: Sequence[int], seed: int
-) -> tuple[tuple[Standing, ...], tuple[TableSize, ...]]:
-    """The standings, and the results at each table size."""
-    overall = tally.ratings(seed)
-    order = np.argsort(-overall.rating, kind="stable").tolist()
-    seats_held = np.arange(MAX_PLAYERS + 1) @ tally.held
-    standings = tuple(
-        Standing(
-            names[agent],
-            *_rating(overall, agent),
-            win_rate=float(tally.won[:, agent].sum() / seats_held[agent]),
-            tied_with=tuple(names[o] for o in order if o != agent and overall.tied[agent, o]),
-            faults=int(faults[agent].sum()),
-            fault_kinds=fault_kinds(faults[agent]),
-        )
-        for agent in order
-    )
-    by_size = []
-    for players in sizes:
-        ratings = overall if len(sizes) == 1 else tally.ratings(seed, players)
-        by_seat = tally.won[players, :, :players] / tally.held[players, :, None]
-        agents = tuple(
-            AtSize(
-                names[agent],
-                *_rating(ratings, agent),
-                win_rate=float(by_seat[agent].mean()),
-                by_seat=tuple(by_seat[agent].tolist()),
-                among={names[o]: tally.alone_rate(players, agent, o) for o in order if o != agent},
-            )
-            for agent in order
-        )
-        by_size.append(TableSize(players, tally.games(players), agents))
-    return standings, tuple(by_size)
-
-
-def _rating(ratings: Ratings, agent: int) -> tuple[float, float, float]:
-    return float(ratings.rating[agent]), float(ratings.low[agent]), float(ratings.high[agent])
-
-
-@kernel
-def _count(
-    deals: Rows, sizes: Ints, lone: Ints, place: Ints, held: Ints, won: Ints, alone: Ints
-) -> tuple[Members, Members, Ints]:
-    """Fill the counts, and return the members, winners and size of each table that counts."""
-    members = np.full((len(deals), MAX_PLAYERS), EMPTY, np.int16)
-    winners = members.copy()
-    counted = np.zeros(len(deals), np.bool_)
-    for i in range(len(deals)):
-        deal, players, hosts_wins = deals[i], sizes[i], 0
-        counted[i] = True
-        for seat in range(players):
-            members[i, seat] = place[deal.members[seat]]
-            counted[i] &= members[i, seat] != EMPTY
-        if not counted[i]:
-            continue
-        for game in range(players):
-            winner = winners[i, game] = members[i, (deal.seats[game] + game) % players]
-            won[players, winner, deal.seats[game]] += 1
-            held[players, members[i, game]] += 1
-            hosts_wins += winner == lone[i, 0]
-        if lone[i, 0] != EMPTY:
-            alone[players, lone[i, 0], lone[i, 1], hosts_wins] += 1
-    if counted.all():
-        return members, winners, sizes
-    return members[counted], winners[counted], sizes[counted]
+    return sentences + [
+        f"At tables of {trial.players} it had won {trial.in_league.win_rate:.2%} of such games, "
+        f"and won {trial.fresh.win_rate:.2%} ({trial.fresh.low:.2%} to {trial.fresh.high:.2%}) "
+        f"of {trial.games:,} fresh games."
+        for trial in result.retrials
+    ]

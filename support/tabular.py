@@ -51,7 +51,10 @@ class Tabular(ABC):
         return self.summary().to_html()
 
 
+def printable(text: str) -> str:
+    """Text with an escape for each byte of a file's name that is not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _tags(tag: str, texts: Sequence[str]) -> str:
-    # A name from a path that is not UTF-8 holds surrogates, which no page can.
-    readable = (text.encode(errors="replace").decode() for text in texts)
-    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in readable)
+    return "".join(f"<{tag}>{escape(printable(text))}</{tag}>" for text in texts)

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 from specimens import untrained_policy
 
 from sevens.league import match
-from sevens.league.intervals import rate_over_deals
+from sevens.league.intervals import rate_over_deals, student_reach
 from sevens.rules import UserError, read_records
 
 REFERENCE_FIGURES = [
@@ -83,6 +84,11 @@ def test_intervals_cover_a_known_win_rate(odds, deals, least, most):
     assert least <= np.mean([rate.low <= truth <= rate.high for rate in rates]) <= most
 
 
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 50, 399, 400, 401, 5000, 10**10])
+def test_students_quantile_is_scipys(freedom):
+    assert student_reach(freedom) == pytest.approx(stdtrit(freedom, 0.975), rel=1e-11)
+
+
 def test_deals_that_all_end_alike_still_leave_doubt():
     assert rate_over_deals(np.array([0, 1, 0, 0, 0])).high == 1
     assert rate_over_deals(np.array([100, 0, 0, 0, 0])).high == pytest.approx(3 / 400, rel=0.1)
@@ -134,4 +140,4 @@ def test_a_match_of_heuristics_imports_nothing_heavy():
         "print(json.dumps(list(sys.modules)))"
     )
     modules = json.loads(subprocess.check_output([sys.executable, "-c", code]))
-    assert not {"torch", "matplotlib", "jinja2", "scipy.stats"} & set(modules)
+    assert not {"torch", "matplotlib", "jinja2", "scipy.stats", "scipy.special"} & set(modules)

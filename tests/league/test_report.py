@@ -1,9 +1,11 @@
 import csv
 import json
 import shutil
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import sync_playwright
+from specimens import SAMPLES
 
 from sevens.league import league
 
@@ -53,3 +55,41 @@ def test_the_report_shows_names_as_text_and_fetches_nothing(played):
         assert page.locator("b").count() == 0
         assert page.locator(".heat td[title]").count() == 2 * 4 * 3
     assert len(requests) == 1
+
+
+@pytest.fixture(scope="module")
+def snapshots(tmp_path_factory):
+    """The address of a report with long names, close ratings and a tied leader."""
+    folder = tmp_path_factory.mktemp("snapshots")
+    for step in (1000, 2000):
+        policy = SAMPLES / "policy-v1" / "symmetric.safetensors"
+        shutil.copy(policy, folder / f"step-{step:012}.safetensors")
+    agents = [f"{folder}/step-*", "outermost", "blocker", "second_blocker=blocker", "random"]
+    assert league(agents, 4800, out=folder / "league").retrials
+    return (folder / "league" / "report.html").as_uri()
+
+
+@pytest.mark.needs("chromium")
+def test_the_report_reads_on_a_phone_and_a_desk_by_day_and_night(snapshots):
+    def boxes(selector):
+        return [each.bounding_box() for each in page.locator(selector).all()]
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(snapshots)
+        names = page.locator(".name").all_inner_texts()
+        assert names == names[:6] * 3 == page.locator(".heat thead .cell").all_inner_texts() * 3
+        assert all("±" in text for text in page.locator(".heat td[title]").all_inner_texts())
+        assert "several win rates" in page.inner_text("body")
+        for width in (1280, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert all(a["x"] + a["width"] < b["x"] for a, b in pairwise(boxes("#ratings text")))
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert all(box["x"] + box["width"] <= 390 for box in boxes(".ties"))
+        page.evaluate("document.querySelectorAll('.scroll').forEach(s => s.scrollLeft = 9999)")
+        assert all(box["x"] >= 0 for box in boxes(".name"))
+        colours = []
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            colours.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+        assert colours[0] != colours[1]
