@@ -40,12 +40,12 @@ venv: .venv/pyvenv.cfg
 	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
 .venv/.base: pyproject.toml constraints.txt | venv
-	@echo "Installing into .venv. The first time takes a few minutes, and downloads about 300 MB."
+	@echo "Installing into .venv. The first time takes a few minutes, and downloads 250 to 400 MB."
 ifdef TORCH_INDEX
 	$(PIP) --no-deps --index-url "$(TORCH_INDEX)" torch
 else ifeq ($(shell uname -s),Linux)
 	@$(BIN)/python -m pip show --quiet torch 2>/dev/null || printf '%s\n' \
-		"On Linux, torch's default build adds about 3 GB of CUDA libraries, which only a GPU uses." \
+		"On Linux, torch's default build makes that 2.9 GB, with CUDA libraries for a GPU." \
 		"For its CPU build, press Ctrl-C and give make TORCH_INDEX=URL, with the CPU index from" \
 		"https://pytorch.org/get-started/locally/"
 endif

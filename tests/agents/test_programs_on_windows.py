@@ -89,6 +89,19 @@ def test_the_files_folder_cannot_lie_outside(tmp_path, files):
 
 
 @pytest.mark.needs("sh")
+def test_a_folder_may_hold_only_bot_exe(move):
+    write(Path("bot/bot.exe"), LAYS_3H)
+    assert move() == "3H"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows starts it")
+def test_elsewhere_bot_exe_is_told_to_use_wine(tmp_path):
+    write(tmp_path / "bot.exe", "MZ", mode=0o644)
+    with pytest.raises(UserError, match=r"bot\.exe is a Windows program.*wine"):
+        load(tmp_path)
+
+
+@pytest.mark.needs("sh")
 def test_on_windows_the_exe_may_be_left_out(move, windows):
     write(Path("bot/my bin/bot.exe"), LAYS_3H)
     write(Path("bot/bot.toml"), r"""run = '"my bin\bot"'""" + "\nfiles = 'my bin'")
