@@ -139,7 +139,7 @@ def _program(folder: Path, move_timeout: float) -> Agent:
             f"The run in {folder} is not finished. Use `sevens train --resume`{latest}."
         )
     raise UserError(
-        f"{folder} is not an agent: it holds no {POLICY_FILE}, bot.toml, bot.exe or executable 'bot'."
+        f"{folder} is not an agent: it holds no {POLICY_FILE}, bot.toml, bot.exe or executable bot."
     )
 
 

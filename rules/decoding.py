@@ -5,10 +5,11 @@ from dataclasses import astuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..support.compiled import Flags, Ints, Rows, kernel
+from ..support.compiled import Flags, Ints, Rows
 from ..support.errors import UserError
-from .cards import ACTIONS, PASS, SEVENS
-from .core import MAX_PLAYERS, open_cards, still_stranded
+from .cards import ACTIONS, PASS
+from .core import MAX_PLAYERS
+from .engine import read_tables
 from .observations import (
     HAND,
     HAND_SIZES,
@@ -137,18 +138,8 @@ def _card_masks(flags: NDArray[np.generic], start: int, count: int = 1) -> Ints:
 def _legal(rows: Rows, rules: Rules) -> tuple[Ints, Flags]:
     """The playable cards under any opening, and whether a pass is legal."""
     table = np.ascontiguousarray(rows["table"])
-    stranded, opened = _read_tables(table)
+    stranded, opened = read_tables(table)
     if rules.passes is None and stranded.any():
         raise UserError(f"An observation's table has a gap in a run. {_UNCHANGED}")
     playable = rows["hand"] & opened
     return playable, (playable == 0) | (rows["passes_left"][:, 0] > 0) & (table != 0)
-
-
-@kernel
-def _read_tables(tables: Ints) -> tuple[Ints, Ints]:
-    """Each table's stranded cards, and its open ones."""
-    stranded, opened = np.empty_like(tables), np.empty_like(tables)
-    for i, table in enumerate(tables):
-        stranded[i] = still_stranded(table, table)
-        opened[i] = open_cards(table ^ stranded[i], SEVENS)
-    return stranded, opened

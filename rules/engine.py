@@ -8,8 +8,18 @@ from ..support.chance import below, draw
 from ..support.compiled import Flags, Ints, Row, Rows, also_compiled, inlined, kernel
 from . import core
 from .bits import count, nth_playable
-from .cards import DECK, PASS
-from .core import MAX_PLAYERS, MAX_TURNS, RuleCodes, legal_actions, next_seat, start, step
+from .cards import DECK, PASS, SEVENS
+from .core import (
+    MAX_PLAYERS,
+    MAX_TURNS,
+    RuleCodes,
+    legal_actions,
+    next_seat,
+    open_cards,
+    start,
+    step,
+    still_stranded,
+)
 from .core import NO_WINNER as NO_WINNER
 
 also_compiled(core.next_seat, core.open_cards, core.still_stranded, core.put_down)
@@ -108,3 +118,13 @@ def deal_games(
         if i == 0 or deals[i] != deals[i - 1] or players[i] != players[i - 1]:
             deal_hands(deck, hands, players[i], key, deals[i])
         begin(games[rows[i]], hands, players[i], rules[0], key, numbers[i])
+
+
+@kernel
+def read_tables(tables: Ints) -> tuple[Ints, Ints]:
+    """Each table's stranded cards, and those that are open under any opening."""
+    stranded, opened = np.empty_like(tables), np.empty_like(tables)
+    for i in range(len(tables)):
+        stranded[i] = still_stranded(tables[i], tables[i])
+        opened[i] = open_cards(tables[i] ^ stranded[i], SEVENS)
+    return stranded, opened

@@ -25,10 +25,10 @@ from .core import (
     next_seat,
     open_cards,
 )
-from .engine import GAME, RULES, luck
+from .engine import GAME, RULES, luck, read_tables
 from .observations import action_masks, encode, observation_size
 from .options import VIEWS
-from .variants import CONTEST, MAX_PASSES, Rules
+from .variants import CONTEST, MAX_PASSES, OPENINGS, Rules
 from .view import View, logged_turns
 
 
@@ -220,10 +220,14 @@ def _sound(rows: Rows) -> Flags:
         within("players", MIN_PLAYERS, MAX_PLAYERS)
         & (sizes[:, 0] == np.bitwise_count(hand))
         & (sizes[:, 1:].sum(axis=1) == np.bitwise_count(hidden))
-        & ((sizes > 0) | ~seated | (rows["places"] > 0)).all(axis=1)
+        & np.where(seated, (sizes > 0) != (rows["places"] > 0), rows["places"] == 0).all(axis=1)
     )
     checks = [
         *(within(name, 0, DECK) for name in ("hand", "table", "playable", "laid", "ruled_out")),
+        np.isin(rows["rules"]["opening"], list(OPENINGS.values())),
+        (rows["rules"]["passes"] >= 0) & (rows["rules"]["passes"] <= MAX_PASSES),
+        (rows["turn"] == 0) | ((playable == 0) & (rows["may_pass"] == 0)),
+        within("turn", -1, MAX_PLAYERS - 1),
         within("may_pass", 0, 1),
         within("knows", 0, _MOVES),
         within("turns", 0, MAX_TURNS),
@@ -234,7 +238,8 @@ def _sound(rows: Rows) -> Flags:
         within("moves", 0, PASS),
         within("movers", 0, MAX_PLAYERS - 1),
         (hand & table == 0) & (playable & ~hand == 0),
-        np.bitwise_count(playable) <= MAX_PLAYABLE,
+        playable & ~read_tables(table & DECK)[1] == 0,
+        (rows["rules"]["passes"] > 0) | ~rows["passes_left"].any(axis=1),
         np.bitwise_count(np.bitwise_or.reduce(rows["ruled_out"], axis=1) & hidden) <= MAX_PLAYABLE,
         np.where(rows["knows"] == Knowledge.POSITION, players == 0, with_standing),
     ]

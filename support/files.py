@@ -120,7 +120,7 @@ def atomic_writer(path: Path, *, replace: bool = True) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path if replace else _reserved(path))
+        partial.replace(path if replace else reserved_path(path))
     except OSError as error:
         raise _unwritable(path, error) from error
     finally:
@@ -128,7 +128,7 @@ def atomic_writer(path: Path, *, replace: bool = True) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def _reserved(path: Path) -> Path:
+def reserved_path(path: Path) -> Path:
     """Create `path` empty, or else the next free name. No other process can get the same one."""
     while True:
         free = unused_path(path)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sevens.agents import load
 from sevens.agents.seating import CALLER, Seating
-from sevens.rules import Options
+from sevens.rules import Options, Rules
 from sevens.rules.game_batch import Games
 from sevens.rules.view_batch import Views
 from sevens.support.chance import stream
@@ -15,10 +15,11 @@ REPOSITORY = Path(__file__).parents[1]
 SAMPLES = REPOSITORY / "tests" / "samples"
 
 
-def real_views(count, seed=0, players=(3, 4, 5, 6, 7), agent="random"):
+def real_views(count, seed=0, players=(3, 4, 5, 6, 7), agent="random", rules="contest"):
     """`count` views with a real choice, from every stage of games that `agent` plays."""
     numbers = np.arange(count // 10 + len(players))
-    games = Games.dealt(stream(seed, "specimens"), numbers, np.resize(players, len(numbers)))
+    sizes = np.resize(players, len(numbers))
+    games = Games.dealt(stream(seed, "specimens"), numbers, sizes, Rules.of(rules))
     seating = Seating(games, [], np.full((len(games), 7), CALLER))
     player, rows, seen = load(agent), games.all_rows(), []
     while len(rows := seating.step(rows)[0]):

@@ -4,6 +4,8 @@ import pytest
 from specimens import real_views
 
 from sevens.agents import Views, load
+from sevens.league import match
+from sevens.rules import Rules
 
 
 @pytest.mark.parametrize("name", ["smarty", "outermost", "blocker"])
@@ -24,3 +26,26 @@ def test_the_chance_players_keep_their_odds(name, shares):
     assert counts / len(rows) == pytest.approx(shares, abs=0.01)
     stated = load(name).probabilities(Views(rows[:1]))[0]
     assert stated[stated > 0].tolist() == shares
+
+
+@pytest.mark.parametrize("rules", ["contest", "shichinarabe", Rules(passes=9)], ids=str)
+def test_miser_passes_as_its_description_says(rules):
+    views = real_views(2000, rules=rules)
+    described = [plain_rules.miser(view) for view in views]
+    assert [[*plain_rules.DECK, None][action] for action in load("miser").act(views)] == described
+    assert (None in described) == (rules != "contest")
+
+
+@pytest.mark.parametrize(
+    ("one", "among", "percents"),
+    [
+        ("random", "smarty", {3: 8.2, 4: 10.6}),
+        ("smarty", "random", {3: 72.8, 4: 50.8}),
+        ("blocker", "smarty", {3: 37.5, 4: 27.0}),
+        ("miser", "blocker", {3: 59.7, 4: 47.2}),
+    ],
+)
+def test_shichinarabe_gives_the_figures_of_a_separate_implementation(one, among, percents):
+    for players, percent in percents.items():
+        result = match([one] + [among] * (players - 1), 300_000, rules="shichinarabe")
+        assert 100 * result.players[0].win_rate == pytest.approx(percent, abs=0.4)

@@ -1,0 +1,39 @@
+import pytest
+
+from sevens.rules import UserError
+from sevens.support.files import atomic_writer, claim_folder, read_toml
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a = " + "[" * 10_000, "nested more than"),
+        ("a = " + "[" * 100 + "]" * 100, "nested more than"),
+        ("a" + ".a" * 5000 + " = 1", "nested more than"),
+        ("a = " + "1" * 5000, "thousands of digits"),
+        ("#" * 17_000_000, "The limit is"),
+    ],
+    ids=["open", "closed", "dotted", "digits", "long"],
+)
+def test_toml_that_would_overwhelm_the_parser_is_refused(tmp_path, text, words):
+    (tmp_path / "settings.toml").write_text(text)
+    with pytest.raises(UserError, match=words):
+        read_toml(tmp_path / "settings.toml")
+
+
+def test_a_folder_is_free_if_it_holds_only_what_a_killed_command_leaves(tmp_path):
+    (tmp_path / "games").mkdir()
+    (tmp_path / "games/.ledger.json.0123.partial").touch()
+    (tmp_path / ".lock").touch()
+    claim_folder(tmp_path)
+    (tmp_path / "games/notes.txt").touch()
+    with pytest.raises(UserError, match="not empty"):
+        claim_folder(tmp_path)
+
+
+def test_a_file_that_appears_during_a_write_is_kept(tmp_path):
+    path = tmp_path / "games.jsonl"
+    with pytest.warns(UserWarning, match="games-2"), atomic_writer(path, replace=False) as file:
+        file.write(b"ours")
+        path.write_text("theirs")
+    assert (path.read_text(), (tmp_path / "games-2.jsonl").read_text()) == ("theirs", "ours")
