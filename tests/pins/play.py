@@ -11,7 +11,7 @@ from sevens.envs import make_sb3_vec_env, sevens_v0
 from sevens.league import compare, league, match
 from sevens.rules import Game, Options, read_records
 from sevens.train import Settings, train
-from sevens.viewer import explain
+from sevens.viewer import explain, replay
 
 ID = "sevens.envs:Sevens-v0"
 POLICIES = {"champion": "champion", "champion-history": "champion-history"} | {
@@ -192,7 +192,7 @@ def agents(folder):
 
 
 def defaults(folder):
-    """What `opening` and `reward` come to when they are not given."""
+    """What `opening`, `reward` and the `agent` of a replay come to when they are not given."""
     from safetensors import safe_open
 
     def stored(file):
@@ -203,6 +203,10 @@ def defaults(folder):
         sevens(f"{command} --games 8 --record", record := folder / command.split()[0])
         return next(read_records(record)).game.opening
 
+    def page(*agent):
+        sevens("replay", folder / "match", *agent, "--out", folder / "page.html")
+        return (folder / "page.html").read_bytes()
+
     train(Settings(steps=1, games=8, eval_games=8, evaluations=1, snapshots=1), folder / "run")
     return {
         "Game": [Game(DEAL).opening, Game(DEAL).playable],
@@ -211,4 +215,7 @@ def defaults(folder):
         "match": opening("match smarty smarty smarty"),
         "compare": opening("compare smarty random"),
         "league": opening(f"league smarty random --out {folder / 'ladder'}"),
+        "replay asks champion": replay(folder / "match")
+        == replay(folder / "match", agent="champion"),
+        "so does its command": page() == page("--agent", "champion"),
     }

@@ -23,8 +23,8 @@ COMMANDS = (
 )
 # Users get these from sevens and never build them, so only their members are pinned.
 RECEIVED = "BotReport Comparison Estimate Explanation LeagueResult MatchResult PlayerResult Views"
-# These may default to None, "as the rules say". What they then do is pinned in play.py.
-SET_BY_THE_RULES = ("opening", "reward")
+# These may default to None, "as the rules say". `play.defaults` pins what they then do.
+SET_BY_THE_RULES = ("opening", "reward", "agent")
 
 
 def signature(function):
