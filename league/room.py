@@ -1,6 +1,7 @@
 """Playing deals: each once for every seat, with the line-up rotated, on a pool of threads."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -87,6 +88,13 @@ def mean_place(total: SupportsInt, games: SupportsInt) -> float | None:
     return int(total) / int(games) if int(total) else None
 
 
+class _Space(threading.local):
+    """Each thread's own games, used again for every batch: clearing new ones is slow."""
+
+    def __init__(self) -> None:
+        self.games = Games.empty(_GAMES_AT_ONCE)
+
+
 class Room:
     """Agents at tables, as a context manager. Results follow from the seed and the deal numbers."""
 
@@ -108,6 +116,7 @@ class Room:
         self._record = None if record is None else Path(record)
         if self._record:
             check_unused(self._record)
+        self._space = _Space()
         wants = [needs(agent) for agent in agents]
         self.batch_deals = min(want.batch_deals for want in wants)
         count = cores() if threads is None else THREADS.count("The number of threads", threads)
@@ -156,11 +165,14 @@ class Room:
                 self._file.write(played.records)
             yield played
 
-    def deal(self, batch: Batch) -> Games:
-        """A batch's games, before their first turn."""
+    def deal(self, batch: Batch, space: Games | None = None) -> Games:
+        """A batch's games, before their first turn. They may take over the rows of `space`."""
         each, players = batch.games_a_deal, batch.lineups.shape[1]
         numbers = (batch.deals[:, None] * MAX_PLAYERS + np.arange(each)).ravel()
-        return Games.dealt(self._key, numbers, players, self.rules, batch.deals.repeat(each))
+        games = Games.empty(len(numbers)) if space is None else Games(space.state[: len(numbers)])
+        deals = batch.deals.repeat(each)
+        games.deal(games.all_rows(), self._key, numbers, players, self.rules, deals)
+        return games
 
     def play_out(self, games: Games, seats: Ints) -> Ints:
         """Play games to their end, unless play is called off. Returns each agent's faults."""
@@ -176,7 +188,8 @@ class Room:
         step = _GAMES_AT_ONCE // each
         for first in range(0, len(batch.deals), step):
             part, rows = slice(first, first + step), slice(first * each, (first + step) * each)
-            games = self.deal(Batch(batch.deals[part], batch.lineups[part], batch.rotated))
+            some = Batch(batch.deals[part], batch.lineups[part], batch.rotated)
+            games = self.deal(some, self._space.games)
             faults += self.play_out(games, seats[rows])
             winning_seats[rows] = games.state["winner"]
             if self.rules.finish == "places":
