@@ -215,7 +215,6 @@ def defaults(folder):
         "match": opening("match smarty smarty smarty"),
         "compare": opening("compare smarty random"),
         "league": opening(f"league smarty random --out {folder / 'ladder'}"),
-        "replay asks champion": replay(folder / "match")
-        == replay(folder / "match", agent="champion"),
-        "so does its command": page() == page("--agent", "champion"),
+        "replay asks champion": page() == page("--agent", "champion"),
+        "so does the function": replay(folder / "match", folder / "p.html").read_bytes() == page(),
     }
