@@ -9,11 +9,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from statistics import median
 
 from peers import open_spiel_decisions_per_second
 
-from sevens.league import league, match
+from sevens.league import decisions, league, match
 
 MILLION = 1_000_000
 ROUNDS = 7
@@ -21,9 +22,13 @@ RANDOM = ["random"] * 4
 HEURISTICS = ["random", "dummy", "smarty", "outermost", "blocker"]
 
 PEAK_MEMORY = """
-import resource, sys
-from sevens.league import match
-result = match(["random"] * 4, int(sys.argv[1]))
+import resource, sys, tempfile
+from sevens.league import league, match
+with tempfile.TemporaryDirectory() as folder:
+    if sys.argv[1] == "match":
+        result = match(["random"] * 4, int(sys.argv[2]))
+    else:
+        result = league(["random", "dummy", "smarty", "blocker"], int(sys.argv[2]), out=folder)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 print(result.seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 """
@@ -43,11 +48,11 @@ def reported_league(agents: list[str], games: int, threads: int) -> None:
 
 
 def scaling() -> None:
-    """Each length in a process of its own, whose peak memory is then the match's."""
-    for millions in (1, 3, 10):
-        command = [sys.executable, "-c", PEAK_MEMORY, str(millions * MILLION)]
+    """Each length in a process of its own, whose peak memory is then its own."""
+    for kind, millions in product(("match", "league"), (1, 3, 10)):
+        command = [sys.executable, "-c", PEAK_MEMORY, kind, str(millions * MILLION)]
         taken, peak = map(float, subprocess.check_output(command).split())
-        print(f"match of {millions:>2} million: {taken / millions:.2f} s a million, {peak:.0f} MiB")
+        print(f"{kind} of {millions} million: {taken / millions:.2f} s a million, {peak:.0f} MiB")
 
 
 def main() -> None:
@@ -73,5 +78,23 @@ def main() -> None:
         print(f"league of {agents}: {taken:.2f} s, {taken / five:.2f} x the league of 5")
 
 
+def other_work() -> None:
+    """Other rules, networks and arrays on one thread, each against the peer in the same round."""
+    works: dict[str, tuple[int, Callable[..., object]]] = {
+        "four miser, shichinarabe": (MILLION, partial(match, ["miser"] * 4, rules="shichinarabe")),
+        "four champion": (20_000, partial(match, ["champion"] * 4)),
+        "four champion-history": (10_000, partial(match, ["champion-history"] * 4)),
+        "decisions of four smarty": (20_000, partial(decisions, ["smarty"] * 4)),
+    }
+    print()
+    for title, (games, work) in works.items():
+        work(1)
+        run = partial(work, games, threads=1)
+        rounds = [(open_spiel_decisions_per_second(0.5), games / seconds(run)) for _ in range(3)]
+        peer, rate = map(median, zip(*rounds, strict=True))
+        print(f"{title}: {rate:,.0f} games/s, {rate / peer:.2f} S")
+
+
 if __name__ == "__main__":
     main()
+    other_work()

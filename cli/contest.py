@@ -6,8 +6,10 @@ from ..support.progress import showing_progress
 from . import flags
 from .output import print_json
 from .summaries import show_summary
+from .watchdog import watchdog
 
 
+@watchdog()
 def command(
     *agents: str,
     weeks: int = 1,

@@ -17,6 +17,7 @@ from ..support.tabular import Cells, Summary
 from . import flags
 from .output import advice_on_ctrl_c, console, print_json
 from .summaries import show_summary
+from .watchdog import watchdog
 
 if TYPE_CHECKING:
     from ..league.standings import TableSize
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _SIZES = Parameter(converter=flags.whole_numbers, show_default=False)
 
 
+@watchdog()
 def command(
     *agents: str,
     games: int = 100_000,

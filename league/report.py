@@ -7,12 +7,16 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..support.files import write_atomically
 from .standings import LeagueResult, tied_ranks, verdict
 from .wording import fault_list
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 RESULT_VERSION = 2
 REPORT_FILE = "report.html"
@@ -81,7 +85,8 @@ def _no_formula(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def _page(result: LeagueResult) -> str:
+@cache
+def _template() -> "Template":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     templates = Environment(
@@ -91,9 +96,13 @@ def _page(result: LeagueResult) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    return templates.get_template("report.html")
+
+
+def _page(result: LeagueResult) -> str:
     shown = with_short_names(result)
     names = zip(shown.standings, result.standings, strict=True)
-    return templates.get_template("report.html").render(
+    return _template().render(
         result=shown,
         many=len(shown.standings) > FEW_AGENTS,
         verdict=verdict(shown),

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import timedelta
 from importlib import import_module
 
 Advance = Callable[[int], None]
@@ -46,15 +45,22 @@ class _Meter:
     unit: str
     done: int = 0
     started: float = field(default_factory=time.monotonic)
+    first: tuple[float, int] | None = None
+    """The time and amount of the first advance. The pace counts from there, after any compiling."""
 
     def __str__(self) -> str:
-        spent = time.monotonic() - self.started
-        if not (self.total and 0 < self.done <= self.total):
-            return f"{self.done:,} {self.unit} in {timedelta(seconds=round(spent))}"
-        left = timedelta(seconds=round(spent * (self.total - self.done) / self.done))
-        return f"{self.done:,} of {self.total:,} {self.unit}, {left} left"
+        now = time.monotonic()
+        spent = _clock(now - self.started)
+        if not self.total or self.done > self.total:
+            return f"{self.done:,} {self.unit} in {spent}"
+        text = f"{self.done:,} of {self.total:,} {self.unit} in {spent}"
+        if self.first and self.done > self.first[1] and now > self.first[0] + 1:
+            left = (self.total - self.done) * (now - self.first[0]) / (self.done - self.first[1])
+            text += f", {_clock(left)} left"
+        return text
 
     def advance(self, amount: int) -> None:
+        self.first = self.first or (time.monotonic(), amount)
         self.done += amount
 
     def calling(self, show: Callable[[], None], wait: float, longest_wait: float) -> Advance:
@@ -70,6 +76,11 @@ class _Meter:
                 show()
 
         return advance
+
+
+def _clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
 def _display(meter: _Meter, command: bool) -> AbstractContextManager[Advance]:

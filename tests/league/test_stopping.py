@@ -1,5 +1,6 @@
 """Stops at awkward moments, and commands that meet."""
 
+import errno
 import json
 import os
 import signal
@@ -24,6 +25,10 @@ def sleeper(view):
             time.sleep(1000)
         except BaseException:
             pass
+
+def hog(view):
+    pathlib.Path("stuck").touch()
+    return sum(range(10**15))
 """
 
 INTERRUPTER = """\
@@ -39,27 +44,28 @@ def bot(view):
 
 
 @pytest.mark.parametrize(
-    ("command", "signals"),
+    ("command", "bot", "signals", "status"),
     [
-        ("match", [signal.SIGTERM]),
-        pytest.param("league", [signal.SIGINT], marks=pytest.mark.slow),
-        pytest.param("contest", [signal.SIGINT, signal.SIGINT], marks=pytest.mark.slow),
+        ("match", "sleeper", [signal.SIGTERM], 130),
+        pytest.param("contest", "sleeper", [signal.SIGINT] * 2, 130, marks=pytest.mark.slow),
+        pytest.param("league", "hog", [signal.SIGINT], -signal.SIGKILL, marks=pytest.mark.slow),
     ],
 )
-def test_a_stuck_bot_does_not_outlive_a_stop(tmp_path, command, signals):
+def test_a_stuck_bot_does_not_outlive_a_stop(tmp_path, command, bot, signals, status):
     (tmp_path / "bot.py").write_text(STUCK)
-    line = [sys.executable, "-m", "sevens", command, "bot.py:sleeper", "smarty", "random"]
+    line = [sys.executable, "-m", "sevens", command, f"bot.py:{bot}", "smarty", "random"]
     with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         try:
             while not (tmp_path / "stuck").exists() and process.poll() is None:
                 time.sleep(0.05)
+            time.sleep(0.1)
             for number in signals:
                 process.send_signal(number)
                 time.sleep(0.003)
             assert "Traceback" not in process.communicate(timeout=10)[1]
         finally:
             process.kill()
-    assert process.returncode == 130
+    assert process.returncode == status
 
 
 def test_a_session_can_go_on_after_it_has_interrupted_a_spinning_bot():
@@ -121,11 +127,14 @@ def test_a_file_that_appears_during_play_is_not_recorded_over(tmp_path):
     assert len(list(read_records(tmp_path / "games-2"))) == 30
 
 
-def test_a_league_that_fails_before_it_plays_leaves_a_folder_that_it_takes(tmp_path):
-    (tmp_path / "file").touch()
-    with pytest.raises(UserError, match="Cannot write"):
-        league(["smarty", "random"], 16, out=tmp_path / "out", record=tmp_path / "file" / "games")
-    assert league(["smarty", "random"], 16, out=tmp_path / "out").new_games == 16
+def test_a_league_whose_first_save_fails_leaves_a_folder_that_it_takes(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="No space left"):
+        patch.setattr(os, "fsync", full_disk)
+        league(["smarty", "random"], 16, out=tmp_path)
+    assert league(["smarty", "random"], 16, out=tmp_path).new_games == 16
 
 
 def test_a_league_takes_what_a_kill_before_its_first_save_leaves(tmp_path):

@@ -41,6 +41,19 @@ def test_only_commands_and_sessions_show_progress(monkeypatch, stream, session, 
     assert ("1,000 of 4,000 games" in screen.getvalue()) if shown else not screen.getvalue()
 
 
+def test_the_time_left_leaves_out_a_slow_start(monkeypatch, capsys):
+    now = [progress.time.monotonic()]
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    with showing_progress(1000, command=True) as advance:
+        for seconds in (600, 10):
+            now[0] += seconds
+            advance(100)
+    assert capsys.readouterr().err.splitlines() == [
+        "100 of 1,000 games in 0:10:00",
+        "200 of 1,000 games in 0:10:10, 0:01:20 left",
+    ]
+
+
 def test_a_call_within_another_shows_nothing(capsys):
     own = []
     with showing_progress(9, instead=own.append) as outer:
