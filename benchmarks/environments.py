@@ -13,15 +13,18 @@ import numpy as np
 import pettingzoo
 from peers import open_spiel_decisions_per_second, per_second, rlcard_steps_per_second
 
-from sevens.envs import make_sb3_vec_env, sevens_v0
+from sevens.envs import make_sb3_vec_env, make_self_play_env, sevens_v0, sevens_v1
 
 SECONDS = 1.0
 ROUNDS = 5
 TABLES = 4096
 
 
-def aec_steps_per_second(make: Callable[[], Any], seconds: float) -> float:
-    """PettingZoo's standard loop. The steps that only retire an agent are timed but not counted."""
+def aec_steps_per_second(make: Callable[[], Any], seconds: float, sample: bool = True) -> float:
+    """PettingZoo's standard loop. The steps that only retire an agent are timed but not counted.
+
+    It samples from the action space, or else lays the lowest card.
+    """
     env = make()
     env.reset(seed=0)
 
@@ -33,7 +36,8 @@ def aec_steps_per_second(make: Callable[[], Any], seconds: float) -> float:
             if terminated or truncated:
                 action = None
             else:
-                action = env.action_space(agent).sample(observation["action_mask"])
+                mask = observation["action_mask"]
+                action = env.action_space(agent).sample(mask) if sample else mask.argmax()
                 steps += 1
             env.step(action)
         return steps
@@ -43,7 +47,7 @@ def aec_steps_per_second(make: Callable[[], Any], seconds: float) -> float:
 
 def single_steps_per_second(seconds: float) -> float:
     """One table against three `smarty`. Here and below, the learner lays its lowest card."""
-    env = gymnasium.make("sevens.envs:Sevens-v0")
+    env = gymnasium.make("sevens.envs:Sevens-v1")
     env.reset(seed=0)
 
     def play() -> int:
@@ -56,9 +60,9 @@ def single_steps_per_second(seconds: float) -> float:
     return per_second(play, seconds)
 
 
-def vector_steps_per_second(view: str, seconds: float) -> float:
+def vector_steps_per_second(seconds: float, **options: Any) -> float:
     """The steps that only deal a table's next game are timed but not counted."""
-    env = gymnasium.make_vec("sevens.envs:Sevens-v0", num_envs=TABLES, view=view)
+    env = gymnasium.make_vec("sevens.envs:Sevens-v1", num_envs=TABLES, **options)
     _, info = env.reset(seed=0)
     over = np.zeros(TABLES, np.bool_)
 
@@ -67,6 +71,19 @@ def vector_steps_per_second(view: str, seconds: float) -> float:
         moves = TABLES - int(np.count_nonzero(over))
         _, _, over, _, info = env.step(info["action_mask"].argmax(axis=1))
         return moves
+
+    return per_second(step, seconds)
+
+
+def self_play_steps_per_second(seconds: float) -> float:
+    """Every seat lays its lowest card."""
+    env = make_self_play_env(num_envs=TABLES)
+    turn = env.reset(seed=0)
+
+    def step() -> int:
+        nonlocal turn
+        turn = env.step(turn.action_masks.argmax(axis=1))
+        return TABLES
 
     return per_second(step, seconds)
 
@@ -86,20 +103,25 @@ def main() -> None:
         "OpenSpiel Crazy Eights (S)": open_spiel_decisions_per_second,
         "RLCard Uno": rlcard_steps_per_second,
         "PettingZoo tic-tac-toe": partial(aec_steps_per_second, tic_tac_toe),
-        "Sevens AEC": partial(aec_steps_per_second, sevens_v0.env),
+        "Sevens AEC, v0": partial(aec_steps_per_second, sevens_v0.env),
+        "  v1, Gymnasium's sample()": partial(aec_steps_per_second, sevens_v1.env),
+        "  v1, the lowest card": partial(aec_steps_per_second, sevens_v1.env, sample=False),
         "Sevens Gymnasium": single_steps_per_second,
         "Sevens SB3, 256 tables": sb3_steps_per_second,
-        "Sevens vector, 4,096 tables": partial(vector_steps_per_second, "contest"),
-        "  with the history view": partial(vector_steps_per_second, "history"),
+        "Sevens vector, 4,096 tables": vector_steps_per_second,
+        "  with the history view": partial(vector_steps_per_second, view="history"),
+        "  under shichinarabe": partial(vector_steps_per_second, rules="shichinarabe"),
+        "  among three swift": partial(vector_steps_per_second, opponents="swift"),
+        "Sevens self-play, 4,096 tables": self_play_steps_per_second,
     }
     # Rounds take turns, so that a busy spell slows the peer as much as it slows Sevens.
     rounds = [[measure(SECONDS) for measure in measures.values()] for _ in range(ROUNDS)]
-    print(f"{'':<30}{'steps/s':>12}{'ratio':>10}   range over {ROUNDS} rounds")
+    print(f"{'':<32}{'steps/s':>12}{'ratio':>10}   range over {ROUNDS} rounds")
     for column, name in enumerate(measures):
         ratios = [rates[column] / rates[0] for rates in rounds]
         rate = median(rates[column] for rates in rounds)
         spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        print(f"{name:<30}{rate:>12,.0f}{median(ratios):>8.2f} S   {spread}")
+        print(f"{name:<32}{rate:>12,.0f}{median(ratios):>8.2f} S   {spread}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The PettingZoo AEC environment: the caller plays every seat, one turn at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from copy import copy
 from typing import Any, NoReturn
 
 import numpy as np
@@ -9,14 +11,14 @@ from pettingzoo import AECEnv
 
 from ..render.frames import RENDER_METADATA, Frame
 from ..rules.cards import ACTIONS
-from ..rules.core import MAX_PLAYERS, legal_actions
-from ..rules.engine import GAME, NO_WINNER, play
-from ..rules.observations import TABLE, mark, write_legal
-from ..rules.options import ENV_VERSION
-from ..support.compiled import Floats, Rows, kernel, unchecked
+from ..rules.core import MAX_PLAYERS, NO_WINNER
+from ..rules.observations import TABLE
+from ..support.compiled import Floats, Rows
 from ..support.errors import UserError
-from .spaces import QuickDiscrete, as_action, unit_box
-from .tables import ResetOptions, Tables, game_options, observe_seat
+from .boundary import ResetOptions, as_action, as_keys, as_request, brief, game_options
+from .kernels import NOTHING, ONLY_A_PASS, observe_first, play_first
+from .spaces import observation_space, unit_box
+from .tables import Info, Tables
 
 Observation = dict[str, Rows]
 
@@ -25,29 +27,68 @@ STATE_TURN = MAX_PLAYERS * 52
 STATE_PUBLIC = STATE_TURN + MAX_PLAYERS
 
 
+class ByAgent(dict[str, Any]):
+    """Values for the agents at the table, which also answers for the `undealt` ones.
+
+    PettingZoo wants just the live agents as keys, yet libraries look up every possible agent.
+    """
+
+    undealt: dict[str, Any]
+
+    def __missing__(self, agent: str) -> Any:
+        return self.undealt[agent]
+
+
+def by_agent(values: dict[str, Any], undealt: Iterable[str], blank: Any) -> dict[str, Any]:
+    """`values`, with `blank` for whoever asks about an agent that was not dealt in."""
+    if not undealt:
+        return values
+    answers = ByAgent(values)
+    answers.undealt = dict.fromkeys(undealt, blank)
+    return answers
+
+
 class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
-    """Sevens for agents `player_0`, `player_1` and so on. It takes the keywords of `Options`."""
+    """Sevens for agents `player_0`, `player_1` and so on. It takes the keywords of `Options`.
 
-    metadata = RENDER_METADATA | {"name": f"sevens_v{ENV_VERSION}", "is_parallelizable": False}
+    `observation_keys` name an observation's two parts. With `ask_every_seat`, a seat whose every
+    turn was skipped is asked for one pass before the game pays out.
+    """
 
-    def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
-        self.options = game_options({"skip": "nothing"} | options)
+    metadata = RENDER_METADATA | {"name": "sevens_v1", "is_parallelizable": False}
+
+    def __init__(
+        self,
+        *,
+        render_mode: str | None = None,
+        observation_keys: tuple[str, str] = ("observation", "action_mask"),
+        ask_every_seat: bool = False,
+        **options: Any,
+    ) -> None:
+        given = {"skip": "nothing"} | options
+        self.options = game_options(given, ["observation_keys", "ask_every_seat"])
         self.render_mode = render_mode
+        self._keys, self._asks_every_seat = as_keys(observation_keys), bool(ask_every_seat)
         self._tables = Tables(1, self.options, render_mode)
         size = self._tables.observation_size
-        self.possible_agents = [f"player_{seat}" for seat in range(max(self.options.sizes))]
+        self.possible_agents = [f"player_{seat}" for seat in range(self._tables.most_players)]
         self.agents: list[str] = []
-        self.infos: dict[str, dict[str, Any]] = {}
+        self.undealt: list[str] = []
+        """The possible agents that have no seat in this game."""
+        self.infos: dict[str, Info] = {}
         self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=unit_box(size), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
-            )
-            for agent in self.possible_agents
+            agent: observation_space(size, self._keys) for agent in self.possible_agents
         }
-        self.action_spaces = {agent: QuickDiscrete() for agent in self.possible_agents}
+        self.action_spaces = {agent: self._new_action_space() for agent in self.possible_agents}
         self.state_space = unit_box(STATE_PUBLIC + size - TABLE)
         self._seats: dict[str, int] = {}
+        self._unasked: list[str] = []
         self._steps = 0
+
+    @property
+    def lock(self) -> AbstractContextManager[object]:
+        """What a thread holds to make several calls with no other thread's between them."""
+        return self._tables.lock
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -57,58 +98,73 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: ResetOptions = None) -> None:
         """Deal a new game: `options["hands"]`, or else the seed's next."""
-        self._tables.reset(self._tables.rows, seed, options)
-        game = self._tables.games.state[0]
-        self.agents = self.possible_agents[: game["players"]]
-        self._seats = {agent: seat for seat, agent in enumerate(self.agents)}
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self.terminations = dict.fromkeys(self.agents, False)
-        self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {"illegal_move": False} for agent in self.agents}
-        # Skipping cannot end a game: once the sevens are down, someone holds two of 8 open cards.
-        self.agent_selection = self.agents[game["turn"]]
-        self._steps += 1
+        tables = self._tables
+        with tables.lock:
+            tables.reset(tables.rows, seed, as_request(options, self.options.sizes))
+            game = tables.games.state[0]
+            self.agents = agents = self.possible_agents[: game["players"]]
+            self.undealt = undealt = self.possible_agents[len(agents) :]
+            self._seats = {agent: seat for seat, agent in enumerate(agents)}
+            self._unasked = agents.copy() if self._asks_every_seat else []
+            self.rewards = by_agent(dict.fromkeys(agents, 0.0), undealt, 0.0)
+            self._cumulative_rewards = dict.fromkeys(agents, 0.0)
+            self.terminations = by_agent(dict.fromkeys(agents, False), undealt, True)
+            self.truncations = by_agent(dict.fromkeys(agents, False), undealt, False)
+            blank = {"illegal_move": False, **self._result(ended=False)}
+            self.infos = by_agent({agent: blank.copy() for agent in agents}, undealt, blank)
+            # Skipping cannot end a game: once the sevens are down, someone holds 2 of 8 open cards.
+            self.agent_selection = agents[game["turn"]]
+            self._steps += 1
 
     def step(self, action: Any) -> None:
         """Take the selected agent's turn, or with None retire it from a finished game."""
         tables = self._tables
-        if not self.agents:
-            self._refuse_without_game()
-        agent = self.agent_selection
-        self._steps += 1
-        if self.terminations[agent]:
-            self._retire(action)
-            return
-        action = as_action(action)
-        if self.options.illegal == "raise":
-            tables.refuse_illegal(tables.rows, np.array([action]))
-        illegal, seat, winner = _take_turn(tables.games.state, action)
-        if self.options.skip != "nothing":
-            tables.seating.run(tables.rows)
-            game = tables.games.state[0]
-            seat, winner = game["turn"], game["winner"]
-        self.agent_selection = self.agents[seat]
-        self.infos[agent] = {"illegal_move": illegal}
-        if winner != NO_WINNER:
-            self._pay_out(int(winner))
-        if illegal:
-            tables.warn_of_illegal(depth=2)
-        if self.render_mode:
-            tables.show(tables.rows)
+        with tables.lock:
+            if not self.agents:
+                self._refuse_without_game()
+            agent = self.agent_selection
+            self._steps += 1
+            if self.terminations[agent]:
+                self._retire(action)
+                return
+            action = as_action(action)
+            if self.options.illegal == "raise":
+                tables.refuse_illegal(tables.rows, np.array([action]))
+            illegal, seat, winner = play_first(tables.games.state, action)
+            if self.options.skip != "nothing":
+                tables.seating.run(tables.rows)
+                game = tables.games.state[0]
+                seat, winner = game["turn"], game["winner"]
+            self.agent_selection = self.agents[seat]
+            self.infos[agent] = self.infos[agent] | {"illegal_move": illegal}
+            if agent in self._unasked:
+                self._unasked.remove(agent)
+            if winner != NO_WINNER:
+                self._finish()
+            if illegal:
+                tables.warn_of_illegal(depth=2)
+            if self.render_mode:
+                tables.show(tables.rows)
 
     def observe(self, agent: str) -> Observation:
-        """What an agent sees. Its mask is all zero unless it is on turn."""
-        seat = self._seats.get(agent)
-        if seat is None:
-            self._tables.require_start()
-            raise UserError(f"{agent!r} is not at this table. Use one of {', '.join(self._seats)}.")
-        observation = np.empty(self._tables.observation_size, np.float32)
+        """What an agent sees. Its mask is all zero off turn, and everything is if it is undealt."""
+        tables = self._tables
+        observation = np.empty(tables.observation_size, np.float32)
         mask = np.empty(ACTIONS, np.int8)
-        _observe(self._tables.games.state, seat, observation, mask)
-        return {"observation": observation, "action_mask": mask}
+        try:
+            seat = self._seats[agent]
+        except (KeyError, TypeError):
+            self._require_undealt(agent)
+            observation[:], mask[:] = 0, 0
+        else:
+            last_call = self._unasked and agent == self.agent_selection
+            once_over = ONLY_A_PASS if last_call else NOTHING
+            with tables.lock:
+                observe_first(tables.games.state, seat, once_over, observation, mask)
+        observation_key, mask_key = self._keys
+        return {observation_key: observation, mask_key: mask}
 
-    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
         if not self.agents:
             self._refuse_without_game()
         agent = self.agent_selection
@@ -123,8 +179,12 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
 
     def state(self) -> Floats:
         """Every hand, whose turn it is, and the public part of `player_0`'s observation."""
-        public = self.observe(self.possible_agents[0])["observation"][TABLE:]
-        return np.concatenate([_hands_and_turn(self._tables.games.state), public])
+        with self._tables.lock:
+            public = self.observe(self.possible_agents[0])[self._keys[0]][TABLE:]
+            game = self._tables.games.state[0]
+            held = (game["hands"] & ~game["table"])[:, None] >> np.arange(52) & 1
+            on_turn = (np.arange(MAX_PLAYERS) == game["turn"]) & (game["winner"] == NO_WINNER)
+        return np.concatenate([held.ravel(), on_turn, public], dtype=np.float32)
 
     def render(self) -> Frame:
         """The table, with every hand face up."""
@@ -132,6 +192,18 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _new_action_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(ACTIONS)
+
+    def _result(self, ended: bool) -> Info:
+        return self._tables.first_result(ended=ended)
+
+    def _require_undealt(self, agent: object) -> None:
+        self._tables.require_start()
+        if not (isinstance(agent, str) and agent in self.undealt):
+            known = ", ".join(self.possible_agents)
+            raise UserError(f"{brief(agent)} is not at this table. Use one of {known}.") from None
 
     def _refuse_without_game(self) -> NoReturn:
         self._tables.require_start()
@@ -144,41 +216,21 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
             if self._steps == steps and limit > 0:
                 raise UserError("agent_iter() would go on for ever. Call step() in each round.")
 
-    def _pay_out(self, winner: int) -> None:
-        games, agents = self._tables.games, self.agents
-        payoffs = games.payoffs(self._tables.rows, self.options.reward)[0].tolist()
-        left = [hand.bit_count() for hand in games.state["hands"][0, : len(agents)].tolist()]
-        self.rewards = dict(zip(agents, payoffs, strict=False))
-        self._cumulative_rewards = self.rewards.copy()
-        self.terminations = dict.fromkeys(agents, True)
+    def _finish(self) -> None:
+        """Pay out a game that is over, once every seat that must be asked has been."""
+        if self._unasked:
+            self.agent_selection = self._unasked[0]
+            return
+        agents, payoffs = self.agents, self._tables.pay(self._tables.rows)[0].tolist()
+        self.rewards = by_agent(dict(zip(agents, payoffs, strict=False)), self.undealt, 0.0)
+        self._cumulative_rewards = dict(self.rewards)
+        self.terminations = by_agent(dict.fromkeys(agents, True), self.undealt, True)
+        result = self._result(ended=True)
         for agent in agents:
-            self.infos[agent] = self.infos[agent] | {"winner": winner, "cards_left": left.copy()}
+            own = {key: copy(value) for key, value in result.items()}
+            self.infos[agent] = self.infos[agent] | own
 
     def _retire(self, action: Any) -> None:
         if action is not None:
             raise UserError(f"The game is over, so {self.agent_selection} must step with None.")
         self._was_dead_step(None)
-
-
-@unchecked(np.empty(1, GAME), 0)
-def _take_turn(games: Rows, action: int) -> tuple[bool, int, int]:
-    game = games[0]
-    return play(game, action), game.turn, game.winner
-
-
-@unchecked(np.empty(1, GAME), 0, np.empty(1, np.float32), np.empty(1, np.int8))
-def _observe(games: Rows, seat: int, observation: Floats, mask: Rows) -> None:
-    game = games[0]
-    mask[:] = 0
-    observe_seat(game, seat, observation)
-    if seat == game.turn and game.winner == NO_WINNER:
-        write_legal(legal_actions(game), mask)
-
-
-@kernel
-def _hands_and_turn(games: Rows) -> Floats:
-    game, out = games[0], np.zeros(STATE_PUBLIC, np.float32)
-    for seat in range(game.players):
-        mark(game.hands[seat], out, 52 * seat)
-    out[STATE_TURN + game.turn] = game.winner == NO_WINNER
-    return out

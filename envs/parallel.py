@@ -1,6 +1,7 @@
 """The PettingZoo parallel environment: every seat is stepped, and the one on turn moves."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 from gymnasium import spaces
@@ -9,20 +10,24 @@ from pettingzoo import ParallelEnv
 from ..render.frames import Frame
 from ..support.compiled import Floats
 from ..support.errors import UserError
-from .aec import Observation, SevensAECEnv
-from .tables import ResetOptions
+from .aec import Observation, SevensAECEnv, by_agent
+from .boundary import ResetOptions
+from .tables import Info
 
 Observations = dict[str, Observation]
-Infos = dict[str, dict[str, Any]]
+Infos = dict[str, Info]
+
+NO_SEAT = -1
 
 
 class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[misc]
     """The AEC game, with its options. Actions of seats that are not on turn are ignored."""
 
     metadata = SevensAECEnv.metadata
+    _aec_class = SevensAECEnv
 
     def __init__(self, **options: Any) -> None:
-        self._aec = aec = SevensAECEnv(**options)
+        self._aec = aec = self._aec_class(**options)
         self.options, self.render_mode = aec.options, aec.render_mode
         self.possible_agents = aec.possible_agents
         self.agents: list[str] = []
@@ -39,25 +44,33 @@ class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[mis
         self, seed: int | None = None, options: ResetOptions = None
     ) -> tuple[Observations, Infos]:
         """Deal a new game: `options["hands"]`, or else the seed's next."""
-        self._aec.reset(seed, options)
-        self.agents = self._aec.agents.copy()
-        return self._look(mover=None)
+        with self._aec.lock:
+            self._aec.reset(seed, options)
+            self.agents = self._aec.agents.copy()
+            return self._look(mover=None)
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        """Make the move of the agent on turn, which every info names as `active_agent`."""
+        """Make the move of the agent on turn, which every info names."""
         aec = self._aec
-        if not self.agents:
-            raise UserError("No game is in progress. Call reset() to deal one.")
-        mover = aec.agent_selection
-        if mover not in actions:
-            raise UserError(f"It is the turn of {mover}. Give an action for it.")
-        aec.step(actions[mover])
-        if aec.terminations[mover]:
-            self.agents = []
-        observations, infos = self._look(mover)
-        return observations, {**aec.rewards}, {**aec.terminations}, {**aec.truncations}, infos
+        with aec.lock:
+            if not self.agents:
+                raise UserError("No game is in progress. Call reset() to deal one.")
+            mover = aec.agent_selection
+            if not isinstance(actions, Mapping) or mover not in actions:
+                raise UserError(f"It is the turn of {mover}. Give a dict with an action for it.")
+            aec.step(actions[mover])
+            if aec.terminations[mover]:
+                self.agents = []
+            observations, infos = self._look(mover)
+            return (
+                observations,
+                copy(aec.rewards),
+                copy(aec.terminations),
+                copy(aec.truncations),
+                infos,
+            )
 
     def state(self) -> Floats:
         return self._aec.state()
@@ -67,10 +80,16 @@ class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[mis
 
     def _look(self, mover: str | None) -> tuple[Observations, Infos]:
         aec = self._aec
-        active = aec.agent_selection if self.agents else None
+        turn = self._turn(aec.agent_selection if self.agents else None)
+        observations = {agent: aec.observe(agent) for agent in aec.agents}
         infos = {
-            agent: info
-            | {"illegal_move": agent == mover and info["illegal_move"], "active_agent": active}
+            agent: info | turn | {"illegal_move": agent == mover and info["illegal_move"]}
             for agent, info in aec.infos.items()
         }
-        return {agent: aec.observe(agent) for agent in aec.agents}, infos
+        if undealt := aec.undealt:
+            observations = by_agent(observations, undealt, aec.observe(undealt[0]))
+            infos = by_agent(infos, undealt, aec.infos[undealt[0]] | turn)
+        return observations, infos
+
+    def _turn(self, agent: str | None) -> Info:
+        return {"active_seat": NO_SEAT if agent is None else self.possible_agents.index(agent)}

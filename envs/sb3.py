@@ -10,37 +10,45 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from ..agents.lineups import OpponentsLike
 from ..rules.cards import ACTIONS
-from ..support.compiled import Floats, Ints, Rows
+from ..support.compiled import Flags, Floats, Ints, Rows
 from ..support.errors import UserError
-from .learner_tables import Info, LearnerTables, Masks
-from .spaces import unit_box
+from .boundary import ANY_GAME, as_request
+from .learner_tables import LearnerTables
+from .spaces import Masks, unit_box
+from .tables import Info
 
 
 class SevensVecEnv(VecEnv):
-    """`num_envs` copies of `SevensEnv`. It reports episodes as `Monitor` does, and wins too."""
+    """`num_envs` copies of `SevensEnv`. It reports episodes as `Monitor` does, and wins too.
+
+    As is that library's custom, what concerns a game's end is only in its last info.
+    """
 
     def __init__(self, num_envs: int, seed: int | None = None, **options: Any) -> None:
-        self._tables = LearnerTables(num_envs, **options)
+        self._tables = LearnerTables(num_envs, options)
         self.options, self.render_mode = self._tables.options, self._tables.render_mode
         super().__init__(int(num_envs), unit_box(self._tables.observation_size), Discrete(ACTIONS))
         self._seeds[0] = seed
         self._lengths = np.zeros(num_envs, np.int64)
         self._created = time.time()
+        self._actions: Rows | None = None
 
     def reset(self) -> Floats:
         """Deal at every table, with the seed and options that were set since the last reset."""
         tables, seed, options = self._tables, self._seeds[0], self._options
         self._reset_seeds()
         self._reset_options()
-        if any(options):
-            for row, given in zip(tables.rows[:, None], options, strict=True):
-                tables.reset(row, seed, given)
-        else:
-            tables.reset(tables.rows, seed)
-        self._lengths[:] = 0
-        observations, masks = tables.observe()
-        self.reset_infos = tables.infos(masks)
-        return observations
+        requests = [as_request(given, self.options.sizes) for given in options]
+        if len(requests) != self.num_envs:
+            raise UserError(f"set_options() takes one dict, or a list of {self.num_envs}.")
+        with tables.lock:
+            if all(request == ANY_GAME for request in requests):
+                tables.reset(tables.rows, seed)
+            else:
+                for row, request in zip(tables.rows[:, None], requests, strict=True):
+                    tables.reset(row, seed, request)
+            self._lengths[:] = 0
+            return self._show_new_games(tables.rows)
 
     def step_async(self, actions: Rows) -> None:
         self._actions = actions
@@ -48,29 +56,28 @@ class SevensVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         """Make a move at every table, and deal again at once where that ends the game."""
         tables = self._tables
-        step = tables.step(self._actions)
-        observations, masks = tables.observe()
-        infos = tables.infos(masks, step)
-        self._lengths += 1
-        if len(over := step.ended.nonzero()[0]):
-            self._report(over, observations, step.rewards, infos)
-            tables.reset(over)
-            observations, masks = tables.observe()
-            fresh = tables.infos(masks)
-            for row in over:
-                self.reset_infos[row] = fresh[row]
-        return observations, step.rewards.astype(np.float32), step.ended, infos
+        with tables.lock:
+            moved = tables.move(self._actions)
+            rewards = tables.rewards(moved)
+            observations, masks = tables.observe_learner()
+            infos = self._infos(tables.rows, masks, moved.illegal)
+            self._lengths += 1
+            if len(rows := moved.ended_rows):
+                self._report(rows, observations, rewards, infos)
+                tables.reset(rows)
+                observations[rows] = self._show_new_games(rows)
+        return observations, rewards.astype(np.float32), moved.ended, infos
 
     def action_masks(self) -> Masks:
         """int8[num_envs, 53]: the legal actions."""
-        return self._tables.observe()[1]
+        return self._tables.observe_learner()[1]
 
     def set_opponents(self, opponents: OpponentsLike) -> None:
         """Seat other opponents at each table from its next deal on."""
         self._tables.set_opponents(opponents)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        return [getattr(self, attr_name) for _ in self._rows(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._require_all(indices, f"set_attr('{attr_name}')")
@@ -82,9 +89,10 @@ class SevensVecEnv(VecEnv):
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
         """Call `action_masks`, `render` or `set_opponents`, as if on separate environments."""
-        rows = list(self._get_indices(indices))
         if method_name == "action_masks":
-            return list(self.action_masks()[rows])
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[self._rows(indices)])
+        rows = self._rows(indices)
         if method_name == "render":
             return [self._tables.render(row) for row in rows]
         if method_name == "set_opponents":
@@ -97,7 +105,7 @@ class SevensVecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """Callers ask about `Monitor` to learn whether `info["episode"]` is there. It is."""
-        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+        return [wrapper_class is Monitor for _ in self._rows(indices)]
 
     def get_images(self) -> list[Any]:
         return self.env_method("render")
@@ -105,17 +113,40 @@ class SevensVecEnv(VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _report(self, over: Ints, observations: Floats, rewards: Rows, infos: list[Info]) -> None:
-        now = round(time.time() - self._created, 6)
-        for row, observation in zip(over.tolist(), observations[over], strict=True):
-            infos[row] |= {
-                "terminal_observation": observation,
-                "TimeLimit.truncated": False,
-                "episode": {"r": float(rewards[row]), "l": int(self._lengths[row]), "t": now},
-                "is_success": infos[row]["winner"] == infos[row]["seat"],
-            }
-        self._lengths[over] = 0
+    def _show_new_games(self, rows: Ints) -> Floats:
+        """The first observations at `rows`, whose infos go to `reset_infos`."""
+        observations, masks = self._tables.observe_learner(rows)
+        infos = self._infos(rows, masks, np.zeros(len(rows), np.bool_))
+        for row, info in zip(rows.tolist(), infos, strict=True):
+            self.reset_infos[row] = info
+        return observations
+
+    def _infos(self, rows: Ints, masks: Masks, illegal: Flags) -> list[Info]:
+        seats, sizes = self._tables.learner[rows].tolist(), self._tables.players[rows].tolist()
+        return [
+            {"action_mask": mask, "seat": seat, "players": players, "illegal_move": flag}
+            for mask, seat, players, flag in zip(masks, seats, sizes, illegal.tolist(), strict=True)
+        ]
+
+    def _report(self, rows: Ints, observations: Floats, rewards: Rows, infos: list[Info]) -> None:
+        """Add the end of their games to the infos of `rows`."""
+        now, results = round(time.time() - self._created, 6), self._tables.results(rows)
+        columns = (rewards, self._lengths, results["winner"], results["cards_left"])
+        endings = zip(*(column[rows].tolist() for column in columns), strict=True)
+        for row, last_seen, ending in zip(rows.tolist(), observations[rows], endings, strict=True):
+            info, (reward, length, winner, cards_left) = infos[row], ending
+            info["winner"], info["cards_left"] = winner, cards_left[: info["players"]]
+            info["terminal_observation"], info["TimeLimit.truncated"] = last_seen, False
+            info["episode"] = {"r": reward, "l": length, "t": now}
+            info["is_success"] = winner == info["seat"]
+        self._lengths[rows] = 0
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        try:
+            return [range(self.num_envs)[row] for row in self._get_indices(indices)]
+        except (TypeError, IndexError):
+            raise UserError(f"indices must name tables from 0 to {self.num_envs - 1}.") from None
 
     def _require_all(self, indices: VecEnvIndices, what: str) -> None:
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+        if set(self._rows(indices)) != set(range(self.num_envs)):
             raise UserError(f"{what} applies to all tables at once. Leave out indices.")

@@ -2,9 +2,8 @@
 
 import secrets
 import warnings
-from collections.abc import Mapping
-from dataclasses import fields
-from typing import Any
+from threading import RLock
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,41 +11,29 @@ from ..agents.seating import CALLER, Seating
 from ..render.frames import RENDER_MODES, Frame, render
 from ..render.scene import Scene
 from ..rules.cards import ACTIONS, PASS, action_name
-from ..rules.core import MAX_PLAYERS
-from ..rules.game import deal_masks
+from ..rules.core import MAX_PLAYERS, NO_WINNER
 from ..rules.game_batch import Games
-from ..rules.observations import LAID_BY, observation_size, write_observation, write_position
+from ..rules.observations import observation_size
 from ..rules.options import Options
-from ..rules.view_batch import VIEW, look
+from ..support import limits
 from ..support.chance import draws_below, stream
-from ..support.compiled import Flags, Floats, Ints, Row, inlined
-from ..support.errors import UserError, check_choice, suggestion
+from ..support.compiled import Flags, Floats, Ints
+from ..support.errors import UserError, check_choice
+from .boundary import ANY_GAME, Request, as_actions
+from .kernels import observe_rows, play_rows, write_results
+from .spaces import Masks
 
-ResetOptions = Mapping[str, Any] | None
-
-_GAME_OPTIONS = [field.name for field in fields(Options)] + ["passes", "finish"]
-_RESET_OPTIONS = ("hands", "seat", "reset_mask")
-
-
-def game_options(given: Mapping[str, Any], *others: str) -> Options:
-    """An environment's keywords as `Options`. `others` are those that it has taken out already."""
-    known = [*_GAME_OPTIONS, *others, "render_mode"]
-    for name in given.keys() - _GAME_OPTIONS:
-        cure = suggestion(name, known) or f" It takes {', '.join(known)}."
-        raise UserError(f"This environment has no option '{name}'.{cure}")
-    return Options(**given)
+Info = dict[str, Any]
 
 
-@inlined
-def observe_seat(game: Row, seat: int, out: Floats) -> None:
-    """Write a seat's observation. Only the history is worth gathering a whole view."""
-    if len(out) != LAID_BY:
-        out[:] = 0
-        view = np.empty(1, VIEW)
-        look(game, seat, view[0])
-        write_observation(view[0], out)
-    else:
-        write_position(game.hands[seat], game.table, out)
+class Moved(NamedTuple):
+    """What one move at every table led to."""
+
+    illegal: Flags
+    ended: Flags
+    ended_rows: Ints
+    payoffs: Floats
+    """[len(ended_rows), 7]: what those games pay each seat."""
 
 
 class Tables:
@@ -56,30 +43,98 @@ class Tables:
     """
 
     def __init__(self, size: int, options: Options, render_mode: str | None) -> None:
-        if not isinstance(size, int | np.integer) or size < 1:
-            raise UserError(f"num_envs must be a whole number from 1 up, not {size!r}.")
+        size = limits.TABLES.count("num_envs", size)
         if render_mode is not None:
             check_choice("render_mode", render_mode, RENDER_MODES)
         self.options = options
         self.render_mode = render_mode
         self.observation_size = observation_size(options.view, options.rules)
+        self.most_players = max(options.sizes)
         self.games = Games.empty(size)
         self.rows = self.games.all_rows()
         self.seating = Seating(self.games, [], np.full((size, MAX_PLAYERS), CALLER), options.skip)
         self.started = False
         self.paid = np.zeros(size, np.bool_)
         """Which games have ended for the caller. One can be over before its first step."""
+        self.lock = RLock()
+        """Held for each call of an environment. Kernels release the GIL, and a game that two of
+        them changed at once would be corrupt."""
         self._sizes = np.array(options.sizes)
-        self._key = stream(secrets.randbits(64), "env")
+        self._key: int | None = None  # Drawn at the first deal, so that earlier copies differ.
         self._next_game = self.rows << 32
         self._warned = False
 
-    def reset(self, rows: Ints, seed: int | None = None, options: ResetOptions = None) -> None:
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=RLock())
+
+    @property
+    def players(self) -> Ints:
+        """The size of each table, in a new array."""
+        return self.games.state["players"].copy()
+
+    def reset(self, rows: Ints, seed: int | None = None, request: Request = ANY_GAME) -> None:
         """Start new games in `rows`, and play them up to the caller's first turn."""
-        self._deal(rows, seed, options or {})
+        self._deal(rows, seed, request)
         if self.seating.agents or self.options.skip != "nothing":
             self.seating.run(rows)
         self.show(rows)
+
+    def move(self, actions: object) -> Moved:
+        """Make the caller's moves, and play on to its next. A table that has paid deals anew."""
+        self.require_start()
+        moves, live = as_actions(actions, len(self.rows)), ~self.paid
+        if self.options.illegal == "raise":
+            self.refuse_illegal(self.rows[live], moves[live])
+        illegal = np.empty(len(moves), np.bool_)
+        play_rows(self.games.state, moves, self.paid, illegal)
+        if len(idle := self.paid.nonzero()[0]):
+            self._deal(idle, None, ANY_GAME)
+        self.seating.run(self.rows)
+        ended = self.games.over & live
+        rows = ended.nonzero()[0]
+        payoffs = self.pay(rows)
+        if np.count_nonzero(illegal):
+            self.warn_of_illegal(depth=3)
+        self.show(self.rows)
+        return Moved(illegal=illegal, ended=ended, ended_rows=rows, payoffs=payoffs)
+
+    def pay(self, rows: Ints) -> Floats:
+        """float32[len(rows), 7]: what games that are over pay each seat."""
+        payoffs = self.games.payoffs(rows, self.options.reward)
+        self.paid[rows] = True
+        return payoffs
+
+    def observe(self, rows: Ints, seats: Ints) -> tuple[Floats, Masks]:
+        """The observations and masks of `rows`, in new arrays. `seats` has one for every table."""
+        self.require_start()
+        observations = np.empty((len(rows), self.observation_size), np.float32)
+        masks = np.zeros((len(rows), ACTIONS), np.int8)
+        observe_rows(self.games.state, rows, seats, observations, masks)
+        return observations, masks
+
+    def results(self, ended_rows: Ints) -> Info:
+        """How the games in `ended_rows` came out, in arrays with a blank for every other table."""
+        shape = len(self.rows), self.most_players
+        winner = np.full(len(self.rows), NO_WINNER)
+        cards_left, places = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
+        write_results(self.games.state, ended_rows, winner, cards_left, places)
+        return {"winner": winner, "cards_left": cards_left, "places": places}
+
+    def first_result(self, *, ended: bool) -> Info:
+        """`results` of the first table alone, which is many times quicker."""
+        seats = self.most_players
+        if not ended:
+            cards_left, places = np.zeros(seats, np.int64), np.zeros(seats, np.int64)
+            return {"winner": NO_WINNER, "cards_left": cards_left, "places": places}
+        game = self.games.state[0]
+        return {
+            "winner": int(game["winner"]),
+            "cards_left": np.bitwise_count(game["hands"][:seats]).astype(np.int64),
+            "places": game["places"][:seats].astype(np.int64),
+        }
 
     def require_start(self) -> None:
         """Refuse to go on before the first deal."""
@@ -93,9 +148,9 @@ class Tables:
         chosen: Flags = actions[:, None] == np.arange(ACTIONS)
         for wrong in np.flatnonzero(~(masks & chosen).any(axis=1)):
             where = f" at table {rows[wrong]}" if len(self.rows) > 1 else ""
-            legal = ", ".join(map(_described, np.flatnonzero(masks[wrong]).tolist()))
+            legal = ", ".join(map(_with_name, np.flatnonzero(masks[wrong]).tolist()))
             raise UserError(
-                f"Action {_described(int(actions[wrong]))} is illegal{where}. "
+                f"Action {_with_name(int(actions[wrong]))} is illegal{where}. "
                 f"The action mask allows {legal}."
             )
 
@@ -105,7 +160,7 @@ class Tables:
             self._warned = True
             warnings.warn(
                 "An illegal action was replaced by a random legal one; later ones show only in "
-                "info['illegal_move']. Use the action mask, or illegal='raise' to stop at one.",
+                "the flag 'illegal_move'. Use the action mask, or illegal='raise' to stop at one.",
                 stacklevel=depth + 1,
             )
 
@@ -115,7 +170,9 @@ class Tables:
         if self.render_mode is None:
             warnings.warn("render() draws nothing without a render_mode.", stacklevel=3)
             return None
-        return render(self._scene(row), self.render_mode)
+        with self.lock:
+            scene = self._scene(row)
+        return render(scene, self.render_mode)
 
     def show(self, rows: Ints) -> None:
         """Print these tables if a human is watching."""
@@ -123,40 +180,24 @@ class Tables:
             for row in rows:
                 self.render(row)
 
-    def _deal(self, rows: Ints, seed: int | None, options: Mapping[str, Any]) -> None:
-        hands = self._check_reset(options)
-        if seed is not None:
-            self._key = stream(seed, "env")
+    def _deal(self, rows: Ints, seed: int | None, request: Request) -> None:
+        if seed is not None or self._key is None:
+            self._key = stream(secrets.randbits(64) if seed is None else seed, "env")
             self._next_game[rows] = rows << 32
         numbers = self._next_game[rows]
-        self._next_game[rows] += 1
+        self._next_game[rows] = numbers + 1
         sizes = self._sizes
         if len(sizes) > 1:
             sizes = sizes[draws_below(~self._key, numbers, len(sizes))]
         self.games.deal(rows, self._key, numbers, sizes, self.options.rules)
-        for row in rows if hands else ():
-            self.games.restart(row, hands, self.options.rules)
+        if request.hands is not None:
+            for row in rows:
+                self.games.restart(row, request.hands, self.options.rules)
         self.paid[rows] = False
         self.started = True
-        self._take_seats(rows, options)
+        self._take_seats(rows, request)
 
-    def _check_reset(self, options: Mapping[str, Any]) -> list[int]:
-        """The hands that the options give, if any."""
-        # PettingZoo's own test passes the option "options", so an unknown one cannot be an error.
-        for name in options.keys() - _RESET_OPTIONS - {"options"}:
-            cure = suggestion(str(name), _RESET_OPTIONS) or " It takes 'hands' and 'seat'."
-            warnings.warn(f"reset() ignores the option {name!r}.{cure}", stacklevel=5)
-        if options.get("hands") is None:
-            return []
-        hands = deal_masks(options["hands"])
-        if len(hands) not in self._sizes:
-            raise UserError(
-                f"The deal has {len(hands)} hands, but the table seats "
-                f"{' or '.join(map(str, self._sizes))}. Make one with players={len(hands)}."
-            )
-        return hands
-
-    def _take_seats(self, rows: Ints, options: Mapping[str, Any]) -> None:
+    def _take_seats(self, rows: Ints, request: Request) -> None:
         """Fill the seats of games that have just been dealt."""
 
     def _scene(self, row: int) -> Scene:
@@ -164,5 +205,5 @@ class Tables:
         return Scene(game, [f"player_{seat}" for seat in range(game.players)])
 
 
-def _described(action: int) -> str:
+def _with_name(action: int) -> str:
     return f"{action} ({action_name(action)})" if 0 <= action < ACTIONS else str(action)

@@ -10,64 +10,69 @@ from gymnasium.vector.utils import batch_space
 from ..agents.lineups import OpponentsLike
 from ..render.frames import RENDER_METADATA
 from ..rules.cards import ACTIONS
-from ..support.compiled import Flags, Floats, Ints, Rows
+from ..support.compiled import Flags, Ints, Rows
 from ..support.errors import UserError, check_choice
-from .learner_tables import Info, LearnerTables, Masks
-from .spaces import unit_box
-from .tables import ResetOptions
+from .boundary import ResetOptions, as_keys, as_request, as_reset_mask
+from .learner_tables import LearnerTables
+from .spaces import Keys, Masks, observation_space, packed
+from .tables import Info, Moved
 
 
-class SevensVectorEnv(VectorEnv[Floats, Any, Rows]):
+class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
     """`num_envs` copies of `SevensEnv`, with its options, in any of the three autoreset modes."""
 
     def __init__(
         self,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        *,
+        observation_keys: Keys = None,
         **options: Any,
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
         check_choice("autoreset_mode", name, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(name)
         self.metadata = RENDER_METADATA | {"autoreset_mode": self.autoreset_mode}
-        self._tables = LearnerTables(num_envs, **options)
+        self._keys = None if observation_keys is None else as_keys(observation_keys)
+        self._tables = LearnerTables(num_envs, options, ["autoreset_mode", "observation_keys"])
         self.num_envs = int(num_envs)
         self.options, self.render_mode = self._tables.options, self._tables.render_mode
-        self.single_observation_space = unit_box(self._tables.observation_size)
+        self.single_observation_space = observation_space(self._tables.observation_size, self._keys)
         self.single_action_space = Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-    def reset(
-        self, *, seed: int | None = None, options: ResetOptions = None
-    ) -> tuple[Floats, Info]:
+    def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[Any, Info]:
         """Deal at every table, or those of `options["reset_mask"]`; see `SevensEnv.reset`."""
-        self._tables.reset(self._chosen_rows((options or {}).get("reset_mask")), seed, options)
-        super().reset(seed=None if seed is None else int(seed))
-        observations, masks = self._tables.observe()
-        return observations, self._info(masks, self._flags(False), self._flags(True))
+        tables, request = self._tables, as_request(options, self.options.sizes)
+        with tables.lock:
+            tables.reset(self._chosen_rows((options or {}).get("reset_mask")), seed, request)
+            super().reset(seed=None if seed is None else int(seed))
+            return self._look(illegal=self._flags(False), ended=self._flags(False))
 
-    def step(self, actions: Any) -> tuple[Floats, Rows, Flags, Flags, Info]:
+    def step(self, actions: Any) -> tuple[Any, Rows, Flags, Flags, Info]:
         """Make a move at every table, and deal again as the autoreset mode says."""
         tables = self._tables
-        if self.autoreset_mode == AutoresetMode.DISABLED and tables.paid.any():
-            raise UserError(
-                f"The game at table {tables.paid.argmax()} is over, and autoreset is disabled. "
-                "Call reset(options={'reset_mask': terminations})."
-            )
-        rewards, ended, illegal, winners, cards_left = tables.step(actions)
-        ending = _at(ended, winner=winners, cards_left=cards_left) if ended.any() else {}
-        if ending and self.autoreset_mode == AutoresetMode.SAME_STEP:
-            ending = self._final(ended, illegal, ending)
-            illegal = illegal & ~ended
-            tables.reset(ended.nonzero()[0])
-        observations, masks = tables.observe()
-        info = self._info(masks, illegal, self._flags(True)) | ending
-        return observations, rewards, ended, self._flags(False), info
+        with tables.lock:
+            if self.autoreset_mode == AutoresetMode.DISABLED and tables.paid.any():
+                raise UserError(
+                    f"The game at table {tables.paid.argmax()} is over, and autoreset is disabled. "
+                    "Call reset(options={'reset_mask': terminations})."
+                )
+            moved = tables.move(actions)
+            rewards = tables.rewards(moved)
+            if self.autoreset_mode == AutoresetMode.SAME_STEP and len(moved.ended_rows):
+                final = self._final(moved)
+                tables.reset(moved.ended_rows)
+                observations, info = self._look(moved.illegal & ~moved.ended, self._flags(False))
+                info |= final
+            else:
+                observations, info = self._look(moved.illegal, moved.ended)
+        return observations, rewards, moved.ended, self._flags(False), info
 
     def action_masks(self) -> Masks:
         """int8[num_envs, 53]: the legal actions."""
-        return self._tables.observe()[1]
+        return self._tables.observe_learner()[1]
 
     def set_opponents(self, opponents: OpponentsLike) -> None:
         """Seat other opponents at each table from its next deal on."""
@@ -78,12 +83,10 @@ class SevensVectorEnv(VectorEnv[Floats, Any, Rows]):
         frames = tuple(self._tables.render(row) for row in range(self.num_envs))
         return None if frames[0] is None else frames
 
-    def _chosen_rows(self, reset_mask: Any) -> Ints:
+    def _chosen_rows(self, reset_mask: object) -> Ints:
         if reset_mask is None:
             return self._tables.rows
-        chosen = np.asarray(reset_mask)
-        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
-            raise UserError(f"reset_mask must hold a bool for each of the {self.num_envs} tables.")
+        chosen = as_reset_mask(reset_mask, self.num_envs)
         if not chosen.all():
             self._tables.require_start()
         return chosen.nonzero()[0]
@@ -91,21 +94,34 @@ class SevensVectorEnv(VectorEnv[Floats, Any, Rows]):
     def _flags(self, value: bool) -> Flags:
         return np.full(self.num_envs, value)
 
-    def _info(self, masks: Masks, illegal: Flags, present: Flags) -> Info:
-        seats, players = self._tables.learner.copy(), self._tables.players.copy()
-        return _at(present, action_mask=masks, seat=seats, players=players, illegal_move=illegal)
+    def _look(self, illegal: Flags, ended: Flags) -> tuple[Any, Info]:
+        observations, masks = self._tables.observe_learner()
+        info = self._info(masks, illegal, ended, present=self._flags(True))
+        return packed(observations, masks, self._keys), info
 
-    def _final(self, ended: Flags, illegal: Flags, results: Info) -> Info:
+    def _final(self, moved: Moved) -> Info:
         """The last observations and infos of games that are about to be dealt over."""
-        rows = ended.nonzero()[0]
+        rows, ended = moved.ended_rows, moved.ended
+        observations, last_masks = self._tables.observe_learner(rows)
+        each = (packed(*seen, self._keys) for seen in zip(observations, last_masks, strict=True))
         final_obs = np.full(self.num_envs, None)
+        final_obs[rows] = np.fromiter(each, object, len(rows))
         masks = np.zeros((self.num_envs, ACTIONS), np.int8)
-        observations, masks[rows] = self._tables.observe(rows)
-        final_obs[rows] = np.fromiter(observations, object, len(rows))
-        final_info = self._info(masks, illegal & ended, ended) | results
-        return _at(ended, final_obs=final_obs, final_info=final_info)
+        masks[rows] = last_masks
+        final_info = self._info(masks, moved.illegal & ended, ended, present=ended)
+        return batched(ended, final_obs=final_obs, final_info=final_info)
+
+    def _info(self, masks: Masks, illegal: Flags, ended: Flags, present: Flags) -> Info:
+        seats, players = self._tables.learner.copy(), self._tables.players
+        info = batched(
+            present, action_mask=masks, seat=seats, players=players, illegal_move=illegal
+        )
+        return info | self._results(ended, present)
+
+    def _results(self, ended: Flags, present: Flags) -> Info:
+        return batched(present, **self._tables.results(ended.nonzero()[0]))
 
 
-def _at(present: Flags, **values: Any) -> Info:
-    """Batched info, in which `_key` tells which tables have `key`."""
+def batched(present: Flags, **values: Any) -> Info:
+    """Info as Gymnasium batches it, in which `_key` tells which tables have `key`."""
     return values | {f"_{key}": present.copy() for key in values}

@@ -1,8 +1,8 @@
 """Play one game through PettingZoo's AEC API, with random legal moves in every seat."""
 
-from sevens.envs import sevens_v0
+from sevens.envs import sevens_v1
 
-env = sevens_v0.env(players=4, render_mode="ansi")
+env = sevens_v1.env(players=4, render_mode="ansi")
 env.reset(seed=1)
 for seat, agent in enumerate(env.agents):
     env.action_space(agent).seed(seat)

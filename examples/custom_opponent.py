@@ -16,7 +16,7 @@ def hoarder(view: View) -> Card:
 
 
 if __name__ == "__main__":
-    env = gymnasium.make("sevens.envs:Sevens-v0", opponents=[hoarder, "random", "random"])
+    env = gymnasium.make("sevens.envs:Sevens-v1", opponents=[hoarder, "random", "random"])
     env.action_space.seed(0)
     games, wins = 300, 0
     for game in range(games):

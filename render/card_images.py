@@ -33,7 +33,15 @@ def face(card: Card) -> Image.Image:
 
 
 @cache
-def place(card: Card) -> Image.Image:
+def faded(card: Card) -> Image.Image:
+    """A card face up through which the cloth shows."""
+    image = face(card).copy()
+    image.putalpha(image.getchannel("A").point(lambda opacity: opacity * 3 // 5))
+    return image
+
+
+@cache
+def empty_spot(card: Card) -> Image.Image:
     """The mark on the cloth where a card will lie."""
     image, draw = _blank("#00000018", "#ffffff30")
     _rank(draw, card, (WIDTH / 2, 27), 18, "#ffffff48")

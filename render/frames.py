@@ -16,6 +16,7 @@ RENDER_METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2
 Frame = str | NDArray[np.uint8] | None
 
 _NAME_WIDTH = 12
+_STANDING_WIDTH = len("3 passes")
 
 
 def render(scene: Scene, mode: str) -> Frame:
@@ -31,11 +32,13 @@ def render(scene: Scene, mode: str) -> Frame:
 
 
 def _text(scene: Scene) -> Text:
-    lines = [table_text(scene.game.table), Text()]
+    lines = [table_text(scene.game.table, scene.stranded), Text()]
     for seat, hand in enumerate(scene.game.hands):
-        on_turn = seat == scene.game.turn
-        label = f"{'>' if on_turn else ' '} {scene.name(seat, _NAME_WIDTH):<{_NAME_WIDTH}} "
+        marked = seat == scene.marked
+        label = f"{'>' if marked else ' '} {scene.name(seat, _NAME_WIDTH):<{_NAME_WIDTH}} "
+        if scene.game.rules.shows_standing:
+            label += f"{scene.standing(seat):<{_STANDING_WIDTH}} "
         cards = [card_text(card) if scene.shows(seat) else Text("##", "blue") for card in hand]
-        lines.append(Text.assemble((label, "bold" if on_turn else ""), Text(" ").join(cards)))
+        lines.append(Text.assemble((label, "bold" if marked else ""), Text(" ").join(cards)))
         lines[-1].rstrip()
     return Text("\n").join([*lines, Text(), Text(scene.caption), Text()])

@@ -5,7 +5,7 @@ from functools import cache
 from PIL import Image, ImageDraw, ImageOps
 
 from ..rules.cards import CARDS, Card
-from .card_images import HEIGHT, WIDTH, back, face, font, place
+from .card_images import HEIGHT, WIDTH, back, empty_spot, face, faded, font
 from .scene import Scene
 
 # Multiples of 16, which video encoders want.
@@ -21,10 +21,10 @@ _GOLD, _CHALK, _PLATE = "#ffd257", "#f2f0e6", "#0c3a25"
 
 def picture(scene: Scene) -> Image.Image:
     """The suits in the middle, and the seats clockwise from the viewer's at the bottom right."""
-    image = _cloth().copy()
+    image, stranded = _cloth().copy(), scene.stranded
     draw = ImageDraw.Draw(image)
     for card in scene.game.table:
-        _paste(image, face(card), *_spot(card))
+        _paste(image, faded(card) if card in stranded else face(card), *_spot(card))
     if scene.latest:
         x, y = _spot(scene.latest)
         draw.rounded_rectangle((x - 2, y - 2, x + WIDTH + 1, y + HEIGHT + 1), 8, None, _GOLD, 3)
@@ -51,7 +51,7 @@ def _cloth() -> Image.Image:
     image = Image.composite(felt, Image.new("RGB", SIZE, "#5a3820"), cut)
     ImageDraw.Draw(image).rounded_rectangle(inside, 36, None, "#33200f", 3)
     for card in CARDS:
-        _paste(image, place(card), *_spot(card))
+        _paste(image, empty_spot(card), *_spot(card))
     return image
 
 
@@ -64,18 +64,27 @@ def _spot(card: Card) -> tuple[int, int]:
 def _seat(
     image: Image.Image, scene: Scene, seat: int, across: float, cards_y: int, plate_y: int
 ) -> None:
-    """A fanned hand with its playable cards raised, and a name plate that is gold on its turn."""
+    """A fanned hand with its playable cards raised, and a name plate, gold if marked."""
     hand, playable = scene.game.hands[seat], scene.game.playable
     middle = round(_RIM + across * (SIZE[0] - 2 * _RIM))
     left = middle - (WIDTH + _FAN_STEP * (len(hand) - 1)) // 2
     for position, card in enumerate(hand):
         shown = face(card) if scene.shows(seat) else back()
         _paste(image, shown, left + _FAN_STEP * position, cards_y - _RAISED * (card in playable))
-    draw, label = ImageDraw.Draw(image), f"{scene.name(seat)}: {len(hand) or 'winner'}"
-    fill, ink = (_GOLD, _PLATE) if seat == scene.game.turn else (_PLATE, _CHALK)
+    draw, label = ImageDraw.Draw(image), _plate(scene, seat)
+    fill, ink = (_GOLD, _PLATE) if seat == scene.marked else (_PLATE, _CHALK)
     half = draw.textlength(label, font(17)) / 2 + 14
     draw.rounded_rectangle((middle - half, plate_y - 14, middle + half, plate_y + 14), 14, fill)
     draw.text((middle, plate_y), label, ink, font(17), "mm")
+
+
+def _plate(scene: Scene, seat: int) -> str:
+    """A seat's name, with how many cards it holds and its standing."""
+    cards = len(scene.game.hands[seat])
+    if not scene.game.rules.shows_standing:
+        return f"{scene.name(seat)}: {cards or 'winner'}"
+    held = f"{cards} card{'s' * (cards > 1)}" if cards else ""
+    return f"{scene.name(seat, 12)}: {', '.join(filter(None, [held, scene.standing(seat)]))}"
 
 
 def _paste(image: Image.Image, card: Image.Image, x: int, y: int) -> None:

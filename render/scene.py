@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..rules.cards import Card
+from ..rules.cards import Card, cards_in
 from ..rules.game import Game
+
+_ORDINALS = dict(enumerate(("1st", "2nd", "3rd", "4th", "5th", "6th", "7th"), start=1))
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,31 @@ class Scene:
         name = self.names[seat]
         return name if len(name) <= width else "..." + name[3 - width :]
 
+    def is_out(self, seat: int) -> bool:
+        """Whether a seat had to pass with no passes left, and so laid out its hand."""
+        return bool(self.game.state.hands[seat] & self.game.state.table)
+
+    def standing(self, seat: int) -> str:
+        """A seat's place, or else its passes left. Empty under rules that have neither."""
+        game = self.game
+        if not game.rules.shows_standing:
+            return ""
+        if place := game.places[seat]:
+            return ("out, " if self.is_out(seat) else "") + _ORDINALS[place]
+        if game.rules.passes is None:
+            return ""
+        return "1 pass" if game.passes_left[seat] == 1 else f"{game.passes_left[seat]} passes"
+
+    @property
+    def marked(self) -> int:
+        """The seat that stands out: the one on turn, and in the end the winner."""
+        return self.game.turn if self.game.winner is None else self.game.winner
+
+    @property
+    def stranded(self) -> tuple[Card, ...]:
+        """The cards of seats that are out which no run has reached yet."""
+        return cards_in(self.game.state.stranded)
+
     @property
     def latest(self) -> Card | None:
         """The card that was laid last."""
@@ -31,12 +58,26 @@ class Scene:
 
     @property
     def caption(self) -> str:
-        """The last turn, and what the game waits for."""
-        game, said = self.game, ""
-        if game.history:
-            seat, card = game.history[-1]
-            said = f"{self.name(seat)} {f'laid {card}' if card else 'passed'}"
-        if game.winner is not None:
-            return f"{said} and wins."
-        waits = f"may lay {' '.join(game.playable)}" if game.playable else "must pass"
-        return f"{said}{'. ' if said else ''}{self.name(game.turn)} {waits}."
+        """The last turn, and what the game waits for or who has won it."""
+        game = self.game
+        said = [self._last_turn()] if game.history else []
+        if game.winner is None:
+            said.append(f"{self.name(game.turn)} {self._options()}.")
+        elif game.winner != game.turn:
+            said.append(f"{self.name(game.winner)} wins.")
+        return " ".join(said)
+
+    def _last_turn(self) -> str:
+        seat, card = self.game.history[-1]
+        deed = f"{self.name(seat)} {f'laid {card}' if card else 'passed'}"
+        if seat == self.game.winner:
+            return f"{deed} and wins."
+        if self.is_out(seat):
+            return f"{deed} and is out."
+        place = self.game.places[seat]
+        return f"{deed} and is {_ORDINALS[place]}." if place else f"{deed}."
+
+    def _options(self) -> str:
+        if not self.game.playable:
+            return "must pass"
+        return f"may lay {' '.join(self.game.playable)}{', or pass' if self.game.may_pass else ''}"

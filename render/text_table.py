@@ -16,15 +16,16 @@ def card_text(card: Card) -> Text:
     return Text.assemble((card, f"bold {ink} on grey100"))
 
 
-def table_text(table: Iterable[Card]) -> Text:
-    """Four rows, one a suit from ace to king, with a dot for each card that is not laid."""
-    laid = set(table)
+def table_text(table: Iterable[Card], stranded: Iterable[Card] = ()) -> Text:
+    """Four rows, one a suit from ace to king, with a dot for each card that is not laid.
+
+    Cards that no run has reached, the `stranded` ones, are dim and in lower case.
+    """
+    shown = {card: card_text(card) for card in table}
+    shown |= {card: Text.assemble((card.lower(), "dim")) for card in stranded}
+    empty = Text.assemble((" .", "dim"))
     rows = []
     for suit in SUITS:
-        places = [
-            card_text(card) if card in laid else Text.assemble((" .", "dim"))
-            for card in CARDS
-            if card.suit == suit
-        ]
-        rows.append(Text(f"{SUIT_NAMES[suit]:<10}") + Text(" ").join(places))
+        spots = [shown.get(card, empty) for card in CARDS if card.suit == suit]
+        rows.append(Text(f"{SUIT_NAMES[suit]:<10}") + Text(" ").join(spots))
     return Text("\n").join(rows)

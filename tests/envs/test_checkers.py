@@ -19,6 +19,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore:An illegal action was replaced"),  # Checkers use no mask.
     pytest.mark.filterwarnings("ignore:Action mask numpy array is all zeros"),  # After the end.
     pytest.mark.filterwarnings("ignore:No agents present but not all"),  # At a smaller table.
+    pytest.mark.filterwarnings("ignore:.*Sevens-v0 is out of date"),
 ]
 
 

@@ -1,0 +1,141 @@
+"""The self-play environment: thousands of tables at which the caller plays every seat."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from ..agents.agent import Agent, check_rules
+from ..agents.loading import AgentLike, load
+from ..agents.seating import CALLER, Seating
+from ..render.frames import Frame
+from ..rules.cards import ACTIONS
+from ..rules.core import MAX_PLAYERS, NO_WINNER
+from ..support.compiled import Flags, Floats, Ints
+from ..support.errors import UserError
+from .boundary import ResetOptions, as_request, as_seat, brief, game_options
+from .spaces import Masks, unit_box
+from .tables import Moved, Tables
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """The next choice at each of N tables, and the games that ended on the way to it."""
+
+    observations: Floats
+    """[N, size]: what the seat that must choose sees."""
+    action_masks: Masks
+    """[N, 53]: its legal actions."""
+    seats: Ints
+    """[N]: the seat that must choose."""
+    players: Ints
+    """[N]: the size of its table."""
+    ended: Flags
+    """[N]: whether the step finished a game. The fields above then belong to a new deal."""
+    rewards: Floats
+    """[N, 7]: what that game paid each seat. Zero for empty seats, and where no game ended."""
+    winners: Ints
+    """[N]: the seat that won that game, or -1."""
+    illegal_move: Flags
+    """[N]: whether the step's action was replaced."""
+
+
+class SelfPlayEnv:
+    """Tables that each wait for one choice, whichever seat's it is. See `make_self_play_env`."""
+
+    def __init__(
+        self,
+        num_envs: int,
+        agents: Mapping[int, AgentLike] | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.options = game_options(options, ["agents"])
+        self._tables = Tables(num_envs, self.options, render_mode)
+        self.num_envs, self.render_mode = int(num_envs), render_mode
+        self.single_observation_space = unit_box(self._tables.observation_size)
+        self.single_action_space = Discrete(ACTIONS)
+        self._own_seat = 0
+        if agents is not None:
+            self._seat_agents(agents)
+
+    def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> Choices:
+        """Deal at every table: `options["hands"]`, or else the seed's next games."""
+        tables, request = self._tables, as_request(options, self.options.sizes)
+        illegal, ended = np.zeros((2, self.num_envs), np.bool_)
+        payoffs = np.zeros((0, MAX_PLAYERS), np.float32)
+        with tables.lock:
+            tables.reset(tables.rows, seed, request)
+            nothing = Moved(
+                illegal=illegal, ended=ended, ended_rows=tables.rows[:0], payoffs=payoffs
+            )
+            return self._next_choices(nothing)
+
+    def step(self, actions: Any) -> Choices:
+        """Make a move at every table, and play on to each one's next choice."""
+        with self._tables.lock:
+            return self._next_choices(self._tables.move(actions))
+
+    def render(self) -> tuple[Frame, ...] | None:
+        """Every table, with every hand face up."""
+        frames = tuple(self._tables.render(row) for row in range(self.num_envs))
+        return None if frames[0] is None else frames
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _seat_agents(self, given: Mapping[int, AgentLike]) -> None:
+        if not isinstance(given, Mapping):
+            raise UserError(f"agents is a dict by seat, as in {{1: 'smarty'}}, not {brief(given)}.")
+        tables = self._tables
+        # An agent in several seats is loaded once, and asked about all of them in one batch.
+        indices: dict[object, int] = {}
+        agents: list[Agent] = []
+        seats = tables.seating.seats
+        for seat, agent in given.items():
+            key = agent if isinstance(agent, str) else id(agent)
+            if key not in indices:
+                indices[key] = len(agents)
+                agents.append(load(agent))
+                check_rules(agents[-1], self.options.rules)
+            seats[:, as_seat(seat, tables.most_players)] = indices[key]
+        smallest = min(self.options.sizes)
+        if not len(own := np.flatnonzero(seats[0, :smallest] == CALLER)):
+            raise UserError(f"agents fill the table of {smallest}. Leave a seat for yourself.")
+        self._own_seat = int(own[0])
+        tables.seating = Seating(tables.games, agents, seats, self.options.skip)
+
+    def _next_choices(self, moved: Moved) -> Choices:
+        """Deal again where a game has ended, and show every table's next choice."""
+        tables, rows = self._tables, moved.ended_rows
+        state = tables.games.state
+        rewards = np.zeros((self.num_envs, MAX_PLAYERS), np.float32)
+        winners = np.full(self.num_envs, NO_WINNER)
+        rewards[rows], winners[rows] = moved.payoffs, state["winner"][rows]
+        tables.reset(rows)
+        # Fixed agents can finish a game before the caller has a choice. It then takes one pass.
+        seats = np.where(tables.games.over, self._own_seat, state["turn"])
+        observations, masks = tables.observe(tables.rows, seats)
+        return Choices(
+            observations=observations,
+            action_masks=masks,
+            seats=seats,
+            players=tables.players,
+            ended=moved.ended,
+            rewards=rewards,
+            winners=winners,
+            illegal_move=moved.illegal,
+        )
+
+
+def make_self_play_env(
+    num_envs: int = 256, *, agents: Mapping[int, AgentLike] | None = None, **options: Any
+) -> SelfPlayEnv:
+    """`num_envs` tables at which the caller plays every seat, and each seat is paid once a game.
+
+    `agents` puts fixed agents in some seats, as in `{1: "smarty"}`. The other keywords are
+    `render_mode` and those of `Options`. `reset` and `step` each return the next `Choices`.
+    """
+    return SelfPlayEnv(num_envs, agents, **options)
