@@ -3,5 +3,6 @@
 from ..rules.view_batch import Views
 from .agent import Agent
 from .loading import load
+from .policy import Policy
 
-__all__ = ["Agent", "Views", "load"]
+__all__ = ["Agent", "Policy", "Views", "load"]

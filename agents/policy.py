@@ -1,110 +1,194 @@
 """A network as an agent."""
 
-import hashlib
-from dataclasses import dataclass, field
-from typing import Any
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
-from ..nets.features import playable_cards
-from ..nets.networks import Architecture, Network
-from ..rules.cards import ACTIONS, PASS
+from ..nets.architecture import Architecture, Weights
+from ..nets.features import legal_actions
+from ..nets.model import Model
+from ..rules.cards import ACTIONS
 from ..rules.decoding import observed_views
 from ..rules.options import Options
-from ..rules.view_batch import Views
+from ..rules.variants import Rules
+from ..rules.view_batch import Knowledge, Views
 from ..support.chance import fraction
 from ..support.compiled import Floats, Ints, Rows, kernel
 from ..support.errors import UserError
-from .agent import Agent
+from ..support.spelling import option_set_to
+from .agent import Agent, Needs, check_knowledge
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from ..nets.networks import Network
 
 # Symmetry makes exact ties common. Treating near ties as ties keeps rounding from deciding them.
 TIE = 1e-4
-# Rows scored at once: few enough that the activations stay in the CPU's cache.
-_BLOCK = 1024
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(init=False, eq=False, repr=False)
 class Policy(Agent):
-    """A trained network. It plays the lowest card within `TIE` of the best score, or samples."""
+    """A trained network. It takes the first action within `TIE` of the best score, or samples.
 
-    network: Network
+    `load` gives one from a file, and `from_module` from a torch module.
+    """
+
+    model: Model
     architecture: Architecture
     options: Options
-    training: dict[str, Any] = field(default_factory=dict)
+    """What it was trained under."""
+    training: dict[str, Any]
     """How it was made, for the record."""
-    sample: bool = False
-    name: str = "policy"
+    sample: bool
+    name: str
+
+    def __init__(
+        self,
+        model: Model | Network,
+        architecture: Architecture,
+        options: Options,
+        training: dict[str, Any] | None = None,
+        sample: bool = False,
+        name: str = "policy",
+    ) -> None:
+        self.model = model if isinstance(model, Model) else Model.around(model)
+        self.architecture, self.options, self.training = architecture, options, training or {}
+        self.sample, self.name = sample, name
+
+    @classmethod
+    def from_module(
+        cls,
+        module: nn.Module,
+        view: str | None = None,
+        *,
+        sample: bool = False,
+        name: str = "policy",
+        **options: Any,
+    ) -> Policy:
+        """The policy of a torch module that maps observations [N, size] to logits [N, 53].
+
+        `view` and `options`, such as `rules`, are those of the environment that it learns in.
+        A module from `nets.make` knows its own. The module is not copied: the policy always plays
+        its current weights, with dropout and the like switched off.
+        """
+        model, described = Model.of_module(module, options | ({"view": view} if view else {}))
+        return cls(model, model.kind.architecture, described, sample=sample, name=name)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write a policy file, which may take the place of another, and return its path."""
+        from .policy_file import save_policy  # That module needs this one.
+
+        return save_policy(self, Path(path).expanduser())
+
+    @property
+    def network(self) -> Network:
+        """The torch module. Asking for it imports torch; changes to it change the policy's play."""
+        return self.model.network
+
+    @property
+    def weights(self) -> Weights:
+        """The current weights as arrays, by their names in the module's `state_dict`."""
+        return self.model.weights
+
+    @property
+    def player(self) -> Any:
+        """What the compiled loop needs to play the current weights itself, or None."""
+        return self.model.player
+
+    def snapshot(self, weights: Weights | None = None) -> Policy:
+        """A greedy copy that further training leaves alone, with these weights or the current."""
+        model = self.model.with_weights(self.weights if weights is None else weights)
+        return Policy(model, self.architecture, self.options, dict(self.training), name=self.name)
 
     def scores(self, views: Views) -> tuple[Ints, Floats]:
-        """Each view's playable cards and their scores, both [N, 8] and padded."""
-        if (views.rows["turn"] != 0).any():
+        """Each view's legal actions and their scores, both [N, SLOTS] and padded."""
+        if views.rows["turn"].any():
             raise UserError(f"{self.name} was asked to move out of turn: its action mask is empty.")
-        if self.options.view == "history" and not views.rows["players"].all():
-            raise UserError(
-                f"{self.name} needs the history of the game, which input.txt does not hold. "
-                "Use a policy trained with --view contest."
-            )
-        cards = playable_cards(views.rows)
-        scores = np.empty(cards.shape, np.float32)
-        device = next(self.network.parameters()).device
-        with torch.no_grad():
-            for start in range(0, len(views), _BLOCK):
-                block = slice(start, start + _BLOCK)
-                inputs = self.network.prepare(Views(views.rows[block])).to(device)
-                scored = self.network(inputs, torch.from_numpy(cards[block]).to(device))
-                scores[block] = scored.cpu().numpy()
-        return cards, scores
+        if len(views):
+            self._check_rules(views.rules)
+        if self._needs().knowledge > Knowledge.POSITION:
+            cure = f"Use a policy trained with {option_set_to('view', 'contest')}."
+            check_knowledge(self, views.knows, cure)
+        actions = legal_actions(views.rows)
+        return actions, self.model.scores(views, actions)
 
     def act(self, views: Views) -> Ints:
-        cards, scores = self.scores(views)
+        actions, scores = self.scores(views)
         slots = sample_slots(softmax(scores), views.rows) if self.sample else greedy_slots(scores)
-        return cards[np.arange(len(cards)), slots]
-
-    def predict(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:
-        """The actions for an environment's observations and masks: one of each, or a batch."""
-        views = observed_views(observations, action_masks, self.options.view)
-        if self.sample:
-            views.rows["luck"] = np.random.default_rng().integers(1 << 63, size=len(views))
-        return self.act(views).reshape(np.shape(observations)[:-1])
+        return actions[np.arange(len(actions)), slots]
 
     def probabilities(self, views: Views) -> Floats:
-        cards, scores = self.scores(views)
-        probabilities = np.zeros((len(views), ACTIONS), np.float32)
-        np.put_along_axis(probabilities, cards, softmax(scores), axis=1)
-        probabilities[:, PASS] = cards[:, 0] == PASS
-        return probabilities
+        actions, scores = self.scores(views)
+        # PADDING is -1, so that it goes to a spare last column.
+        probabilities = np.zeros((len(views), ACTIONS + 1), np.float32)
+        np.put_along_axis(probabilities, actions, softmax(scores), axis=1)
+        return np.ascontiguousarray(probabilities[:, :ACTIONS])
 
-    def fingerprint(self) -> str:
-        digest = hashlib.sha256(repr((self.architecture, self.options.view, self.sample)).encode())
-        for tensor in self.network.state_dict().values():
-            digest.update(tensor.cpu().numpy().tobytes())
-        return f"policy:{digest.hexdigest()}"
+    def fingerprint(self) -> str | None:
+        digest = self.model.digest(repr((self.architecture, self.options.view, self.sample)))
+        return digest and f"policy:{digest}"
+
+    def _needs(self) -> Needs:
+        knowledge = Knowledge.STANDING if self.options.rules.shows_standing else Knowledge.POSITION
+        if self.options.view == "history":
+            knowledge = Knowledge.PAST
+        return Needs(knowledge=knowledge, guard=False, warm_up=True, batch_deals=1024)
+
+    def _check_rules(self, rules: Rules) -> None:
+        own = self.options.rules
+        if own.passes is None and rules.passes is not None:
+            reason = "it reads no passes left, and never learnt to score a pass"
+        elif own.shows_standing != rules.shows_standing:
+            only = "these rules'" if rules.shows_standing else "its own"
+            reason = f"only {only} observations end with hand sizes, passes left and places"
+        else:
+            return
+        raise UserError(
+            f"{self.name} was trained under the rules '{own}', and cannot play under '{rules}': "
+            f"{reason}. Play under its rules, or use a policy trained under these."
+        )
+
+    def _observed(
+        self, observations: ArrayLike, masks: ArrayLike | None, *, work_out_masks: bool
+    ) -> Views:
+        view, rules = self.options.view, self.options.rules
+        return observed_views(observations, masks, view, rules, work_out_masks=work_out_masks)
 
 
 def softmax(scores: Floats) -> Floats:
-    """Each row of scores as probabilities."""
-    return torch.from_numpy(scores).softmax(dim=1).numpy()
+    """Each row of scores as probabilities. NumPy is quick over long columns, not short rows."""
+    columns = np.ascontiguousarray(scores.T)
+    powers = np.exp(columns - columns.max(axis=0))
+    return np.ascontiguousarray((powers / powers.sum(axis=0)).T)
 
 
 @kernel
 def greedy_slots(scores: Floats) -> Ints:
     """For each row, the first slot within `TIE` of the best score."""
-    slots = np.zeros(len(scores), np.int64)
+    slots = np.empty(len(scores), np.int64)
     for i in range(len(scores)):
-        best = scores[i].max()
-        while scores[i, slots[i]] < best - TIE:
-            slots[i] += 1
+        best, first = scores[i, 0], 0
+        for slot in range(1, scores.shape[1]):
+            best = scores[i, slot] if scores[i, slot] > best else best
+        while scores[i, first] < best - TIE:
+            first += 1
+        slots[i] = first
     return slots
 
 
 @kernel
 def sample_slots(probabilities: Floats, views: Rows) -> Ints:
     """For each row, a slot drawn with the view's luck. It never has probability 0."""
-    slots = np.zeros(len(views), np.int64)
+    slots = np.empty(len(views), np.int64)
     for i in range(len(views)):
-        left = fraction(views[i].luck)
+        left, slots[i] = fraction(views[i].luck), 0
         for slot in range(probabilities.shape[1]):
             if probabilities[i, slot] > 0 and left >= 0:
                 slots[i] = slot

@@ -1,10 +1,10 @@
 """`sevens export`."""
 
-import shlex
 from pathlib import Path
 from typing import Literal
 
 from ..support.files import unused_path
+from ..support.shell import command_line
 
 
 def command(
@@ -22,7 +22,7 @@ def command(
     Parameters
     ----------
     agent
-        A policy trained on the contest view: champion, a run folder or a policy file.
+        A policy: champion, a run folder or a policy file. An entry needs the contest view.
     lang
         The language to write.
     out
@@ -40,6 +40,7 @@ def command(
     files = export(agent, lang, out, author=author, website=website, force=force)
     print(f"Wrote {', '.join(file.name for file in files)} in {out}")
     if lang != "onnx":
-        if not (author and website):
-            print("The contest wants your name and website in it: add --author and --website.")
-        print("Try it:", shlex.join(["sevens", "check-bot", str(out), "--against", agent]))
+        credits = {"--author": author, "--website": website}
+        if missing := " and ".join(flag for flag, text in credits.items() if not text.strip()):
+            print(f"The contest wants your name and website in it: add {missing}.")
+        print("Try it:", command_line("sevens", "check-bot", out, "--against", agent))

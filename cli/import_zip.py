@@ -1,9 +1,11 @@
-import shlex
+"""`sevens import`."""
+
 from pathlib import Path
 from typing import Annotated
 
 from ..support.errors import UserError
 from ..support.files import unused_path
+from ..support.shell import command_line
 from . import flags
 
 
@@ -14,8 +16,8 @@ def command(
     out: Path | None = None,
     players: Annotated[tuple[int, ...], flags.NUMBERS] = (4,),
     view: str | None = None,
-    reward: str = "win",
-    opening: str = "7D",
+    reward: str | None = None,
+    rule_flags: flags.RuleFlags = flags.NO_RULE_FLAGS,
     skip: str = "forced",
     illegal: str = "substitute",
 ) -> None:
@@ -34,9 +36,7 @@ def command(
     view
         contest or history; by default, the one that fits its input.
     reward
-        win, cards or pips.
-    opening
-        The seven that had to be laid first, or any.
+        win, cards, pips or places; by default, that of the rules.
     skip
         The turns that it was not asked about: nothing, passes or forced.
     illegal
@@ -49,9 +49,16 @@ def command(
         raise UserError(f"{out} already exists. Give --out the name of a new file.")
     if out and out.suffix in (".zip", ".py"):
         raise UserError(f"{out} would not be taken for a policy. End --out in .safetensors.")
-    options = {"players": players, "reward": reward, "opening": opening, "skip": skip}
+    options = {"players": players, "reward": reward, "rules": rule_flags.chosen(), "skip": skip}
     policy = import_zip(model, options | {"illegal": illegal} | ({"view": view} if view else {}))
     out = out or unused_path(model.with_suffix(".safetensors"))
     write_policy(policy, out)
     print(f"The policy is {out}.")
-    print(f"Next: sevens match {shlex.quote(str(out))} smarty smarty smarty --games 100000")
+    rule_words = [
+        word
+        for name, value in vars(rule_flags).items()
+        if value != getattr(flags.NO_RULE_FLAGS, name)
+        for word in (f"--{name}", value)
+    ]
+    lineup = [str(out), "smarty", "smarty", "smarty"]
+    print("Next:", command_line("sevens", "match", *lineup, "--games", "100000", *rule_words))

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from ..agents import Agent, load
-from ..agents.agent import Fault
-from ..agents.hosting.bot_commands import SHELL
+from ..agents.agent import Fault, Needs
+from ..agents.asking import ask
+from ..agents.hosting.bot_commands import SHELL, holds_a_bot
 from ..agents.hosting.programs import Answer, ProgramBot
 from ..agents.hosting.protocol import format_input, parse_input
 from ..agents.loading import MOVE_TIMEOUT, AgentLike
@@ -20,6 +21,7 @@ from ..rules.core import MAX_PLAYERS
 from ..rules.view_batch import Views, position_views
 from ..support.compiled import Ints
 from ..support.errors import UserError
+from ..support.limits import TABLES
 from .cases import LOOSE_FILES, POSITIONS, Case
 from .entries import check_fits_protocol
 from .positions import games_of_every_size
@@ -63,8 +65,9 @@ def check_bot(
     move_timeout: float = MOVE_TIMEOUT,
 ) -> BotReport:
     """Build a bot, and try it on set positions and in every seat of whole games."""
-    if games < 1:
+    if isinstance(games, int) and games < 1:
         raise UserError(f"The number of games must be at least 1, not {games}.")
+    games = TABLES.count("The number of games", games)
     dealt = games_of_every_size(games, seed)
     model = None if against is None else load(against, move_timeout=move_timeout)
     if model:
@@ -113,6 +116,9 @@ class _Examined(Agent):
         asked = zip(texts, views.rows["playable"].tolist(), strict=True)
         return np.array([self._ask(_on_one_line(text), text, cards) for text, cards in asked])
 
+    def _needs(self) -> Needs:
+        return Needs(guard=False)
+
     def try_case(self, case: Case, *, elsewhere: bool = False) -> None:
         self._ask(case.name, case.text, mask_of(case.playable.split()), elsewhere=elsewhere)
 
@@ -133,7 +139,8 @@ class _Examined(Agent):
         if not self._choices:
             return None
         positions = [parse_input(text) for text, _ in self._choices]
-        cards = model.act(position_views([p.hand for p in positions], [p.table for p in positions]))
+        views = position_views([p.hand for p in positions], [p.table for p in positions])
+        cards = ask(model, views)
         differences = [
             f"{_on_one_line(text)}: laid {CARDS[laid]}"
             + (f", not {CARDS[card]}" if card >= 0 else f", and {model.name} failed")
@@ -154,7 +161,7 @@ class _Examined(Agent):
 def _bot_folder(folder: Path) -> Path:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Name a bot's folder; unpack a zip first.")
-    if not ((folder / "bot.toml").exists() or (folder / "bot").exists()):
+    if not holds_a_bot(folder):
         raise UserError(
             f"{folder} holds neither a bot.toml nor an executable 'bot'. Add a bot.toml with lines "
             'like build = "g++ -O2 -o bot bot.cpp" and run = "./bot".'

@@ -2,10 +2,17 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from ..agents import Agent, load
+from ..agents.agent import check_knowledge
+from ..agents.hosting.protocol import check_holds
 from ..agents.loading import AgentLike
+from ..agents.policy import Policy
+from ..rules.decoding import LAYOUTS
+from ..rules.view_batch import Knowledge
 from ..support.errors import UserError, check_choice
+from ..support.spelling import option_set_to
 from .saving import save
 
 
@@ -18,49 +25,63 @@ def export(
     website: str = "",
     force: bool = False,
 ) -> list[Path]:
-    """Write a policy into the folder `out`, and return the files, the main one first.
+    """Write a policy or a MaskablePPO model into `out`, and return the files, the main one first.
 
     An earlier export there is replaced. Files that it did not write, or that have been edited
     since, are replaced only with `force`.
     """
-    # These need torch, which checking a bot does not.
-    from ..agents.policy import Policy
+    # Checking a bot and making a move need none of these.
     from .onnx_model import onnx_model
     from .sources import SOURCE_LANGUAGES, entry_files
     from .steps import describe
 
     check_choice("The language", lang, [*SOURCE_LANGUAGES, "onnx"])
-    policy = load(agent)
-    if not isinstance(policy, Policy):
-        raise UserError(
-            f"{policy.name} is not a trained policy, and only those can be exported. Name "
-            "champion, a run folder or a policy file."
-        )
-    check_fits_protocol(policy)
+    policy = _policy_of(agent)
     if policy.sample:
         raise UserError("An exported policy always plays greedily. Leave out the switch 'sample'.")
     if lang == "onnx":
         files = {"policy.onnx": onnx_model(policy, author, website)}
-    elif policy.architecture.kind == "custom":
-        raise UserError(
-            f"{policy.name} has a network of its own, which cannot be written as {lang} source. "
-            "Use --lang onnx, or train the symmetric network or an MLP."
-        )
     else:
+        check_fits_protocol(policy)
         files = entry_files(describe(policy), lang, author, website)
     return save(files, Path(out).expanduser(), force=force)
 
 
 def check_fits_protocol(agent: Agent) -> None:
     """Refuse a policy that was trained on more than input.txt holds."""
-    options = getattr(agent, "options", None)
-    if getattr(options, "view", "contest") != "contest":
+    if not isinstance(agent, Policy):
+        return
+    rules = agent.options.rules
+    check_holds(rules, f"As an entry, {agent.name}")
+    setting = ("finish", "first") if agent.options.view == "contest" else ("view", "contest")
+    cure = f"Use champion, or a policy trained with {option_set_to(*setting)}."
+    check_knowledge(agent, Knowledge.POSITION, cure)
+    if rules.opening != "7D":
         raise UserError(
-            f"{agent.name} needs the history of the game, which input.txt does not hold. "
-            "Use champion, or a policy trained with --view contest."
+            f"{agent.name} was trained with the opening '{rules.opening}', but input.txt always "
+            "stands for a game that opens with 7D. Train a policy with the opening 7D."
         )
-    if (opening := getattr(options, "opening", "7D")) != "7D":
-        raise UserError(
-            f"{agent.name} was trained with the opening '{opening}', but input.txt always stands "
-            "for a game that opens with 7D. Train a policy with the opening 7D."
-        )
+
+
+def _policy_of(agent: AgentLike) -> Policy:
+    loaded = load(agent)
+    if isinstance(loaded, Policy):
+        return loaded
+    if hasattr(getattr(agent, "policy", agent), "mlp_extractor"):
+        return _maskable_ppo_actor(agent)
+    raise UserError(
+        f"{loaded.name} is not a trained policy, and only those can be exported. Name champion, a "
+        "run folder or a policy file. `sevens distil` fits a policy to any agent."
+    )
+
+
+def _maskable_ppo_actor(model: Any) -> Policy:
+    """The layers by which a MaskablePPO model, or its policy, chooses."""
+    from torch import nn
+
+    actor = getattr(model, "policy", model)
+    if model is not actor and model.get_vec_normalize_env() is not None:
+        raise UserError("This model learns under VecNormalize, whose statistics no export holds.")
+    layers = (actor.pi_features_extractor, actor.mlp_extractor.policy_net, actor.action_net)
+    view, rules = LAYOUTS[actor.observation_space.shape[0]]
+    return Policy.from_module(nn.Sequential(*layers), view, rules=rules, name=type(model).__name__)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..agents import load
+from ..agents.asking import ask
 from ..agents.hosting.protocol import read_input
 from ..agents.loading import MOVE_TIMEOUT, AgentLike
 from ..rules.cards import CARDS, Card, cards_in, indices_in
@@ -23,7 +24,7 @@ def move(agent: AgentLike, folder: Path, seed: int = 0, move_timeout: float = MO
     check_fits_protocol(player)
     # With the seed alone, an agent that draws lots would draw the same one at every move.
     luck = abs(stream(seed, "move")) << 104 | position.hand << 52 | position.table
-    card = int(player.act(position_views([position.hand], [position.table], luck))[0])
+    card = int(ask(player, position_views([position.hand], [position.table], luck))[0])
     if card not in indices_in(position.playable):
         playable = " ".join(cards_in(position.playable))
         raise UserError(f"{player.name} did not choose one of the playable cards, {playable}.")

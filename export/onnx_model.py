@@ -1,77 +1,35 @@
-"""A policy as an ONNX model."""
+"""A policy as an ONNX model: its graph if it has one, and otherwise what torch makes of it."""
+
+from __future__ import annotations
 
 import copy
 import io
 import warnings
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from ..agents.policy import TIE, Policy
-from ..nets.features import ARM_STATES
-from ..nets.networks import NO_CARD, Flat, Network, Symmetric
-from ..rules.bits import ARM_LENGTH
+from ..nets.features import NO_ACTION
+from ..nets.recipe import Untraceable
 from ..rules.cards import ACTIONS, PASS
-from ..rules.observations import HAND, TABLE
+from ..rules.observations import observation_size
 from ..rules.view_batch import Views
 from ..support.errors import UserError
-from ..support.user_code import describe
+from ..support.user_code import error_line
+from .graphs import checked_graph
 from .positions import every_turn
 
+if TYPE_CHECKING:
+    import onnx
+
+    from .onnx_arrays import Array
+
 OPSET = 17
+# The oldest file format that has that opset, so that older runtimes open the model.
+_IR_VERSION = 8
 INPUTS = ("observation", "action_mask")
-
-
-class Greedy(nn.Module):
-    """Logits whose argmax is the greedy move: the network's scores, with that move's on top."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        assert isinstance(network, Symmetric | Flat)
-        self.scores = _EveryCard(network) if isinstance(network, Symmetric) else network.module
-
-    def forward(self, observation: Tensor, mask: Tensor) -> Tensor:
-        playable = mask[:, :PASS]
-        cards = torch.where(playable, self.scores(observation)[:, :PASS], NO_CARD)
-        passing = playable.float().amax(dim=1, keepdim=True) * NO_CARD
-        scores = torch.cat([cards, passing], dim=1)
-        best = scores.amax(dim=1, keepdim=True)
-        move = (scores >= best - TIE).float().argmax(dim=1, keepdim=True)
-        return torch.where(torch.arange(ACTIONS) == move, best + TIE, scores)
-
-
-class _EveryCard(nn.Module):
-    """The symmetric network from observations to [N, 52] scores, in operations that ONNX has.
-
-    A suit has only three scores: those of its low arm, its seven and its high arm.
-    """
-
-    def __init__(self, network: Symmetric) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, observation: Tensor) -> Tensor:
-        network = self.network
-        low, high = (network.arm(self._states(observation, side)) for side in (0, 1))
-        suits = network.suit(low + high).relu()  # [N, 4, width]
-        context = network.context(suits.sum(dim=1, keepdim=True)).relu()
-        own = torch.cat([low + low, low + high, high + high], dim=1)  # [N, 12, width]
-        hidden = network.card(torch.cat([own, suits.repeat(1, 3, 1)], dim=2))
-        hidden = (hidden + network.card_from_context(context)).relu()
-        scores: Tensor = network.score(network.head(hidden).relu()).flatten(1)
-        suit, rank = np.divmod(np.arange(PASS), 13)
-        return scores.index_select(1, torch.from_numpy(4 * (np.sign(rank - 6) + 1) + suit))
-
-    def _states(self, observation: Tensor, side: int) -> Tensor:
-        """[N, 4]: `features.arm_state` of each suit's low (0) or high (1) arm."""
-        states = observation.new_ones(1)
-        for distance in (0, *range(ARM_LENGTH, 0, -1)):
-            cards = torch.arange(6, 52, 13) + (distance if side else -distance)
-            held, laid = (observation.index_select(1, cards + part) for part in (HAND, TABLE))
-            states = torch.where(laid > 0, states, 2 * states + held)
-        return states.long() + side * self.network.sided * ARM_STATES
 
 
 def onnx_model(policy: Policy, author: str, website: str) -> bytes:
@@ -80,19 +38,21 @@ def onnx_model(policy: Policy, author: str, website: str) -> bytes:
         raise UserError("Exporting to ONNX needs two more packages: pip install onnx onnxruntime")
     import onnx
 
-    views = every_turn(10)
+    views = every_turn(10, rules=policy.options.rules)
     try:
-        model = onnx.load_from_string(_traced(policy.network, Views(views.rows[:7])))
-        model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = ACTIONS
+        model = _greedy_model(policy, views)
         credits = {"author": author, "website": website}
         texts = {key: text.encode(errors="replace").decode() for key, text in credits.items()}
         onnx.helper.set_model_props(model, {key: text for key, text in texts.items() if text})
         content: bytes = model.SerializeToString()
-        agreement = np.mean(_moves(content, views) == policy.act(views))
+        agreement = np.mean(_moves(content, _inputs(policy, views)) == policy.act(views))
+    except UserError:
+        raise
     except Exception as error:  # A user's own module may fail in any way.
+        cause = f"it uses {error}" if isinstance(error, Untraceable) else error_line(error, None)
         raise UserError(
-            f"The network of {policy.name} cannot be written as ONNX "
-            f"({describe(error, None)[:200]}). Build it from operations that ONNX has."
+            f"The network of {policy.name} cannot be written as ONNX ({cause[:200]}). "
+            "Build it from operations that ONNX has."
         ) from error
     if agreement < 0.99:  # Rounding may move a rare score across the edge of a tie.
         raise UserError(
@@ -102,30 +62,83 @@ def onnx_model(policy: Policy, author: str, website: str) -> bytes:
     return content
 
 
-def _traced(network: Network, example: Views) -> bytes:
+def _greedy_model(policy: Policy, examples: Views) -> onnx.ModelProto:
+    from onnx import TensorProto, helper
+
+    from .onnx_arrays import Array
+    from .onnx_features import Observed
+    from .onnx_graph import logits_of
+
+    view, rules = policy.options.view, policy.options.rules
+    try:
+        graph = checked_graph(policy)
+    except Untraceable:
+        model = _exported_by_torch(policy, examples[:7].observations(view, rules))
+        logits = Array(model.graph, model.graph.output[0].name)
+    else:
+        model = helper.make_model(
+            helper.make_graph([], "sevens", [], []),
+            ir_version=_IR_VERSION,
+            opset_imports=[helper.make_opsetid("", OPSET)],
+        )
+        logits = logits_of(graph, Observed(Array(model.graph, INPUTS[0]), view, rules))
+    greedy = _greedy(logits, Array(model.graph, INPUTS[1]).floats(), rules.passes is None)
+    model.graph.node.append(helper.make_node("Identity", [greedy.name], ["logits"]))
+
+    port = helper.make_tensor_value_info
+    del model.graph.input[:], model.graph.output[:]
+    model.graph.input.append(
+        port(INPUTS[0], TensorProto.FLOAT, ["N", observation_size(view, rules)])
+    )
+    model.graph.input.append(port(INPUTS[1], TensorProto.BOOL, ["N", ACTIONS]))
+    model.graph.output.append(port("logits", TensorProto.FLOAT, ["N", ACTIONS]))
+    return model
+
+
+def _greedy(logits: Array, legal: Array, forced_play: bool) -> Array:
+    """Logits whose argmax is the greedy move: the network's scores, with that move's on top."""
+    from .onnx_arrays import joined
+
+    def where(flags: Array, these: Array, others: Array | float) -> Array:
+        return flags.node("Greater", 0).node("Where", these, others)
+
+    scores = where(legal, logits, NO_ACTION)
+    if forced_play:  # The pass is then all that is left, whatever the network makes of it.
+        cards = np.arange(PASS)
+        scores = joined([scores.take(cards), legal.take(cards).max(1).expand() * NO_ACTION])
+    best = scores.max(1).expand()
+    move = (1 - (scores < best - TIE)).node("ArgMax", axis=1).floats()
+    return where(move.equals(np.arange(ACTIONS)), best + TIE, scores)
+
+
+def _exported_by_torch(policy: Policy, examples: np.ndarray) -> onnx.ModelProto:
+    import onnx
+    import torch
+
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # The result is checked instead.
         torch.onnx.export(
-            Greedy(copy.deepcopy(network).cpu()).eval(),
-            tuple(torch.from_numpy(array) for array in _inputs(example).values()),
+            copy.deepcopy(policy.network.get_submodule("module")).cpu().eval(),
+            (torch.from_numpy(examples),),
             buffer,  # type: ignore[arg-type]
-            input_names=list(INPUTS),
-            output_names=["logits"],
-            dynamic_axes={name: {0: "N"} for name in (*INPUTS, "logits")},
+            input_names=[INPUTS[0]],
+            output_names=["scores"],
+            dynamic_axes={name: {0: "N"} for name in (INPUTS[0], "scores")},
             opset_version=OPSET,
             dynamo=False,
         )
-    return buffer.getvalue()
+    return onnx.load_from_string(buffer.getvalue())
 
 
-def _moves(model: bytes, views: Views) -> np.ndarray:
+def _moves(model: bytes, inputs: dict[str, np.ndarray]) -> np.ndarray:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, 1
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    return np.asarray(session.run(None, _inputs(views))[0].argmax(axis=1))
+    return np.asarray(session.run(None, inputs)[0].argmax(axis=1))
 
 
-def _inputs(views: Views) -> dict[str, np.ndarray]:
-    return dict(zip(INPUTS, (views.observations(), views.action_masks() != 0), strict=True))
+def _inputs(policy: Policy, views: Views) -> dict[str, np.ndarray]:
+    observations = views.observations(policy.options.view, policy.options.rules)
+    return dict(zip(INPUTS, (observations, views.action_masks() != 0), strict=True))

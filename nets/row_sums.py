@@ -15,6 +15,8 @@ def sum_rows(table: Tensor, rows: Tensor) -> Tensor:
     if table.is_cpu and table.requires_grad and torch.is_grad_enabled():
         sums: Tensor = _SumRows.apply(table, rows)  # type: ignore[no-untyped-call]
         return sums
+    if not (table.is_cpu or table.is_cuda):  # Other devices may lack a kernel for the bag.
+        return table[rows].sum(dim=1)
     return embedding_bag(rows, table, mode="sum")
 
 

@@ -176,7 +176,7 @@ def _sided(policy: Policy) -> Policy:
     architecture, weights = replace(policy.architecture, sided=True), policy.network.state_dict()
     network = build_network(architecture, policy.options.view)
     network.load_state_dict(weights | {"arm.weight": weights["arm.weight"].repeat(2, 1)})
-    return replace(policy, network=network, architecture=architecture)
+    return Policy(network, architecture, policy.options)
 
 
 def _fitted(settings: Settings, architecture: Architecture) -> Settings:

@@ -1,7 +1,7 @@
 """Who sits beside the learner: itself, its past snapshots, and fixed agents."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +68,7 @@ class Opponents:
     def add_snapshot(self, learner: Policy, steps: int) -> Snapshot:
         """Freeze a copy of the learner into the pool, in place of the oldest if it is full."""
         network = copy.deepcopy(learner.network).eval().requires_grad_(False)
-        snapshot = Snapshot(replace(learner, network=network, sample=False), steps)
+        snapshot = Snapshot(Policy(network, learner.architecture, learner.options), steps)
         self.pool = [*self.pool, snapshot][-self._settings.pool_size :]
         return snapshot
 

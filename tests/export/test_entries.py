@@ -92,7 +92,7 @@ def test_the_stored_sample_of_a_record_still_vouches_for_its_files(sevens, files
     assert sevens("export", "one.safetensors", "--out", ".").status == 0
 
 
-@pytest.mark.parametrize("lang", [*PROJECTS, "onnx"])
+@pytest.mark.parametrize("lang", PROJECTS)
 @pytest.mark.parametrize(
     ("options", "cause"), [({"view": "history"}, "--view contest"), ({"opening": "any"}, "'any'")]
 )

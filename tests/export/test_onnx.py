@@ -90,5 +90,5 @@ def test_a_network_that_does_not_survive_the_export_is_refused(name, message, tm
 
 
 def test_a_users_own_network_is_refused_in_a_source_language(tmp_path):
-    with pytest.raises(UserError, match="--lang onnx"):
+    with pytest.raises(UserError, match="lang='onnx'"):
         export(custom(tmp_path, "Convolutional"), "cpp", tmp_path / "out")

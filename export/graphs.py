@@ -1,0 +1,29 @@
+"""A policy's graph, once it has been seen to score as the policy's torch module does."""
+
+import numpy as np
+
+from ..agents.policy import Policy
+from ..nets.features import PADDING, legal_actions
+from ..nets.graph import Graph
+from ..nets.runtime import Runtime
+from ..support.errors import UserError
+from .positions import every_turn
+
+
+def checked_graph(policy: Policy) -> Graph:
+    """The graph to export. Raises `Untraceable` for a user's module that has none."""
+    graph = policy.model.traced().graph()
+    assert graph is not None
+    views = every_turn(10, rules=policy.options.rules)
+    actions = legal_actions(views.rows)
+    legal = actions != PADDING
+    expected = policy.model.torch_scores(views, actions)[legal]
+    if not np.isfinite(expected).all():
+        raise UserError(f"{policy.name} gives scores that are not finite. Train it again.")
+    found = Runtime(graph).scores(views.rows, actions)[legal]
+    if not np.allclose(found, expected, rtol=1e-3, atol=1e-4 * (1 + np.median(np.abs(expected)))):
+        raise UserError(
+            f"The graph of {policy.name} does not score as its torch module does, so it was not "
+            "exported. The module's forward must depend on its input and its weights alone."
+        )
+    return graph

@@ -1,0 +1,87 @@
+"""The parts of a torch module, described without torch, so that their shapes cost nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Shapes = dict[str, tuple[int, ...]]
+
+# The activations of an MLP, and their classes in `torch.nn`.
+MLP_ACTIVATIONS = {"relu": "ReLU", "tanh": "Tanh"}
+
+
+class Layer(Protocol):
+    """A part of a network."""
+
+    def shapes(self) -> Shapes:
+        """The shapes in the part's `state_dict`, in its order."""
+
+    def build(self) -> nn.Module:
+        """The part, with fresh weights."""
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A `torch.nn.Linear`."""
+
+    inputs: int
+    outputs: int
+    bias: bool = True
+
+    def shapes(self) -> Shapes:
+        shapes: Shapes = {"weight": (self.outputs, self.inputs)}
+        return shapes | ({"bias": (self.outputs,)} if self.bias else {})
+
+    def build(self) -> nn.Module:
+        from torch import nn
+
+        return nn.Linear(self.inputs, self.outputs, self.bias)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A `torch.nn.Embedding`."""
+
+    rows: int
+    width: int
+    deviation: float
+    """The standard deviation of its first weights."""
+
+    def shapes(self) -> Shapes:
+        return {"weight": (self.rows, self.width)}
+
+    def build(self) -> nn.Module:
+        from torch import nn
+
+        return nn.Embedding(self.rows, self.width)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A `torch.nn.Sequential` of linear layers from each size to the next, and activations."""
+
+    sizes: tuple[int, ...]
+    activation: str
+
+    def linears(self) -> dict[int, Linear]:
+        """The linear layers, by their places. Activations take the places between."""
+        return {2 * n: Linear(*ends) for n, ends in enumerate(pairwise(self.sizes))}
+
+    def shapes(self) -> Shapes:
+        return {
+            f"{place}.{part}": shape
+            for place, linear in self.linears().items()
+            for part, shape in linear.shapes().items()
+        }
+
+    def build(self) -> nn.Module:
+        from torch import nn
+
+        activation = getattr(nn, MLP_ACTIVATIONS[self.activation])
+        parts = [part for each in self.linears().values() for part in (each.build(), activation())]
+        return nn.Sequential(*parts[:-1])
