@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from ..nets import tensor_files
 from ..nets.architecture import Architecture
 from ..nets.kinds import kind_of
 from ..nets.model import Model
+from ..nets.recipe import Untraceable
 from ..rules.options import ENV_VERSION, Options
 from ..support.errors import UserError
 from ..support.files import read_bytes, read_limited, write_atomically
@@ -18,13 +20,15 @@ from .policy import Policy
 if TYPE_CHECKING:
     from torch import Tensor
 
-POLICY_VERSION = 1
+POLICY_VERSION = 2
 _USERS_KINDS = ("custom", "traced")
 
 
 def write_policy(policy: Policy, path: Path) -> None:
-    """Save a policy. The same one gives the same bytes."""
+    """Save a policy, traced if its module is the user's own. The same one gives the same bytes."""
     model = policy.model
+    with suppress(Untraceable):
+        model = model.traced()
     description = {
         "version": POLICY_VERSION,
         "env_version": ENV_VERSION,

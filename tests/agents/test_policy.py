@@ -77,7 +77,7 @@ def test_the_fast_gradient_of_a_lookup_is_torchs():
         (lambda data: data[:-10], "damaged"),
         (lambda data: b"", "damaged"),
         (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
-        (lambda data: data.replace(rb"\"version\": 1", rb"\"version\": 2"), "Upgrade"),
+        (lambda data: data.replace(rb"\"version\": 2", rb"\"version\": 3"), "Upgrade"),
         (lambda data: data.replace(rb"env_version\": 0", rb"env_version\": 1"), "Upgrade"),
         (lambda data: data.replace(rb"hidden\": [16]", rb"hidden\": [17]"), "do not fit"),
     ],
@@ -105,3 +105,11 @@ def test_a_champion_is_small_strong_and_beside_its_settings(name):
     made_with = Settings(**champion.training["settings"])
     assert Settings.from_toml(file.with_suffix(".toml")) == made_with
     assert match([champion, "smarty", "smarty", "smarty"], 40_000).players[0].low > 0.27
+
+
+@pytest.mark.parametrize(("name", "rules"), [("shichinarabe",) * 2, ("traced", "contest")])
+def test_policy_files_of_version_2_play_as_they_did(name, rules):
+    moves = json.loads((SAMPLES / "policy-v2/moves.json").read_text())[name]
+    policy = load(SAMPLES / f"policy-v2/{name}.safetensors")
+    assert str(policy.options.rules) == rules
+    assert policy.act(real_views(100, rules=rules)).tolist() == moves
