@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from itertools import count
 
 from ..agents.agent import Agent, Fault
-from ..agents.loading import AgentLike, load, parse_name, renamed
+from ..agents.loading import BUILT_IN, AgentLike, load, parse_name, renamed
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ..support.compiled import Ints
 from ..support.errors import UserError
 from ..support.spelling import spelled
+from ..support.user_code import names_code
 
 
 def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:
@@ -48,10 +49,9 @@ def expand(agent: AgentLike) -> list[AgentLike]:
         return [agent]
     pattern, switches = re.findall(r"(.*?)((?:,sample|,network=[^,]*)*)$", name, re.DOTALL)[0]
     paths = glob.glob(os.path.expanduser(pattern), recursive=True)  # noqa: PTH111, PTH207
-    # A star before an equals sign may be part of a label, as in "A*=smarty".
-    if not paths and "*" in pattern.rpartition("=")[2] and not _names_a_file(name):
-        labelled = " A glob takes no label." if "=" in pattern else ""
-        raise UserError(f"Nothing matches {pattern}. Check the path.{labelled}")
+    if not paths and re.search(r"[*?]", pattern) and not _names_an_agent(name):
+        cure = "Check the path, and give a glob no label." if "=" in pattern else "Check the path."
+        raise UserError(f"Nothing matches {pattern}. {cure}")
     paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
     return [path + switches for path in paths] or [agent]
 
@@ -65,5 +65,8 @@ def _alike(one: Agent, other: Agent) -> bool:
     return one is other or (one.fingerprint() or one) == other.fingerprint()
 
 
-def _names_a_file(name: str) -> bool:
-    return os.path.exists(parse_name(name)[1])  # noqa: PTH110 - never raises.
+def _names_an_agent(name: str) -> bool:
+    """Whether it is no glob after all, like the labelled "A*=smarty"."""
+    target = parse_name(name)[1]
+    file = target.rpartition(":")[0] if names_code(target) else target
+    return target in BUILT_IN or os.path.exists(os.path.expanduser(file))  # noqa: PTH110, PTH111

@@ -146,8 +146,8 @@ def test_a_glob_may_have_an_equals_sign_in_its_folder(sevens):
     result = json.loads(sevens("league", "lr=0.1/*", "A*=smarty", "--games", 1, "--json").out)
     names = {"lr=0.1/a.safetensors", "lr=0.1/b.safetensors", "A*"}
     assert {row["agent"] for row in result["standings"]} == names
-    assert sevens("league", "lr=0.1/*.zip", "smarty").refused("Nothing matches lr=0.1/*.zip")
-    assert sevens("league", "lr=*/c", "smarty").refused("Nothing matches lr=*/c")
+    for glob in ("lr=0.1/*.zip", "lr=*/c", "l*=0.1/c", "lr=0.1/?"):
+        assert sevens("league", glob, "smarty").refused(f"Nothing matches {glob}")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
