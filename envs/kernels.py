@@ -7,6 +7,7 @@ from ..rules.cards import ACTIONS, PASS
 from ..rules.core import NO_WINNER, PASS_BIT, legal_actions
 from ..rules.engine import GAME, play
 from ..rules.observations import LAID_BY, write_legal, write_observation, write_position
+from ..rules.prefetch import prefetch_ahead
 from ..rules.view_batch import VIEW, look
 from ..support.compiled import Flags, Floats, Ints, Row, Rows, inlined, kernel, unchecked
 from .spaces import Masks
@@ -44,6 +45,7 @@ def observe_rows(games: Rows, rows: Ints, seats: Ints, observations: Floats, mas
     """Write the observation of each of `rows`, and its mask into zeros. `seats` is by game."""
     scratch = np.empty(1, VIEW)
     for i in range(len(rows)):
+        prefetch_ahead(games, rows, i)
         game, seat = games[rows[i]], seats[rows[i]]
         if observations.shape[1] == LAID_BY:
             write_position(game.hands[seat] & ~game.table, game.table, observations[i])
@@ -53,10 +55,11 @@ def observe_rows(games: Rows, rows: Ints, seats: Ints, observations: Floats, mas
 
 
 @kernel
-def play_rows(games: Rows, actions: Ints, paid: Flags, illegal: Flags) -> None:
-    """Take a turn in each game that has not paid, and flag the moves that were illegal."""
-    for row in range(len(games)):
-        illegal[row] = not paid[row] and _play(games[row], actions[row])
+def play_rows(games: Rows, rows: Ints, actions: Ints, illegal: Flags) -> None:
+    """Take a turn in each of `rows`, and flag the illegal ones. The other arrays are by game."""
+    for i in range(len(rows)):
+        prefetch_ahead(games, rows, i)
+        illegal[rows[i]] = _play(games[rows[i]], actions[rows[i]])
 
 
 @kernel

@@ -86,10 +86,11 @@ class Tables:
         """Make the caller's moves, and play on to its next. A table that has paid deals anew."""
         self.require_start()
         moves, live = as_actions(actions, len(self.rows)), ~self.paid
+        live_rows = live.nonzero()[0]
         if self.options.illegal == "raise":
-            self.refuse_illegal(self.rows[live], moves[live])
-        illegal = np.empty(len(moves), np.bool_)
-        play_rows(self.games.state, moves, self.paid, illegal)
+            self.refuse_illegal(live_rows, moves[live_rows])
+        illegal = np.zeros(len(moves), np.bool_)
+        play_rows(self.games.state, live_rows, moves, illegal)
         if len(idle := self.paid.nonzero()[0]):
             self._deal(idle, None, ANY_GAME)
         self.seating.run(self.rows)
