@@ -17,8 +17,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from sevens.train import Settings, train
-from sevens.train.recorder import Status
+from sevens.train import Settings, Status, train
 from sevens.train.settings import DEFAULT_SECONDS
 
 ROUNDS = 3

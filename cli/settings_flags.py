@@ -1,15 +1,17 @@
 """Every training setting as a flag, laid over a TOML file."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
-from pathlib import Path
-from typing import Annotated, Any, get_origin
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from cyclopts import Group, Parameter
 from docstring_parser import parse_from_object
 
-from ..train.settings import Settings
+from ..rules.variants import RULE_OPTIONS
+from ..train.settings import Settings, read_config
 from .flags import whole_numbers
 
 # The field that each section of the help starts with.
@@ -18,21 +20,24 @@ _SECTIONS = {
     "players": "The game",
     "opponents": "Opponents",
     "network": "Networks",
-    "advantages": "PPO",
+    "algorithm": "Learning",
     "eval_opponents": "Measuring and saving",
 }
-_FLAG_TYPES: dict[str, Any] = {"opponents": tuple[str, ...], "reward": str}
+_FLAG_TYPES: dict[str, Any] = {
+    "opponents": tuple[str, ...],
+    **dict.fromkeys(("reward", "rules", "passes", "network"), str),
+}
 
 
 def with_settings_flags(
-    *, defaults: Settings | None = None, without: tuple[str, ...] = ()
+    *, defaults: Mapping[str, Any] | None = None, without: Collection[str] = ()
 ) -> Callable[[Any], Any]:
     """Give a command, which takes `**flags`, one flag a setting. It gets only those given."""
 
     def add_flags(command: Any) -> Any:
         signature = inspect.signature(command)
         own = [each for each in signature.parameters.values() if each.name != "flags"]
-        flags = [flag for flag in _flags(defaults or Settings()) if flag.name not in without]
+        flags = [flag for flag in _flags(defaults or {}) if flag.name not in without]
         command.__signature__ = signature.replace(parameters=[*own, *flags])
         command.__annotations__ |= {flag.name: flag.annotation for flag in flags}
         return command
@@ -40,20 +45,38 @@ def with_settings_flags(
     return add_flags
 
 
-def settings_from(config: Path | None, flags: Mapping[str, Any]) -> Settings:
+def settings_from(config: str | None, flags: Mapping[str, Any]) -> Settings:
     """The defaults, changed by the file, changed by the flags."""
     return (Settings.from_toml(config) if config else Settings()).changed(flags)
 
 
-def _flags(defaults: Settings) -> list[inspect.Parameter]:
-    helps = {each.arg_name: each.description for each in parse_from_object(Settings).params}
+def changes_from(config: str | None, flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that the file and the flags name, for a command with defaults of its own."""
+    changes = {
+        key.replace("-", "_"): v for key, v in (read_config(config) if config else {}).items()
+    }
+    if flags.keys() & {"seconds", "steps"}:
+        changes |= {"seconds": None, "steps": None}
+    if config and "rules" in flags:  # Just as in `settings_from`, the file's preset gives way.
+        settings = settings_from(config, flags)
+        changes |= {name: getattr(settings, name) for name in (*RULE_OPTIONS, "reward")}
+    return changes | dict(flags)
+
+
+@cache
+def _helps() -> dict[str, str]:
+    return {each.arg_name: each.description or "" for each in parse_from_object(Settings).params}
+
+
+def _flags(defaults: Mapping[str, Any]) -> list[inspect.Parameter]:
     flags, group = [], Group("")
     for place, field in enumerate(fields(Settings)):
         if field.name in _SECTIONS:
             group = Group(_SECTIONS[field.name], sort_key=place)
-        kind = _FLAG_TYPES.get(field.name, field.type)
+        kind = _FLAG_TYPES.get(field.name) or _unconstrained(field.type)
+        usual = field.default_factory() if callable(field.default_factory) else field.default
         flag = Parameter(
-            help=f"{helps[field.name]}{_shown(getattr(defaults, field.name))}",
+            help=f"{_helps()[field.name]}{_shown(defaults.get(field.name, usual))}",
             group=group,
             show_default=False,
             consume_multiple=get_origin(kind) is tuple,
@@ -65,10 +88,20 @@ def _flags(defaults: Settings) -> list[inspect.Parameter]:
                 field.name,
                 inspect.Parameter.KEYWORD_ONLY,
                 default=None,
-                annotation=Annotated[kind, flag],
+                annotation=Annotated[kind | None, flag],
             )
         )
     return flags
+
+
+def _unconstrained(annotation: Any) -> Any:
+    """The type that a flag's text is parsed as. `Settings` checks the rest, in its own words."""
+    origin = get_origin(annotation)
+    if origin is Literal:
+        return str
+    if origin in (Annotated, Union, UnionType):
+        return _unconstrained(get_args(annotation)[0])
+    return annotation
 
 
 def _shown(default: Any) -> str:

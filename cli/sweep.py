@@ -1,25 +1,28 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..support.files import unused_path
 from . import tables
 from .output import advice_on_ctrl_c, print_json
 from .settings_flags import settings_from, with_settings_flags
 
+if TYPE_CHECKING:
+    from ..train.experiments.sweeps import SweepResult
+
 
 @with_settings_flags()
 def command(
     *grid: str,
     out: Path | None = None,
-    config: Path | None = None,
+    config: str | None = None,
     seeds: int = 3,
     jobs: int | None = None,
     final_games: int = 100_000,
     json: bool = False,
     **flags: Any,
-) -> None:
+) -> int:
     """Train a grid of settings on several seeds, and say which differ beyond luck.
 
     Parameters
@@ -29,7 +32,7 @@ def command(
     out
         The sweep's folder; by default the next free runs/sweep. Give it again to go on.
     config
-        A TOML file of the settings that all runs share. Flags win over it.
+        A TOML file of the settings that all runs share, or a shipped one's name. Flags win over it.
     seeds
         Runs for each combination.
     jobs
@@ -45,15 +48,23 @@ def command(
     out = out or unused_path(Path("runs/sweep"))
     with advice_on_ctrl_c(out):
         result = sweep(
-            *(base, parse_grid(grid), out),
+            base,
+            parse_grid(grid),
+            out,
             seeds=seeds,
             jobs=jobs,
             games=final_games,
             progress=lambda line: print(line, file=sys.stderr),
         )
     if json:
-        return print_json(asdict(result))
-    table = tables.table("Settings", "Wins", "95% over seeds", "Seeds", "Beside the best")
+        print_json(asdict(result))
+    else:
+        _show(result, out)
+    return 1 if result.failed else 0
+
+
+def _show(result: "SweepResult", out: Path) -> None:
+    table = tables.table("Settings", "Wins", "95% interval", "Seeds", "Beside the best")
     for place, cell in enumerate(result.cells):
         table.add_row(
             cell.settings,
@@ -68,6 +79,7 @@ def command(
         table,
         f"Each played {result.games:,} shared games among {result.rival}, "
         f"at a table of {result.players}.",
+        "Intervals allow for the luck of both the seeds and the deals.",
         *(f"{label} is left out: a run stopped." for label in result.failed),
         f"On fresh deals the first row wins {result.best_on_fresh_deals:.2%}.",
         f"The plot is {out / 'sweep.png'}.",

@@ -1,54 +1,72 @@
-import os
-import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..support.errors import UserError
 from ..support.files import unused_path
+from ..support.shell import command_line
 from ..train import launch
 from ..train.run_folder import RunFolder
-from ..train.settings import agent_name
+from ..train.settings import Settings, agent_name, rules_of
+from ..train.status import Watcher
 from .settings_flags import settings_from, with_settings_flags
 from .training_display import training_display
 
 
 @with_settings_flags()
 def command(
-    *, out: Path | None = None, config: Path | None = None, resume: Path | None = None, **flags: Any
+    *, out: Path | None = None, config: str | None = None, resume: Path | None = None, **flags: Any
 ) -> int:
-    """Train a policy with PPO, against itself and other agents.
+    """Train a policy by playing against itself and other agents.
 
     Parameters
     ----------
     out
         The new run folder; by default the next free runs/train.
     config
-        A TOML file of settings. Flags win over it.
+        A TOML file of settings, or a shipped one's name, such as champion. Flags win over it.
     resume
         A run folder to finish, or to extend to a new total of --steps or --seconds.
     """
     if resume and (out or config):
         raise UserError("--resume uses the run's own folder and settings. Drop --out and --config.")
     folder = resume or out or unused_path(launch.DEFAULT_OUT)
-    settings = settings_from(config, flags)
-    quoted = shlex.quote(str(folder))
-    leads = os.environ.get("RANK", "0") == "0"
+    if resume:
+        return run_and_advise(folder, lambda show: launch.resume(folder, progress=show, **flags))
+    # Under torchrun, only the leader's machine need have the file.
+    settings = settings_from(config if _leads() else None, flags)
+    return run_and_advise(folder, lambda show: launch.train(settings, folder, progress=show))
+
+
+def run_and_advise(folder: Path, run: Callable[[Watcher], object]) -> int:
+    """Train with a display, then say what to do next. Returns the exit status."""
     try:
         with training_display() as show:
-            if resume:
-                launch.resume(folder, progress=show, **flags)
-            else:
-                launch.train(settings, folder, progress=show)
+            run(show)
     except KeyboardInterrupt:
-        if not (leads and (folder / "settings.toml").exists()):
+        if not (_leads() and RunFolder(folder).settings.exists()):
             raise
-        print(f"Stopped. To go on: sevens train --resume {quoted}", file=sys.stderr)
+        again = command_line("sevens", "train", "--resume", folder)
+        print(f"Stopped. To go on: {again}", file=sys.stderr)
         if RunFolder(folder).policy.exists():
             print("Until then, the run's policy is the one from before.", file=sys.stderr)
         return 130
-    if leads:
-        print(f"The policy is {folder / 'policy.safetensors'}.")
-        agent = shlex.quote(agent_name(folder, RunFolder(folder).read_settings()))
-        print(f"Next: sevens match {agent} smarty smarty smarty --games 100000")
+    if _leads():
+        settings = RunFolder(folder).read_settings()
+        match = ["match", agent_name(folder, settings), *["smarty"] * 3, *_rule_flags(settings)]
+        print(f"The policy is {RunFolder(folder).policy}.")
+        print("Next:", command_line("sevens", *match, "--games", "100000"))
     return 0
+
+
+def _leads() -> bool:
+    from ..train.ranks import torchrun_rank
+
+    return not torchrun_rank()
+
+
+def _rule_flags(settings: Settings) -> list[str]:
+    preset, *options = str(rules_of(settings)).split(", ")
+    words = [word for option in options for word in f"--{option}".split()]
+    return words if preset == "contest" else ["--rules", preset, *words]

@@ -1,20 +1,15 @@
 """The live display of a training run."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from ..train.status import Status, Watcher
 from .output import console
-
-if TYPE_CHECKING:
-    from ..train.recorder import Status
 
 
 @contextmanager
-def training_display() -> Iterator[Callable[[Status], None]]:
-    """On standard error: a line for each measurement and, on a terminal, a bar below them."""
+def training_display() -> Iterator[Watcher]:
+    """On standard error: a line for each evaluation and, on a terminal, a bar below them."""
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
     from rich.progress import TimeRemainingColumn as TimeLeft
 
@@ -32,6 +27,7 @@ def training_display() -> Iterator[Callable[[Status], None]]:
                 shown = status.win_rates
                 rates = "; ".join(
                     f"{result.win_rate:5.1%} ({result.low:.1%} to {result.high:.1%}) among {name}"
+                    + (f", mean place {result.mean_place:.2f}" if result.mean_place else "")
                     for name, result in status.win_rates.items()
                 )
                 line = f"{status.seconds:5.0f} s {status.steps:>12,} steps  wins {rates}"

@@ -1,6 +1,7 @@
-"""PPO self-play. Importing this package loads no torch; calling its functions does."""
+"""Training a policy. Importing this package loads no torch; an algorithm that needs it does."""
 
 from .launch import resume, train
 from .settings import Settings
+from .status import Status, StopTraining
 
-__all__ = ["Settings", "resume", "train"]
+__all__ = ["Settings", "Status", "StopTraining", "resume", "train"]

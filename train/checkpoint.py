@@ -2,60 +2,72 @@
 
 from dataclasses import asdict
 from pathlib import Path
-
-from torch import Tensor
+from typing import Any
 
 from ..agents.policy_file import parse_tensors, tensor_bytes
 from ..nets.networks import Architecture
 from ..support.errors import UserError
-from .learner import Learner, Progress
+from ..support.spelling import option
+from .algorithms.algorithm import Arrays
+from .learner import Counters, Learner
+from .opponents import weights_of
 from .settings import Settings
 
 CHECKPOINT_VERSION = 1
 
 
 def checkpoint_bytes(learner: Learner) -> bytes:
-    """The networks, the optimizer, the pool and the progress.
+    """The algorithm's state, the pool and the counters.
 
-    No generator is saved: every draw follows from the seed and the progress.
+    No generator is saved: every draw follows from the seed and the counters.
     """
-    parts = {"learner": learner.ppo.policy.state_dict()}
-    for index, state in learner.ppo.policy.optimizer.state_dict()["state"].items():
-        parts[f"adam{index}"] = state
+    arrays = dict(learner.algorithm.state_dict())
     for index, snapshot in enumerate(learner.opponents.pool):
-        parts[f"pool{index}"] = snapshot.policy.network.state_dict()
+        weights = weights_of(snapshot.policy)
+        arrays |= {f"pool{index}/{name}": array for name, array in weights.items()}
     description = {
         "version": CHECKPOINT_VERSION,
         "architecture": asdict(learner.policy.architecture),
-        "progress": asdict(learner.progress),
+        "progress": asdict(learner.counters),
         "pool": [[each.steps, each.wins, each.losses] for each in learner.opponents.pool],
     }
-    tensors = {f"{part}/{name}": t for part, state in parts.items() for name, t in state.items()}
-    return tensor_bytes(tensors, description)
+    import torch
+
+    return tensor_bytes({k: torch.tensor(v) for k, v in arrays.items()}, description)
 
 
-def restore(settings: Settings, data: bytes, path: Path) -> Learner:
-    """The learner that `checkpoint_bytes` saved."""
-    tensors, description = parse_tensors(data, path, "checkpoint", CHECKPOINT_VERSION)
-    parts: dict[str, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
-        part, _, name = key.partition("/")
-        parts.setdefault(part, {})[name] = tensor.clone()
-    if "learner" not in parts:
-        raise UserError(f"{path} is not a checkpoint. Start a new run from it with --init.")
-    learner = Learner(settings, Architecture.from_json(description["architecture"]))
-    learner.progress = Progress(**description["progress"])
+def restore(settings: Settings, data: bytes, path: Path, origin: Path) -> Learner:
+    """The learner that `checkpoint_bytes` saved. Relative paths count from `origin`."""
+    arrays, description = _parse(data, path)
+    learner = Learner(settings, Architecture.from_json(description["architecture"]), None, origin)
     try:
-        learner.ppo.policy.load_state_dict(parts["learner"])
-    except RuntimeError as error:
+        learner.counters = Counters(**description["progress"])
+        for index, (steps, wins, losses) in enumerate(description["pool"]):
+            weights = _take_out(arrays, f"pool{index}/")
+            snapshot = learner.opponents.add_snapshot(learner.policy, steps, weights)
+            snapshot.wins, snapshot.losses = wins, losses
+        learner.algorithm.load_state_dict(arrays)
+    except (ValueError, LookupError, TypeError, RuntimeError) as error:
         raise UserError(f"{path} does not fit the run's settings. Undo changes to them.") from error
-    optimizer = learner.ppo.policy.optimizer
-    moments = {int(part[4:]): state for part, state in parts.items() if part.startswith("adam")}
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-    for index, (steps, wins, losses) in enumerate(description["pool"]):
-        snapshot = learner.opponents.add_snapshot(learner.policy, steps)
-        snapshot.policy.network.load_state_dict(parts[f"pool{index}"])
-        snapshot.wins, snapshot.losses = wins, losses
     if learner.opponents.uses_pool and not learner.opponents.pool:
-        learner.opponents.add_snapshot(learner.policy, learner.progress.steps)
+        learner.opponents.add_snapshot(learner.policy, learner.counters.steps)
     return learner
+
+
+def saved_updates(data: bytes, path: Path) -> int:
+    """How many updates a checkpoint holds."""
+    return int(_parse(data, path)[1]["progress"]["updates"])
+
+
+def _parse(data: bytes, path: Path) -> tuple[Arrays, dict[str, Any]]:
+    arrays, description = parse_tensors(data, path, "checkpoint", CHECKPOINT_VERSION)
+    if not description.keys() >= {"architecture", "progress", "pool"}:
+        raise UserError(
+            f"{path} is not a checkpoint. Start a new run from it with {option('init')}."
+        )
+    return {k: v.numpy() for k, v in arrays.items()}, description
+
+
+def _take_out(arrays: Arrays, prefix: str) -> Arrays:
+    keys = [key for key in arrays if key.startswith(prefix)]
+    return {key.removeprefix(prefix): arrays.pop(key) for key in keys}

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..agents.agent import Agent
 from ..agents.policy import sample_slots
-from ..agents.seating import CALLER, Seating
+from ..agents.seating import Seating
 from ..nets.features import playable_cards
 from ..nets.networks import Network
 from ..rules.game_batch import Games
@@ -36,9 +36,9 @@ class Rollout:
     inputs: Tensor
     """[N, features]: what the network was given."""
     cards: Ints
-    """[N, 8]: the playable cards, padded with PASS."""
+    """[N, slots]: the legal actions, filled up with PADDING."""
     log_probs: Floats
-    """[N, 8]: how likely each was to be laid."""
+    """[N, slots]: how likely each was to be laid."""
     slots: Ints
     """[N]: which was laid."""
     infer_seconds: float
@@ -74,20 +74,21 @@ def collect(
         if faults.any():
             warnings.warn(f"{agent.name} makes faults; `sevens match` counts them.", stacklevel=1)
     rows, before, features, cards, log_probs, slots = map(np.concatenate, zip(*rounds, strict=True))
-    payoffs = games.payoffs(games.all_rows(), reward)
     return Rollout(
-        *(games, seats, opponents, payoffs, rows, Games(before), torch.from_numpy(features)),
-        *(cards, log_probs, slots, infer_seconds),
+        games=games,
+        seats=seats,
+        opponents=opponents,
+        payoffs=games.payoffs(games.all_rows(), reward),
+        rows=rows,
+        before=Games(before),
+        inputs=torch.from_numpy(features),
+        cards=cards,
+        log_probs=log_probs,
+        slots=slots,
+        infer_seconds=infer_seconds,
     )
 
 
 def log_softmax(scores: Tensor) -> Tensor:
     """Each row as log probabilities. Torch vectorises this over long columns, not short rows."""
     return scores.T.contiguous().log_softmax(dim=0).T.contiguous()
-
-
-def learner_payoffs(rollout: Rollout) -> Floats:
-    """[G]: the mean payoff of the learner's seats in each game."""
-    seated = np.arange(rollout.seats.shape[1]) < rollout.games.state["players"][:, None]
-    mine = seated & (rollout.seats == CALLER)
-    return np.asarray((rollout.payoffs * mine).sum(axis=1) / mine.sum(axis=1), np.float32)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..support.errors import UserError
 from ..support.files import unused_path
+from ..support.progress import showing_progress
+from ..support.spelling import option
 from .run_folder import RunFolder
-from .settings import NETWORK_SHAPE, Settings
+from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, objects_in
+from .status import Status, Watcher
 
 if TYPE_CHECKING:
-    from stable_baselines3.common.callbacks import BaseCallback
-
     from ..agents.policy import Policy
-    from .recorder import Status
+    from .callbacks import Callbacks
 
 DEFAULT_OUT = Path("runs/train")
 _MAY_CHANGE = ("seconds", "steps", "threads", "workers", "device", "checkpoint_seconds")
@@ -25,61 +27,82 @@ def train(
     settings: Settings,
     out: str | Path | None = None,
     *,
-    callbacks: BaseCallback | Sequence[BaseCallback] = (),
-    progress: Callable[[Status], None] | None = None,
+    callbacks: Callbacks = (),
+    progress: Watcher | None = None,
 ) -> Policy:
     """Train an agent in the new run folder `out`, by default the next free `runs/train`.
 
-    `callbacks` are Stable-Baselines3's, and `progress` is called after every update.
+    `callbacks` are Stable-Baselines3's. `progress` is called with a `Status` at the start and
+    after every update, and may raise `StopTraining`. Without it, a notebook shows a bar.
     """
+    if not isinstance(settings, Settings):
+        raise UserError(
+            f"train takes Settings, not {type(settings).__name__}. "
+            "Make them with Settings(...) or Settings.from_toml(...)."
+        )
     folder = RunFolder(out or unused_path(DEFAULT_OUT))
-    return _run(lambda: settings, settings.reward, folder, False, callbacks, progress)
+    return _run(lambda: settings, objects_in(settings), folder, False, callbacks, progress)
 
 
 def resume(
-    run: str | Path,
-    *,
-    callbacks: BaseCallback | Sequence[BaseCallback] = (),
-    progress: Callable[[Status], None] | None = None,
-    **changes: Any,
+    run: str | Path, *, callbacks: Callbacks = (), progress: Watcher | None = None, **changes: Any
 ) -> Policy:
     """Finish a run, or extend it to a new total of `steps` or `seconds`.
 
     `threads`, `workers`, `device` and `checkpoint_seconds` may change too. A run whose `reward`
-    was a function object needs it again.
+    or `network` was a Python object needs it again.
     """
     folder = RunFolder(run)
 
     def settings() -> Settings:
         stored = folder.read_settings()
         changed = stored.changed(changes)
-        for name in changes.keys() - {*_MAY_CHANGE}:
-            again = name == "reward" and callable(stored.reward)
-            if not again and getattr(changed, name) != getattr(stored, name):
-                start = "" if name in NETWORK_SHAPE else ", with --init and a snapshot of this one"
-                raise UserError(f"A resumed run keeps its {name}. Start a new run{start}.")
+        given_again = objects_in(stored).keys() & objects_in(changes).keys()
+        for name in sorted(vars(stored).keys() & changes.keys() - {*_MAY_CHANGE, *given_again}):
+            if getattr(changed, name) != getattr(stored, name):
+                start = f", with {option('init')} and a snapshot of this one"
+                cure = "" if name in NETWORK_SHAPE else start
+                raise UserError(f"A resumed run keeps its {name}. Start a new run{cure}.")
         return changed
 
-    return _run(settings, changes.get("reward"), folder, True, callbacks, progress)
+    return _run(settings, objects_in(changes), folder, True, callbacks, progress)
 
 
 def _run(
     leader_settings: Callable[[], Settings],
-    reward: Any,
+    objects: Mapping[str, Any],
     folder: RunFolder,
     resuming: bool,
-    callbacks: BaseCallback | Sequence[BaseCallback],
-    progress: Callable[[Status], None] | None,
+    callbacks: Callbacks,
+    progress: Watcher | None,
 ) -> Policy:
     """Under `torchrun`, only rank 0 reads settings: the others may not see its disk."""
+    from .loop import follow, lead
     from .ranks import torchrun_ranks
-    from .trainer import follow, lead
 
     with torchrun_ranks() as ranks:
         if not ranks.leads:
-            return follow(ranks, reward)
+            return follow(ranks, objects)
         settings = leader_settings()
-        callbacks = callbacks if isinstance(callbacks, Sequence) else [callbacks]
-        return lead(
-            settings, folder, ranks, resuming=resuming, callbacks=callbacks, progress=progress
-        )
+        with _watching(settings, progress) as watcher:
+            return lead(
+                settings, folder, ranks, resuming=resuming, callbacks=callbacks, watcher=watcher
+            )
+
+
+@contextmanager
+def _watching(settings: Settings, progress: Watcher | None) -> Iterator[Watcher]:
+    """The caller's watcher, or else the bar that long calls show to a person."""
+    total = settings.steps or max(round(settings.seconds or DEFAULT_SECONDS), 1)
+    shown = 0
+
+    def show(status: Status) -> None:
+        nonlocal shown
+        done = round(status.spent * total)
+        advance(done - shown)
+        shown = done
+
+    unit = "steps" if settings.steps else "seconds"
+    # A watcher replaces the bar. Either way, the run's own matches show none.
+    with showing_progress(total, unit, instead=(lambda _: None) if progress else None) as advance:
+        yield progress or show

@@ -2,18 +2,23 @@
 
 import copy
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..agents import Agent, load
+from ..agents.agent import check_rules
+from ..agents.lineups import ANY_SEAT, Opponents, OpponentsLike, draw_seats, thresholds_of
 from ..agents.policy import Policy
 from ..agents.seating import CALLER
 from ..rules.core import MAX_PLAYERS
+from ..rules.game_batch import Games
 from ..support.compiled import Ints
 from ..support.errors import UserError
-from .collector import Rollout
-from .settings import POOL, SELF, Settings
+from .algorithms.algorithm import Arrays, Batch
+from .names import POOL, SELF, located
+from .settings import NAMES, Settings, rules_of
 
 # The share of a snapshot's record that is kept when new games are added: the learner moves on.
 _MEMORY = 0.8
@@ -43,32 +48,52 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Lineups:
-    """The seats of one batch of games."""
+    """Who may sit with the learner in G games."""
 
     players: Ints
-    seats: Ints
+    """[G]"""
     opponents: list[Agent]
     snapshot: int | None
-    """Which of the pool sits as the last of `opponents`, if any does."""
+    """Which of the pool is the last of `opponents`, if any is."""
+    thresholds: NDArray[np.float64]
+    """[6, fixed agents + 2]: for each place after the learner, running sums of the chances of the
+    fixed agents, the pool and the learner itself."""
+
+    def seats_of(self, games: Games) -> Ints:
+        """[G, 7]: CALLER for the learner, who has a seat in every game, or else an opponent."""
+        seats = np.empty((len(games), MAX_PLAYERS), np.int64)
+        first_seats = np.empty(len(games), np.int64)
+        draw_seats(games.state, games.all_rows(), ANY_SEAT, self.thresholds, first_seats, seats)
+        seats[seats == self.thresholds.shape[1] - 1] = CALLER
+        return seats
 
 
-class Opponents:
+class OpponentMix:
     """Draws the line-ups of training games, and keeps the pool."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, origin: Path = Path()) -> None:
         self._settings = settings
-        weights = {name: weight for name, weight in settings.opponents.items() if weight}
-        shares = [weights.pop(POOL, 0.0), weights.pop(SELF, 0.0)]
-        self._fixed = [_fixed_opponent(name) for name in weights]
-        self._chances = np.array([*weights.values(), *shares])
-        self._chances /= self._chances.sum()
-        self.uses_pool = shares[0] > 0
         self.pool: list[Snapshot] = []
+        weights = {name: weight for name, weight in settings.opponents.items() if weight}
+        pool, own = weights.pop(POOL, 0.0), weights.pop(SELF, 0.0)
+        fixed = [_fixed_opponent(located(name, origin)) for name in weights]
+        self._use(fixed, np.tile([*weights.values(), pool, own], (MAX_PLAYERS - 1, 1)))
 
-    def add_snapshot(self, learner: Policy, steps: int) -> Snapshot:
-        """Freeze a copy of the learner into the pool, in place of the oldest if it is full."""
-        network = copy.deepcopy(learner.network).eval().requires_grad_(False)
-        snapshot = Snapshot(Policy(network, learner.architecture, learner.options), steps)
+    def replace_all(self, opponents: OpponentsLike) -> None:
+        """From now on seat only these agents, which are given as an environment takes them."""
+        given = Opponents.of(opponents, max(self._settings.players))
+        chances = np.diff(given.thresholds, prepend=0)
+        self._use(given.agents, np.pad(chances, [(0, 0), (0, 2)]))
+
+    def _use(self, fixed: list[Agent], chances: NDArray[np.float64]) -> None:
+        for agent in fixed:
+            check_rules(agent, rules_of(self._settings))
+        self._fixed, self._thresholds = fixed, thresholds_of(chances)
+        self.uses_pool = bool(chances[:, -2].any())
+
+    def add_snapshot(self, learner: Policy, steps: int, weights: Arrays | None = None) -> Snapshot:
+        """Freeze the learner, or other weights, into the pool. A full pool drops its oldest."""
+        snapshot = Snapshot(frozen(learner, weights or weights_of(learner)), steps)
         self.pool = [*self.pool, snapshot][-self._settings.pool_size :]
         return snapshot
 
@@ -78,30 +103,25 @@ class Opponents:
         return np.asarray(weights / weights.sum())
 
     def draw(self, games: int, rng: np.random.Generator) -> Lineups:
-        """One seat of each game is the learner's, and the others are drawn by their weights.
+        """The table sizes and the opponents of a batch.
 
         One snapshot plays all the pool's seats of a batch, since each network costs a call a turn.
         """
         players = rng.choice(self._settings.players, games)
-        kinds = [*range(len(self._fixed) + 1), CALLER]
-        seats = rng.choice(kinds, (games, MAX_PLAYERS), p=self._chances)
-        seats[np.arange(games), rng.integers(players)] = CALLER
         if not self.uses_pool:
-            return Lineups(players, seats, self._fixed, None)
+            return Lineups(players, self._fixed, None, self._thresholds)
         drawn = int(rng.choice(len(self.pool), p=self.pool_chances()))
-        return Lineups(players, seats, [*self._fixed, self.pool[drawn].policy], drawn)
+        return Lineups(players, [*self._fixed, self.pool[drawn].policy], drawn, self._thresholds)
 
-    def pool_results(self, lineups: Lineups, rollout: Rollout) -> NDArray[np.float64]:
+    def pool_results(self, lineups: Lineups, batch: Batch) -> NDArray[np.float64]:
         """[pool, 2]: each snapshot's wins and losses against the learner in these games.
 
         Each win counts once for every seat of the other side, which evens out unequal numbers.
         """
         results = np.zeros((len(self.pool), 2))
         if lineups.snapshot is not None:
-            seated = np.arange(MAX_PLAYERS) < lineups.players[:, None]
-            mine = seated & (lineups.seats == CALLER)
-            its = seated & (lineups.seats == len(self._fixed))
-            won = rollout.games.state["winner"][:, None] == np.arange(MAX_PLAYERS)
+            mine, its = batch.held_by(CALLER), batch.held_by(len(batch.opponents) - 1)
+            won = batch.games.state["winner"][:, None] == np.arange(MAX_PLAYERS)
             results[lineups.snapshot] = (
                 (its & won).sum(axis=1) @ mine.sum(axis=1),
                 (mine & won).sum(axis=1) @ its.sum(axis=1),
@@ -116,11 +136,25 @@ class Opponents:
                 snapshot.losses = _MEMORY * snapshot.losses + losses
 
 
+def weights_of(policy: Policy) -> Arrays:
+    """A policy's weights."""
+    return {name: tensor.cpu().numpy() for name, tensor in policy.network.state_dict().items()}
+
+
+def frozen(policy: Policy, weights: Arrays) -> Policy:
+    """A greedy copy of a policy, with these weights."""
+    import torch
+
+    network = copy.deepcopy(policy.network).eval().requires_grad_(False)
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return Policy(network, policy.architecture, policy.options)
+
+
 def _fixed_opponent(name: str) -> Agent:
     try:
         return load(name)
     except UserError as error:
-        if hasattr(Settings, name):
+        if name in NAMES:
             raise UserError(f"{name} is a setting. Move it above [opponents].") from error
         form = f"{SELF}@3 {POOL}@1 smarty@1"
         raise UserError(f"{error} Opponents are listed as in: {form}.") from error

@@ -9,17 +9,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from ..support.files import atomic_writer
-from .metrics import read_progress
+from .progress_table import ProgressTable
 
 
-def draw_curve(progress: Path, rivals: Sequence[str], players: int, out: Path) -> None:
+def draw_curve(table: ProgressTable, rivals: Sequence[str], players: int, out: Path) -> None:
     """Win rate by step among each rival: the whole run, and beside it all but step 0."""
     figure = Figure(figsize=(10, 4), layout="constrained")
     figure.suptitle(f"Win rate at a table of {players}, with 95% intervals")
     whole, close_up = figure.subplots(1, 2)
     for rival in rivals:
         keys = ["step", *(f"eval/{rival}/{part}" for part in ("win_rate", "low", "high"))]
-        rows = [[row[key] for key in keys] for row in read_progress(progress) if keys[1] in row]
+        rows = table.series(*keys)
         for axes, points in ((whole, rows), (close_up, rows[1:])):
             steps, rates, low, high = np.reshape(points, (-1, 4)).T
             axes.plot(steps, rates, marker="o", markersize=3, label=f"among {_plain(rival)}")

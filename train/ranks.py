@@ -1,18 +1,13 @@
-"""Several processes that train one policy, under `torchrun` or `--workers`."""
+"""How the processes that train one policy exchange numbers."""
 
 import os
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-import torch.distributed as dist
 from numpy.typing import NDArray
 
 from ..support.errors import UserError
@@ -20,6 +15,9 @@ from ..support.errors import UserError
 
 class WorkerLostError(UserError):
     """Another process of the run has ended."""
+
+    def __init__(self) -> None:
+        super().__init__("Another worker has stopped. Resume the run from its last checkpoint.")
 
 
 @dataclass(frozen=True)
@@ -34,91 +32,81 @@ class Ranks:
         """Whether this is rank 0."""
         return self.rank == 0
 
+    def add_up(self, array: NDArray[Any]) -> None:
+        """Replace a contiguous array by its sum over all ranks. Alone, there is nothing to do."""
+
     def gather(self, numbers: list[float]) -> NDArray[np.float64]:
         """[ranks, len(numbers)]: every rank's numbers."""
-        table = torch.zeros(self.count, len(numbers), dtype=torch.float64)
-        table[self.rank] = torch.tensor(numbers, dtype=torch.float64)
-        self._add_up(table)
-        return table.numpy()
+        table = np.zeros((self.count, len(numbers)))
+        table[self.rank] = numbers
+        self.add_up(table)
+        return table
 
     def from_leader(self, data: bytes) -> bytes:
         """Rank 0's bytes, on every rank."""
-        sent = torch.zeros(int(self.gather([len(data)])[0, 0]), dtype=torch.uint8)
+        sent = np.zeros(int(self.gather([len(data)])[0, 0]), np.uint8)
         if self.leads:
-            sent.numpy()[:] = np.frombuffer(data, np.uint8)
-        self._add_up(sent)
-        return sent.numpy().tobytes()
+            sent[:] = np.frombuffer(data, np.uint8)
+        self.add_up(sent)
+        return sent.tobytes()
 
-    def share_gradients(self, optimizer: torch.optim.Optimizer) -> None:
-        """Make every step of `optimizer` use the mean gradient of all ranks."""
 
-        def average(*_: Any) -> None:
-            weights = optimizer.param_groups[0]["params"]
-            gradients = [weight.grad for weight in weights if weight.grad is not None]
-            flat = torch.cat([gradient.flatten() for gradient in gradients]).cpu() / self.count
-            self._add_up(flat)
-            means = flat.split([gradient.numel() for gradient in gradients])
-            for gradient, mean in zip(gradients, means, strict=True):
-                gradient.copy_(mean.view_as(gradient))
+class _TorchrunRanks(Ranks):
+    def add_up(self, array: NDArray[Any]) -> None:
+        import torch
 
-        if self.count > 1:
-            optimizer.register_step_pre_hook(average)
+        try:
+            torch.distributed.all_reduce(torch.from_numpy(array))
+        except RuntimeError as error:
+            raise WorkerLostError from error
 
-    def _add_up(self, tensor: torch.Tensor) -> None:
-        if self.count > 1:
-            try:
-                dist.all_reduce(tensor)
-            except RuntimeError as error:
-                raise WorkerLostError(
-                    "Another worker has stopped. `sevens train --resume` goes on from the last "
-                    "checkpoint."
-                ) from error
+
+def torchrun_rank() -> int | None:
+    """This process's rank, if `torchrun` has started it beside others."""
+    started = int(os.environ.get("WORLD_SIZE", 1)) > 1 and "MASTER_ADDR" in os.environ
+    return int(os.environ.get("RANK", 0)) if started else None
 
 
 @contextmanager
 def torchrun_ranks() -> Iterator[Ranks]:
     """Join the other processes that `torchrun` started, if it started this one."""
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1 and "MASTER_ADDR" in os.environ:
-        with _joined():
-            yield Ranks(dist.get_rank(), dist.get_world_size())
-    else:
+    if torchrun_rank() is None:
         yield Ranks()
+        return
+    import torch.distributed as dist
 
-
-@contextmanager
-def own_workers(count: int) -> Iterator[Ranks]:
-    """Start `count` - 1 more processes on this machine, and lead them."""
-    with ExitStack() as stack:
-        meeting = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "meeting"
-        for rank in range(1, count):
-            command = [sys.executable, "-P", "-m", f"{__package__}.worker", meeting, rank, count]
-            # A worker ends when its input closes. In a session of its own, Ctrl-C misses it.
-            stack.enter_context(
-                subprocess.Popen(
-                    list(map(str, command)), stdin=subprocess.PIPE, start_new_session=True
-                )
-            )
-        yield stack.enter_context(local_ranks(meeting, 0, count))
-
-
-@contextmanager
-def local_ranks(meeting: Path, rank: int, count: int) -> Iterator[Ranks]:
-    """Join processes on this machine that find each other through the file `meeting`."""
-    if sys.platform == "linux":
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
-    store = dist.FileStore(str(meeting), count)  # type: ignore[attr-defined]
-    with _joined(store=store, rank=rank, world_size=count):
-        yield Ranks(rank, count)
-
-
-@contextmanager
-def _joined(**how: Any) -> Iterator[None]:
-    with _starting_polite_threads():
-        dist.init_process_group("gloo", **how)
+    if sys.platform == "linux" and (interface := _interface_towards(os.environ["MASTER_ADDR"])):
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
     try:
-        yield
+        with _starting_polite_threads():
+            dist.init_process_group("gloo")
+    except RuntimeError as error:
+        raise UserError(
+            "The workers cannot reach each other. On every machine, set GLOO_SOCKET_IFNAME to "
+            "the network interface that leads to the others, such as eth0."
+        ) from error
+    try:
+        yield _TorchrunRanks(dist.get_rank(), dist.get_world_size())
     finally:
         dist.destroy_process_group()
+
+
+def _interface_towards(host: str) -> str | None:
+    """The network interface by which this machine reaches `host`, which may be itself.
+
+    Gloo would take the address of this machine's own name, and on Debian that is loopback.
+    """
+    import socket
+
+    import psutil
+
+    with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.connect((host, int(os.environ["MASTER_PORT"])))  # This only looks up the route.
+        own = probe.getsockname()[0]
+        for interface, addresses in psutil.net_if_addrs().items():
+            if any(each.address == own for each in addresses):
+                return interface
+    return None
 
 
 @contextmanager

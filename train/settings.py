@@ -1,35 +1,76 @@
 """Everything that decides a training run."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import InitVar, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Annotated, Any, Literal
 
-from ..rules.options import REWARDS, Options, Reward, reward_as_word, reward_from_word, table_sizes
+from annotated_types import Ge, Gt, Le
+
+from .. import checkpoints
+from ..rules.options import (
+    REWARDS,
+    Options,
+    Reward,
+    default_reward,
+    reward_as_word,
+    reward_from_word,
+    table_sizes,
+)
+from ..rules.variants import PRESETS, RULE_OPTIONS, Rules, RulesLike
+from ..support import limits
 from ..support.errors import UserError, check_choice, suggestion
 from ..support.files import read_toml
+from .algorithms import ALGORITHMS
+from .implied import implying
+from .names import SELF, opponent_weights
 from .typed_values import as_type
 
 DEFAULT_SECONDS = 60.0
-# The two names in `opponents` that are not agents.
-SELF, POOL = "self", "pool"
-NETWORK_SHAPE = {"network", "width", "layers", "activation"}
+NETWORK_SHAPE = ("network", "width", "layers", "activation")
+
+Count = Annotated[int, Gt(0)]
+Positive = Annotated[float, Gt(0)]
+NotNegative = Annotated[float, Ge(0)]
+Width = Annotated[int, Gt(0), limits.WIDTH]
+Marks = Annotated[int, Gt(0), Le(10**18)]
 
 
+def _defaults(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that others may decide, with the values that they have unless given."""
+    options = {name: given[name] for name in RULE_OPTIONS if name in given}
+    if "passes" in options:
+        options["passes"] = _passes(options["passes"])
+    rules = Rules.of(given.get("rules", "contest"), **options)
+    shape = {name: getattr(Settings, name) for name in NETWORK_SHAPE}
+    return shape | rules.to_json() | {"reward": default_reward(rules)}
+
+
+def _passes(value: object) -> int | None:
+    """TOML and flags have no None, so there the word stands for it."""
+    if value is None or (isinstance(value, str) and value.lower() == "none"):
+        return None
+    digits = isinstance(value, str) and value.isdecimal() and len(value) < 10
+    passes: int = as_type("passes", int(str(value)) if digits else value, int)
+    return passes
+
+
+@implying(_defaults)
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """The settings of a run. Each is a TOML key and a flag of `sevens train`."""
 
-    seconds: float | None = None
+    seconds: Positive | None = None
     """Train for this long, leaving out imports and compilation. 60 if `steps` is not given."""
-    steps: int | None = None
+    steps: Count | None = None
     """Train for this many decisions with a real choice. Only such a run repeats exactly."""
-    seed: int = 0
+    seed: Annotated[int, Ge(0)] = 0
     """Decides the first weights, the deals and every draw."""
-    threads: int = 1
+    threads: Annotated[int, Gt(0), limits.THREADS] = 1
     """Torch threads in each worker."""
-    workers: int = 1
+    workers: Annotated[int, Gt(0), limits.THREADS] = 1
     """Processes that each play their own games and share their gradients."""
     device: str = "cpu"
     """Where the networks run: cpu, cuda, cuda:1 and so on."""
@@ -41,133 +82,200 @@ class Settings:
     view: str = "contest"
     """What the policy sees: contest (the hand and the table) or history."""
     reward: Reward = "win"
-    """win, cards, pips, or your own function as file.py:name."""
+    """win, cards, pips, places, or your own function as file.py:name. Where every place is
+    played for, the default is places."""
+    rules: RulesLike = "contest"
+    """A preset, contest or shichinarabe, which sets the defaults of the next three."""
     opening: str = "7D"
-    """The seven that must be laid first, or any."""
+    """The seven that must be laid first, any, or all to lay every seven before play."""
+    passes: int | None = None
+    """How often a seat may pass, from 1 to 9, or none for forced play."""
+    finish: str = "first"
+    """first ends a game with its winner; places plays on until every seat has a place."""
 
     opponents: Mapping[str, float] = field(
         default_factory=lambda: {SELF: 0.55, "smarty": 0.25, "blocker": 0.15, "random": 0.05}
     )
     """Who fills the other seats, as NAME@WEIGHT: self, pool (past snapshots) or any agent."""
-    snapshots: int = 10
+    snapshots: Marks = 10
     """How many snapshots to save, evenly over the run."""
-    pool_size: int = 8
+    pool_size: Count = 8
     """How many of the latest snapshots the pool holds."""
 
     network: str = "symmetric"
     """symmetric, mlp, or your own torch module as net.py:Class."""
-    width: int = 32
+    width: Width = 32
     """The width of the network's layers."""
-    layers: int = 2
+    layers: Annotated[int, Gt(0), limits.LAYERS] = 2
     """How many hidden layers an mlp has."""
-    activation: str = "relu"
+    activation: Literal["relu", "tanh"] = "relu"
     """An mlp's activation: relu or tanh."""
-    critic: str = "own-hand"
+    critic: Literal["own-hand", "all-hands"] = "own-hand"
     """What the critic sees besides the table: own-hand or all-hands."""
-    critic_width: int = 32
+    critic_width: Width = 32
     """The width of the critic's layers."""
 
-    advantages: str = "gae"
+    algorithm: str = "ppo"
+    """How to learn: ppo."""
+    advantages: Literal["gae", "paired"] = "gae"
     """gae uses the critic; paired plays every playable card out on the true deal."""
     playout: str = "blocker"
     """In paired playouts, the heuristic that stands in for slower agents; seated for none."""
-    games: int = 1024
+    games: Annotated[int, Gt(0), limits.UPDATE_GAMES] = 1024
     """Whole games that each worker plays for one update."""
-    batch_size: int = 2048
+    batch_size: Count = 2048
     """About how many decisions a minibatch has in each worker."""
-    epochs: int = 1
+    epochs: Count = 1
     """Passes over each update's decisions."""
-    schedule: str = "linear"
+    schedule: Literal["linear", "cosine", "constant"] = "linear"
     """How a value moves to its final_ one over the run: linear, cosine or constant."""
-    learning_rate: float = 3e-3
+    learning_rate: Positive = 3e-3
     """Adam's step size at the start."""
-    final_learning_rate: float = 0.0
+    final_learning_rate: NotNegative = 0.0
     """Adam's step size at the end."""
-    ent_coef: float = 0.08
+    ent_coef: NotNegative = 0.08
     """The weight of the entropy bonus at the start."""
-    final_ent_coef: float | None = None
+    final_ent_coef: NotNegative | None = None
     """The weight of the entropy bonus at the end, if it is to change."""
-    clip_range: float = 0.2
+    clip_range: Positive = 0.2
     """How far one update may move a probability ratio from 1."""
-    final_clip_range: float | None = None
+    final_clip_range: Positive | None = None
     """The clip range at the end, if it is to change."""
-    clip_range_vf: float | None = None
+    clip_range_vf: Positive | None = None
     """How far one update may move a value, if it is to be limited."""
     gamma: float = 1.0
     """The discount from one decision of a seat to its next."""
     gae_lambda: float = 0.8
     """From 0, trust the critic, to 1, trust the game's result."""
-    vf_coef: float = 0.5
+    vf_coef: NotNegative = 0.5
     """The weight of the critic's loss."""
-    max_grad_norm: float = 0.5
+    max_grad_norm: Positive = 0.5
     """Gradients are scaled down to this norm."""
-    target_kl: float | None = None
+    target_kl: Positive | None = None
     """End an update early once the policy has moved 1.5 times this far."""
     normalize_advantage: bool = True
     """Scale each minibatch's advantages to mean 0 and deviation 1."""
 
     eval_opponents: tuple[str, ...] = ("smarty",)
     """Fixed agents to measure against, the policy alone among copies of each."""
-    evaluations: int = 10
+    evaluations: Marks = 10
     """How many times to measure after step 0, evenly over the run."""
-    eval_games: int = 4000
+    eval_games: Annotated[int, Gt(0), limits.GAMES] = 4000
     """Games in each measurement, at the table size nearest to four."""
-    checkpoint_seconds: float = 5.0
+    checkpoint_seconds: NotNegative = 5.0
     """Time between checkpoints."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "opponents", _weights(self.opponents))
-        object.__setattr__(self, "reward", reward_from_word(self.reward))
-        for name, kind in _TYPES.items():
-            if name != "opponents" and not (name == "reward" and callable(self.reward)):
-                value = as_type(name, getattr(self, name), str if name == "reward" else kind)
-                object.__setattr__(self, name, value)
-        object.__setattr__(self, "players", table_sizes(self.players))
+    _implied: InitVar[Mapping[str, Any] | None] = None
+
+    def __post_init__(self, implied: Mapping[str, Any] | None) -> None:
+        if not isinstance(
+            self.rules, str
+        ):  # The options hold them now, and no preset implies them.
+            implied = {name: v for name, v in (implied or {}).items() if name not in RULE_OPTIONS}
+        object.__setattr__(self, "_implied", implied)
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if convert := _CONVERTERS.get(each.name):
+                object.__setattr__(self, each.name, convert(value))
+            else:
+                object.__setattr__(self, each.name, as_type(each.name, value, each.type))
         _check(self)
 
     @classmethod
     def from_toml(cls, path: str | Path) -> "Settings":
-        """The settings in a TOML file. What it leaves out keeps its default."""
-        stored = read_toml(Path(path))
+        """The settings in a TOML file, or in the shipped one of that name, such as "champion".
+
+        What the file leaves out keeps its default.
+        """
+        stored = read_config(path)
         try:
-            return cls().changed(stored)
+            settings = cls().changed(stored)
         except UserError as error:
             raise UserError(f"{path}: {error}") from error
+        # A run's file states every option. Those that repeat its preset give way to another preset.
+        usual = PRESETS[str(settings.rules)].to_json() | {
+            "reward": default_reward(rules_of(settings))
+        }
+        return replace(settings, _implied={**_implied(settings), **usual})
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with some settings changed. A new `seconds` or `steps` replaces either."""
         changes = {key.replace("-", "_"): value for key, value in changes.items()}
-        for key in changes.keys() - _TYPES.keys():
-            cure = suggestion(key, _TYPES) or " `sevens train --help` lists them all."
+        for key in sorted(changes.keys() - NAMES):
+            cure = suggestion(key, NAMES) or " `sevens train --help` lists them all."
             raise UserError(f"There is no setting '{key}'.{cure}")
         if changes.keys() & {"seconds", "steps"}:
             changes = {"seconds": None, "steps": None} | changes
-        return replace(self, **changes)
+        implied = {name: value for name, value in _implied(self).items() if name not in changes}
+        return replace(self, **changes, _implied=implied)
 
 
-_TYPES = get_type_hints(Settings)
-_CHOICES = {
-    "activation": ("relu", "tanh"),
-    "critic": ("own-hand", "all-hands"),
-    "advantages": ("gae", "paired"),
-    "schedule": ("linear", "cosine", "constant"),
+NAMES = tuple(each.name for each in fields(Settings))
+# The settings that take more forms than their annotation can check.
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "players": lambda sizes: table_sizes(as_type("players", sizes, tuple[int, ...])),
+    "reward": lambda reward: (
+        reward if callable(reward) else reward_from_word(as_type("reward", reward, str))
+    ),
+    "rules": lambda rules: rules if isinstance(rules, str) else _nearest_preset(Rules.of(rules)),
+    "passes": _passes,
+    "opponents": opponent_weights,
 }
-_MAY_BE_ZERO = {
-    *("seed", "final_learning_rate", "ent_coef", "final_ent_coef"),
-    *("gamma", "gae_lambda", "vf_coef", "checkpoint_seconds"),
-}
+
+
+def _implied(settings: Settings) -> Mapping[str, Any]:
+    return vars(settings)["_implied"] or {}
+
+
+def _nearest_preset(rules: Rules) -> str:
+    return str(rules).partition(",")[0]
+
+
+def rules_of(settings: Settings) -> Rules:
+    """The rules of the run's games."""
+    return Rules.from_json(vars(settings))
+
+
+def was_given(settings: Settings, name: str) -> bool:
+    """Whether a setting that others may decide was named, even if with its default value."""
+    return name not in _implied(settings)
+
+
+def read_config(name: str | Path) -> dict[str, Any]:
+    """The keys of a settings file. Where there is no such file, a shipped one may have the name."""
+    shipped = {file.stem: file for file in sorted(Path(checkpoints.__file__).parent.glob("*.toml"))}
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - never raises.
+    if str(name) in shipped and not path.is_file():
+        return read_toml(shipped[str(name)])
+    try:
+        return read_toml(path)
+    except UserError as error:
+        if path.suffix or len(path.parts) > 1 or not isinstance(error.__cause__, OSError):
+            raise
+        raise UserError(f"{error} The shipped settings are {', '.join(shipped)}.") from error
 
 
 def as_stored(settings: Settings) -> dict[str, Any]:
     """The settings as TOML and JSON can hold them."""
-    values = {each.name: getattr(settings, each.name) for each in fields(settings)}
-    values["reward"] = reward_as_word(settings.reward)
+    values = {name: getattr(settings, name) for name in NAMES}
+    values |= {"reward": reward_as_word(settings.reward), "passes": settings.passes or "none"}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def objects_in(values: Settings | Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that are Python objects, which no file holds and no worker can be sent."""
+    named = vars(values) if isinstance(values, Settings) else values
+    return {name: value for name, value in named.items() if callable(value)}
 
 
 def agent_name(policy: object, settings: Settings) -> str:
     """The name that loads a policy of these settings: with its code, if that is the user's own."""
     return f"{policy},network={settings.network}" if ".py:" in settings.network else str(policy)
+
+
+def counts_pips(settings: Settings) -> bool:
+    """Whether the reward may tell a low card from a high one, as a user's own may."""
+    return settings.reward not in ("win", "cards", "places")
 
 
 def budget_spent(settings: Settings, steps: int, seconds: float) -> float:
@@ -187,51 +295,17 @@ def scheduled(settings: Settings, name: str, spent: float) -> float:
     return final + (first - final) * left
 
 
-def _weights(opponents: Any) -> dict[str, float]:
-    """Opponents as a table of weights, from such a table or a list of `NAME` or `NAME@WEIGHT`."""
-    if isinstance(opponents, Mapping):
-        pairs = list(opponents.items())
-    else:
-        pairs = [_split_weight(text) for text in as_type("opponents", opponents, tuple[str, ...])]
-    weights: dict[str, float] = {}
-    for name, weight in pairs:
-        if isinstance(weight, Mapping):
-            raise UserError(f"In opponents, put quotes round the name that starts '{name}.'.")
-        name = as_type("An opponent's name", name, str)
-        weight = as_type(f"The weight of opponent {name}", weight, float)
-        if weight < 0:
-            raise UserError(f"The weight of opponent {name} must be 0 or more, not {weight}.")
-        weights[name] = weights.get(name, 0.0) + weight
-    if not any(weights.values()):
-        raise UserError("opponents must name at least one agent with a weight above 0.")
-    return weights
-
-
-def _split_weight(text: str) -> tuple[str, float]:
-    name, _, weight = text.rpartition("@")
-    try:
-        return (name, float(weight)) if name else (text, 1.0)
-    except ValueError:
-        return text, 1.0
-
-
 def _check(settings: Settings) -> None:
     if settings.seconds is not None and settings.steps is not None:
         raise UserError("Give seconds or steps, not both.")
-    for name in _TYPES:
-        value = getattr(settings, name)
-        if name in _CHOICES:
-            check_choice(name, value, _CHOICES[name])
-        elif type(value) in (int, float) and (value < 0 if name in _MAY_BE_ZERO else value <= 0):
-            least = "0 or more" if name in _MAY_BE_ZERO else "above 0"
-            raise UserError(f"{name} must be {least}, not {value}.")
     for name in ("gamma", "gae_lambda"):
-        if getattr(settings, name) > 1:
+        if not 0 <= getattr(settings, name) <= 1:
             raise UserError(f"{name} must be from 0 to 1, not {getattr(settings, name)}.")
     if settings.batch_size < 2:
         raise UserError("batch_size must be at least 2: one decision has no spread to scale by.")
+    check_choice("algorithm", settings.algorithm, ALGORITHMS)
     if ".py:" not in settings.network:
         check_choice("network", settings.network, ("symmetric", "mlp", "net.py:Class"))
     if isinstance(settings.reward, str) and ".py:" not in settings.reward:
         check_choice("reward", settings.reward, (*REWARDS, "file.py:name"))
-    Options(view=settings.view, opening=settings.opening)
+    Options(view=settings.view)

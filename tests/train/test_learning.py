@@ -19,7 +19,7 @@ from sevens.train.algorithms.critic import Critic
 from sevens.train.algorithms.ppo import minibatch_count
 from sevens.train.collector import collect
 from sevens.train.learner import new_learner
-from sevens.train.opponents import Opponents
+from sevens.train.opponents import OpponentMix as Opponents
 
 
 def self_play(players, reward="win", games=50, policy=None):

@@ -157,11 +157,14 @@ def test_a_pickle_in_place_of_a_checkpoint_or_policy_is_never_run(tiny, tmp_path
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_run_folder_of_version_1_resumes(tmp_path):
-    run = shutil.copytree(SAMPLES / "run-v1", tmp_path / "run")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_run_folder_resumes(tmp_path, version):
+    run = shutil.copytree(SAMPLES / f"run-v{version}", tmp_path / "run")
     steps = column(run, "step")
     resume(run, steps=2 * steps[-1])
-    assert column(run, "step")[: len(steps) + 1] > steps
+    assert column(run, "step")[: len(steps)] == steps
+    assert column(run, "step")[-1] >= 2 * steps[-1]
+    assert '"version": 2' in (run / "run.json").read_text()
     (run / "run.json").write_text('{"version": 99}')
     with pytest.raises(UserError, match="Upgrade"):
         resume(run)

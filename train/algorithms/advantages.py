@@ -24,9 +24,9 @@ class Targets:
     decisions: Ints
     """[K]: indices into the rollout."""
     judged: Flags
-    """[K, 8]: the cards that have an advantage."""
+    """[K, slots]: the cards that have an advantage."""
     advantages: Floats
-    """[K, 8]"""
+    """[K, slots]"""
     critic_inputs: torch.Tensor
     """[K, ...]"""
     values: Floats

@@ -1,150 +1,157 @@
-"""sb3-contrib's MaskablePPO, fitted to whole games of several seats. Its update is unchanged."""
+"""Proximal policy optimisation (Schulman and others, 2017) on whole games.
+
+`play` plays a batch and judges the learner's actions. `update` cuts them into minibatches, and
+for each takes one Adam step of sb3-contrib's `MaskablePPO.train` on this loss:
+
+    ratio = exp(log_prob - old_log_prob)
+    loss = -mean(min(ratio * advantage, clip(ratio, 1 - clip_range, 1 + clip_range) * advantage))
+           - ent_coef * mean(entropy)
+           + vf_coef * mean((value - return) ** 2)
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import torch
-from gymnasium import spaces
-from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from torch import Tensor
+from torch import Tensor, nn
 
-from ...agents.policy import Policy
-from ...agents.policy_file import write_policy
-from ...rules.cards import ACTIONS
-from ...rules.observations import OBSERVATION_SIZES
-from ..collector import Rollout, log_softmax
-from ..settings import Settings, scheduled
-from .advantages import Targets
+from ...agents.agent import Agent
+from ...agents.heuristics import HEURISTICS, Heuristic
+from ...support.compiled import Ints
+from ...support.errors import UserError, check_choice
+from ..collector import Rollout, collect, log_softmax
+from ..settings import counts_pips
+from .advantages import Targets, gae_targets, paired_targets
+from .algorithm import Batch, Task
 from .critic import Critic
+from .sb3_model import ActorCritic, Minibatch, Model
+from .torch_algorithm import TorchAlgorithm
 
 
-class ActorCritic(MaskableActorCriticPolicy):
-    """Our networks in the shape that MaskablePPO trains."""
+@dataclass(frozen=True)
+class JudgedRollout:
+    """A batch's decisions, and how good their actions turned out."""
 
-    def __init__(self, learner: Policy, critic: Critic | None, device: torch.device) -> None:
-        size = OBSERVATION_SIZES[learner.options.view]
-        super().__init__(spaces.Box(0, 1, (size,)), spaces.Discrete(ACTIONS), lambda _: 0.0)
-        self.learner, self.actor, self.critic = learner, learner.network, critic
-        self.to(device)
-        self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-5, fused=True)
+    rollout: Rollout
+    targets: Targets
 
-    def _build(self, lr_schedule: Any) -> None:
-        """Build none of the stock layers."""
+    @property
+    def rows(self) -> Ints:
+        return self.rollout.rows
 
-    def evaluate_actions(
-        self, obs: Any, actions: Tensor, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Values [N], the log probabilities of `actions`, and entropies [N].
-
-        In place of masks over 53 actions come the playable cards [N, 8], and `actions` index
-        those cards, flattened. So a decision may have several.
-        """
-        inputs, critic_inputs = obs
-        log_probs = log_softmax(self.actor(inputs, action_masks))
-        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
-        values = torch.zeros_like(entropy) if self.critic is None else self.critic(critic_inputs)
-        return values, log_probs.flatten()[actions], entropy
-
-    def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-        action_masks: Any = None,
-    ) -> tuple[Any, None]:
-        """Actions for environments' observations, as evaluation callbacks ask for them."""
-        self.set_training_mode(False)
-        player = replace(self.learner, sample=not deterministic)
-        return player.predict(observation, action_masks), None
+    @property
+    def infer_seconds(self) -> float:
+        return self.rollout.infer_seconds
 
 
-class Minibatches:
-    """One update's decisions, in the place of a rollout buffer."""
+@dataclass(frozen=True)
+class Decisions:
+    """What the networks are given for the N decisions of a minibatch."""
 
-    def __init__(
-        self,
-        rollout: Rollout,
-        targets: Targets,
-        count: int,
-        rng: np.random.Generator,
-        device: torch.device,
-    ) -> None:
-        self._rollout, self._targets, self._count = rollout, targets, count
-        self._rng, self._device = rng, device
-        self.values, self.returns = targets.values, targets.returns
-        self.advantages = targets.advantages[targets.judged]
+    inputs: Tensor
+    cards: Tensor
+    """[N, slots]: the legal actions, padded."""
+    critic_inputs: Tensor
 
-    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
-        """`count` minibatches of nearly equal size, so that none is left with a single row."""
-        rollout, targets = self._rollout, self._targets
-        for rows in np.array_split(self._rng.permutation(len(targets.decisions)), self._count):
+
+class PPO(TorchAlgorithm[JudgedRollout]):
+    """PPO, with advantages from a critic or from paired playouts."""
+
+    critic: Critic | None = None
+
+    def __init__(self, task: Task) -> None:
+        settings = task.settings
+        check_choice("playout", settings.playout, (*HEURISTICS, "seated"))
+        if settings.workers > 1 and settings.target_kl:
+            raise UserError(
+                "target_kl would stop workers at different times. Use one or the other."
+            )
+        super().__init__(task)
+        actor_critic = ActorCritic(lambda: self.policy)
+        actor_critic.train_with(self.modules, self.optimizer, self._evaluate)
+        # From here on, the model holds the settings that callbacks may change.
+        self.model = Model(settings, actor_critic)
+
+    def other_networks(self) -> dict[str, nn.Module]:
+        settings = self.settings
+        if settings.advantages == "paired":
+            return {}
+        seats = max(settings.players) if settings.critic == "all-hands" else 1
+        self.critic = Critic(seats, settings.critic_width, counts_pips(settings))
+        return {"critic": self.critic}
+
+    def play(self, batch: Batch) -> JudgedRollout:
+        reward = self.task.options.reward
+        with self.own_torch_state(batch.seed):
+            rollout = collect(self.network, batch.games, batch.seats, batch.opponents, reward)
+            if self.critic is None:
+                targets = paired_targets(rollout, self._playout_players(batch), reward)
+            else:
+                targets = gae_targets(rollout, self.critic, self.model.gamma, self.model.gae_lambda)
+        return JudgedRollout(rollout, targets)
+
+    def _playout_players(self, batch: Batch) -> list[Agent]:
+        """Who plays for each opponent and, last, for the learner."""
+        players = [*batch.opponents, self.policy]
+        if self.settings.playout == "seated":
+            return players
+        stand_in = Heuristic(self.settings.playout)
+        return [agent if isinstance(agent, Heuristic) else stand_in for agent in players]
+
+    def update(self, experience: JudgedRollout, batch: Batch) -> dict[str, float]:
+        model, targets = self.model, experience.targets
+        decisions = batch.ranks.gather([len(targets.decisions)])[:, 0].astype(int).tolist()
+        count = minibatch_count(decisions, model.batch_size)
+        if not count:
+            return {}
+        with self.own_torch_state(batch.seed):
+            return model.train_on(
+                lambda: self._minibatches(experience, count, batch.rng),
+                values=targets.values,
+                returns=targets.returns,
+                spent=batch.spent,
+                before_step=lambda max_norm: self.share_and_clip_gradients(batch.ranks, max_norm),
+            )
+
+    def _minibatches(
+        self, experience: JudgedRollout, count: int, rng: np.random.Generator
+    ) -> Iterator[Minibatch]:
+        """One epoch, in `count` parts of nearly equal size, so that none has a single row."""
+        rollout, targets = experience.rollout, experience.targets
+
+        def rows_of(array: np.ndarray, rows: Ints) -> Tensor:
+            return torch.from_numpy(array.take(rows, axis=0)).to(self.device)
+
+        for rows in np.array_split(rng.permutation(len(targets.decisions)), count):
             decisions = targets.decisions[rows]
-            actions = np.flatnonzero(targets.judged.take(rows, axis=0))
-            observations: Any = (
-                self._rows_of(rollout.inputs.numpy(), decisions),
-                self._rows_of(targets.critic_inputs.numpy(), rows),
-            )
-            yield MaskableRolloutBufferSamples(
-                observations=observations,
-                actions=torch.from_numpy(actions).to(self._device),
-                old_values=self._rows_of(targets.values, rows),
-                old_log_prob=self._rows_of(rollout.log_probs, decisions).flatten()[actions],
-                advantages=self._rows_of(targets.advantages, rows).flatten()[actions],
-                returns=self._rows_of(targets.returns, rows),
-                action_masks=self._rows_of(rollout.cards, decisions),
+            # A decision may have several judged actions. They index its slots, flattened.
+            judged = np.flatnonzero(targets.judged.take(rows, axis=0))
+            yield Minibatch(
+                observations=Decisions(
+                    inputs=rows_of(rollout.inputs.numpy(), decisions),
+                    cards=rows_of(rollout.cards, decisions),
+                    critic_inputs=rows_of(targets.critic_inputs.numpy(), rows),
+                ),
+                actions=torch.from_numpy(judged).to(self.device),
+                old_log_prob=rows_of(rollout.log_probs.take(decisions, axis=0).ravel(), judged),
+                advantages=rows_of(targets.advantages.take(rows, axis=0).ravel(), judged),
+                old_values=rows_of(targets.values, rows),
+                returns=rows_of(targets.returns, rows),
             )
 
-    def _rows_of(self, array: np.ndarray, rows: np.ndarray) -> Tensor:
-        return torch.from_numpy(array.take(rows, axis=0)).to(self._device)
+    def _evaluate(self, decisions: Decisions, judged: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The values [N], the log probabilities of the judged actions, and the entropies [N]."""
+        log_probs = log_softmax(self.network(decisions.inputs, decisions.cards))
+        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
+        critic = self.critic
+        values = torch.zeros_like(entropy) if critic is None else critic(decisions.critic_inputs)
+        return values, log_probs.flatten()[judged], entropy
+
+    def sb3_model(self) -> Model:
+        return self.model
 
 
 def minibatch_count(decisions: list[int], batch_size: int) -> int:
     """How many minibatches every worker makes of its decisions; none has under two rows."""
     return min(max(round(sum(decisions) / len(decisions) / batch_size), 1), min(decisions) // 2)
-
-
-class SevensPPO(MaskablePPO):
-    """MaskablePPO that is handed its decisions, where the stock one steps an environment."""
-
-    def __init__(self, settings: Settings, policy: ActorCritic) -> None:
-        no_env: Any = None
-        super().__init__(
-            ActorCritic,
-            no_env,
-            learning_rate=settings.learning_rate,
-            n_steps=1,
-            batch_size=settings.batch_size,
-            n_epochs=settings.epochs,
-            gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
-            normalize_advantage=settings.normalize_advantage,
-            vf_coef=settings.vf_coef,
-            max_grad_norm=settings.max_grad_norm,
-            target_kl=settings.target_kl,
-            device=policy.device,
-            _init_setup_model=False,
-        )
-        self.policy, self.n_envs, self.settings = policy, settings.games, settings
-        self.observation_space, self.action_space = policy.observation_space, policy.action_space
-        if (limit := settings.clip_range_vf) is not None:
-            self.clip_range_vf = lambda _: limit
-        self.lr_schedule = lambda left: scheduled(settings, "learning_rate", 1 - left)
-        self.clip_range = lambda left: scheduled(settings, "clip_range", 1 - left)
-
-    def prepare_update(self, minibatches: Any, spent: float) -> None:
-        """Set what the next `train()` learns from, and how far the schedules have come."""
-        self.rollout_buffer = minibatches
-        self._current_progress_remaining = 1 - spent
-        self.ent_coef = scheduled(self.settings, "ent_coef", spent)
-
-    def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:
-        """Write a policy file where a callback asks for a zip, which nothing could load."""
-        actor_critic: Any = self.policy
-        file = Path(f"{str(path).removesuffix('.zip')}.safetensors")
-        write_policy(replace(actor_critic.learner, training={"steps": self.num_timesteps}), file)

@@ -1,8 +1,9 @@
 """A grid of settings times seeds, one run a core, judged by the spread across seeds."""
 
+import hashlib
 import json
+import math
 import re
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
@@ -13,14 +14,20 @@ import numpy as np
 from scipy import stats
 
 from ...agents import load
+from ...agents.agent import check_rules
+from ...league import PlayerResult
+from ...support import limits
 from ...support.errors import UserError
-from ...support.files import claim_folder, write_atomically
-from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players
+from ...support.files import claim_folder, parse_toml, write_atomically
+from ...support.locks import locked
+from ...support.spelling import option
+from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
 from ..learner import new_learner
 from ..plots import draw_sweep
 from ..run_folder import RunFolder
-from ..settings import Settings, agent_name
-from .jobs import finish_runs
+from ..settings import NETWORK_SHAPE, Settings, agent_name, rules_of
+from ..starting import starting_point
+from .jobs import finish_runs, wait_until_free
 
 SWEEP_VERSION = 1
 _ERROR_RATE = 0.05
@@ -35,7 +42,7 @@ class Cell:
     win_rates: list[float]
     mean: float
     low: float | None
-    """With `high`, the 95% interval of the mean over seeds. One seed gives none."""
+    """With `high`, the mean's 95% interval, over both seeds and deals. One seed gives none."""
     high: float | None
     worse_than_best: bool = False
     """False also when the seeds are too few or too spread to tell."""
@@ -85,29 +92,37 @@ def sweep(
     progress: Callable[[str], None],
 ) -> SweepResult:
     """Train what `out` does not yet hold of the grid, then score every run on shared deals."""
-    if min(seeds, games, 1 if jobs is None else jobs) < 1:
-        raise UserError("--seeds, --jobs and --final-games must each be at least 1.")
+    limits.SWEEP_RUNS.count(option("seeds"), seeds)
+    limits.SWEEP_RUNS.check(seeds * math.prod(map(len, grid.values())))
+    limits.GAMES.count(option("final_games"), games)
+    if jobs is not None:
+        limits.THREADS.count(option("jobs"), jobs)
     for name, values in grid.items():
         if name in ("seed", "eval_opponents"):
             raise UserError(f"{name} cannot be an axis: all rows share their seeds and opponent.")
         if not values:
             raise UserError(f"The axis {name} has no values. Give it some.")
     if not base.eval_opponents:
-        raise UserError("A sweep needs an agent to score against. Give --eval-opponents.")
-    rival = load(base.eval_opponents[0])
+        raise UserError(
+            f"A sweep needs an agent to score against. Give {option('eval_opponents')}."
+        )
+    rival = load_rivals(base)[0]
     plan = _plan(base, grid, seeds, out)
     runs = [run for cell in plan.values() for run in cell]
-    _lay_out(runs, out)
-    finish_runs([folder for folder, _ in runs if not folder.policy.exists()], jobs, progress)
+    if not any(out.glob("*-seed-*/run.json")):
+        claim_folder(out, f"Choose another {option('out')}.")
+    with locked(out, "sweeping"):
+        _lay_out(runs)
+        finish_runs([folder for folder, _ in runs if not folder.policy.exists()], jobs, progress)
     failed = [label for label, cell in plan.items() if not all(f.policy.exists() for f, _ in cell)]
     plan = {label: cell for label, cell in plan.items() if label not in failed}
     if not plan:
         raise UserError("Every row has a run that stopped. Mend the cause, and give it again.")
 
-    def scores(label: str, seed: int) -> list[float]:
+    def scores(label: str, seed: int) -> list[PlayerResult]:
         """At the table of the base settings, whatever a row was trained at."""
         policies = (load(agent_name(folder.policy, settings)) for folder, settings in plan[label])
-        return [among(policy, rival, base, games, seed, jobs).win_rate for policy in policies]
+        return [among(policy, rival, base, games, seed, jobs) for policy in policies]
 
     progress(f"scoring {len(plan) * seeds} runs on {games:,} shared games each")
     cells = [
@@ -115,7 +130,7 @@ def sweep(
         for label, cell in plan.items()
     ]
     cells = judged(cells)
-    fresh = float(np.mean(scores(cells[0].settings, FRESH_SEED)))
+    fresh = float(np.mean([each.win_rate for each in scores(cells[0].settings, FRESH_SEED)]))
     result = SweepResult(rival.name, evaluation_players(base), games, cells, fresh, failed)
     stored = {"version": SWEEP_VERSION} | asdict(result)
     write_atomically(out / "sweep.json", json.dumps(stored, indent=2) + "\n")
@@ -145,41 +160,65 @@ Run = tuple[RunFolder, Settings]
 def _plan(
     base: Settings, grid: Mapping[str, Sequence[Any]], seeds: int, out: Path
 ) -> dict[str, list[Run]]:
-    plan = {}
+    plan: dict[str, list[Run]] = {}
+    stems: dict[str, str] = {}
     for values in product(*grid.values()):
         changes = dict(zip(grid, values, strict=True))
         label = " ".join(f"{name}={value}" for name, value in changes.items()) or "base"
-        settings = new_learner(base.changed(changes)).settings  # This refuses what cannot run.
-        if settings.changed(changes) != settings:
-            raise UserError(f"{label} cannot be tried, since init decides the network. Drop init.")
+        if base.init and changes.keys() & NETWORK_SHAPE:
+            _refuse_shapes_beside_init(base, changes, label)
+        learner = new_learner(base.changed(changes))  # This refuses what cannot run.
+        try:
+            check_rules(learner.policy, rules_of(base))
+        except UserError as error:
+            raise UserError(
+                f"{label} cannot be scored under the shared rules, {rules_of(base)}. "
+                "Sweep under each set of rules apart."
+            ) from error
         stem = re.sub(r"[^\w.@-]+", "-", label).strip("-")[:150]
+        # Labels that differ only in punctuation or in case must not share a folder.
+        if stems.setdefault(stem.lower(), label) != label:
+            stem += "-" + hashlib.sha256(label.encode()).hexdigest()[:8]
         plan[label] = [
-            (RunFolder(out / f"{stem}-seed-{seed}"), replace(settings, seed=seed))
+            (RunFolder(out / f"{stem}-seed-{seed}"), replace(learner.settings, seed=seed))
             for seed in range(base.seed, base.seed + seeds)
         ]
     return plan
 
 
-def _lay_out(runs: list[Run], out: Path) -> None:
+def _refuse_shapes_beside_init(base: Settings, changes: Mapping[str, Any], label: str) -> None:
+    fitted = starting_point(base).settings
+    if any(changes[name] != getattr(fitted, name) for name in changes.keys() & NETWORK_SHAPE):
+        raise UserError(f"{label} cannot be tried, since init decides the network. Drop init.")
+
+
+def _lay_out(runs: list[Run]) -> None:
     """Give every run its folder and settings, so that training it is the same as resuming it."""
-    if not any(out.glob("*-seed-*/settings.toml")):
-        claim_folder(out)
     for folder, settings in runs:
-        if not folder.settings.exists():
+        if folder.holds_a_run():
+            folder.require_settings(settings)
+    for folder, settings in runs:
+        if folder.settings.exists():
+            wait_until_free(folder)
+        if not folder.holds_a_run():
             folder.create(settings)
         folder.require_settings(settings)
 
 
-def _cell(label: str, runs: list[str], rates: list[float]) -> Cell:
+def _cell(label: str, runs: list[str], results: list[PlayerResult]) -> Cell:
+    rates = [each.win_rate for each in results]
     mean = float(np.mean(rates))
     if len(rates) < 2:
         return Cell(label, runs, rates, mean, None, None)
-    margin = float(stats.sem(rates) * stats.t.ppf(1 - _ERROR_RATE / 2, len(rates) - 1))
+    over_seeds = stats.sem(rates) * stats.t.ppf(1 - _ERROR_RATE / 2, len(rates) - 1)
+    # The runs share their deals, so more seeds do not average the luck of those away.
+    over_deals = np.mean([(each.high - each.low) / 2 for each in results])
+    margin = math.hypot(over_seeds, over_deals)
     return Cell(label, runs, rates, mean, max(mean - margin, 0), min(mean + margin, 1))
 
 
 def _toml_value(text: str) -> Any:
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+        return parse_toml(f"value = {text}")["value"]
+    except ValueError:
         return text

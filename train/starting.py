@@ -1,0 +1,79 @@
+"""The network that a new run starts from: a fresh one, or the policy that `init` names."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..agents import load
+from ..agents.agent import check_rules
+from ..agents.loading import parse_name
+from ..agents.policy import Policy
+from ..nets.networks import Architecture
+from ..support.errors import UserError
+from ..support.spelling import option_set_to
+from .algorithms.algorithm import Arrays
+from .names import located
+from .opponents import weights_of
+from .settings import Settings, agent_name, counts_pips, rules_of, was_given
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    """A network at step 0."""
+
+    settings: Settings
+    """The run's, changed to tell the truth about a network that came from `init`."""
+    architecture: Architecture
+    weights: Arrays | None
+
+
+def starting_point(settings: Settings, origin: Path = Path()) -> StartingPoint:
+    """What the settings start from. Relative paths count from `origin`."""
+    if settings.init is None:
+        return StartingPoint(settings, _architecture(settings), None)
+    policy = starting_policy(settings, origin)
+    architecture, weights = policy.architecture, weights_of(policy)
+    if counts_pips(settings) and architecture.kind == "symmetric" and not architecture.sided:
+        # The same player, as a network that can learn to tell low arms from high ones.
+        architecture = replace(architecture, sided=True)
+        weights = weights | {"arm.weight": np.tile(weights["arm.weight"], (2, 1))}
+    return StartingPoint(_fitted(settings, architecture), architecture, weights)
+
+
+def starting_policy(settings: Settings, origin: Path = Path()) -> Policy:
+    """The policy that `settings.init` names."""
+    name = str(settings.init)
+    start = load(located(name if ",network=" in name else agent_name(name, settings), origin))
+    if not isinstance(start, Policy):
+        raise UserError(f"init must be a trained policy, and {name} is not one.")
+    if start.options.view != settings.view:
+        raise UserError(
+            f"{name} has another view. Add {option_set_to('view', start.options.view)}."
+        )
+    check_rules(start, rules_of(settings))
+    return start
+
+
+def _architecture(settings: Settings) -> Architecture:
+    if settings.network == "symmetric":
+        return Architecture("symmetric", (settings.width,), sided=counts_pips(settings))
+    if settings.network == "mlp":
+        return Architecture("mlp", (settings.width,) * settings.layers, settings.activation)
+    return Architecture("custom", class_name=settings.network.rpartition(":")[2])
+
+
+def _fitted(settings: Settings, architecture: Architecture) -> Settings:
+    shape: dict[str, Any]
+    if architecture.kind == "custom":
+        shape = {"network": parse_name(str(settings.init))[2].get("network", settings.network)}
+    else:
+        hidden = architecture.hidden or (settings.width,)
+        shape = {"network": architecture.kind, "width": hidden[0]}
+        if architecture.kind == "mlp":
+            shape |= {"layers": len(hidden) or 1, "activation": architecture.activation}
+    for name, value in shape.items():
+        if was_given(settings, name) and getattr(settings, name) != value:
+            raise UserError(f"{settings.init} has {name} {value}. Leave out {name}, or init.")
+    return settings.changed(shape)
