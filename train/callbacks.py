@@ -26,6 +26,7 @@ from .learner import Episodes, Learner
 from .logs import EventFile
 from .progress_table import ProgressTable
 from .recorder import Recorder
+from .settings import rules_of
 from .status import StopTraining
 
 Callback = BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool | None]
@@ -146,7 +147,7 @@ class _TrainingEnv(SevensVecEnv):
 
     def __init__(self, learner: Learner) -> None:
         settings = learner.settings
-        super().__init__(1, players=settings.players, view=settings.view, opening=settings.opening)
+        super().__init__(1, players=settings.players, view=settings.view, rules=rules_of(settings))
         self._learner = learner
 
     def set_opponents(self, opponents: OpponentsLike) -> None:

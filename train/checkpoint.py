@@ -4,13 +4,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..agents.policy_file import parse_tensors, tensor_bytes
-from ..nets.networks import Architecture
+from ..nets.architecture import Architecture
+from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..support.errors import UserError
 from ..support.spelling import option
 from .algorithms.algorithm import Arrays
 from .learner import Counters, Learner
-from .opponents import weights_of
 from .settings import Settings
 
 CHECKPOINT_VERSION = 1
@@ -23,17 +22,15 @@ def checkpoint_bytes(learner: Learner) -> bytes:
     """
     arrays = dict(learner.algorithm.state_dict())
     for index, snapshot in enumerate(learner.opponents.pool):
-        weights = weights_of(snapshot.policy)
+        weights = snapshot.policy.weights
         arrays |= {f"pool{index}/{name}": array for name, array in weights.items()}
     description = {
         "version": CHECKPOINT_VERSION,
-        "architecture": asdict(learner.policy.architecture),
+        "architecture": learner.policy.architecture.to_json(),
         "progress": asdict(learner.counters),
         "pool": [[each.steps, each.wins, each.losses] for each in learner.opponents.pool],
     }
-    import torch
-
-    return tensor_bytes({k: torch.tensor(v) for k, v in arrays.items()}, description)
+    return tensor_bytes(arrays, description)
 
 
 def restore(settings: Settings, data: bytes, path: Path, origin: Path) -> Learner:
@@ -47,7 +44,7 @@ def restore(settings: Settings, data: bytes, path: Path, origin: Path) -> Learne
             snapshot = learner.opponents.add_snapshot(learner.policy, steps, weights)
             snapshot.wins, snapshot.losses = wins, losses
         learner.algorithm.load_state_dict(arrays)
-    except (ValueError, LookupError, TypeError, RuntimeError) as error:
+    except (ValueError, LookupError, TypeError) as error:
         raise UserError(f"{path} does not fit the run's settings. Undo changes to them.") from error
     if learner.opponents.uses_pool and not learner.opponents.pool:
         learner.opponents.add_snapshot(learner.policy, learner.counters.steps)
@@ -65,7 +62,7 @@ def _parse(data: bytes, path: Path) -> tuple[Arrays, dict[str, Any]]:
         raise UserError(
             f"{path} is not a checkpoint. Start a new run from it with {option('init')}."
         )
-    return {k: v.numpy() for k, v in arrays.items()}, description
+    return arrays, description
 
 
 def _take_out(arrays: Arrays, prefix: str) -> Arrays:

@@ -12,7 +12,7 @@ from torch import Tensor
 from ..agents.agent import Agent
 from ..agents.policy import sample_slots
 from ..agents.seating import Seating
-from ..nets.features import playable_cards
+from ..nets.features import legal_actions
 from ..nets.networks import Network
 from ..rules.game_batch import Games
 from ..rules.options import Reward
@@ -59,7 +59,7 @@ def collect(
         if len(rows) == 0 and rounds:
             continue
         views = games.views(rows)
-        cards = playable_cards(views.rows)
+        cards = legal_actions(views.rows)
         started = time.perf_counter()
         inputs = network.prepare(views)
         with torch.no_grad():

@@ -12,7 +12,7 @@ from ..support.files import unused_path
 from ..support.progress import showing_progress
 from ..support.spelling import option
 from .run_folder import RunFolder
-from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, objects_in
+from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, as_stored, objects_in
 from .status import Status, Watcher
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def resume(
     def settings() -> Settings:
         stored = folder.read_settings()
         changed = stored.changed(changes)
-        given_again = objects_in(stored).keys() & objects_in(changes).keys()
+        given_again = [name for name in objects_in(changes) if as_stored(stored)[name] == "custom"]
         for name in sorted(vars(stored).keys() & changes.keys() - {*_MAY_CHANGE, *given_again}):
             if getattr(changed, name) != getattr(stored, name):
                 start = f", with {option('init')} and a snapshot of this one"

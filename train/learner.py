@@ -11,7 +11,7 @@ import numpy as np
 
 from ..agents.policy import Policy
 from ..agents.seating import CALLER
-from ..nets.networks import Architecture
+from ..nets.architecture import Architecture, Weights
 from ..rules.game_batch import Games
 from ..rules.options import Options, Reward
 from ..support.chance import stream
@@ -19,11 +19,11 @@ from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
 from ..support.user_code import import_object, names_code
 from .algorithms import algorithm_class
-from .algorithms.algorithm import Arrays, Batch, Task
+from .algorithms.algorithm import Batch, Task
 from .names import located
 from .opponents import Lineups, OpponentMix
 from .ranks import Ranks
-from .settings import Settings, budget_spent, rules_of
+from .settings import UNNAMED_NETWORK, Settings, budget_spent, rules_of
 from .starting import starting_point
 
 if TYPE_CHECKING:
@@ -56,8 +56,12 @@ class Learner:
     """All the state of a run that is not on disk. Relative paths count from `origin`."""
 
     def __init__(
-        self, settings: Settings, architecture: Architecture, weights: Arrays | None, origin: Path
+        self, settings: Settings, architecture: Architecture, weights: Weights | None, origin: Path
     ) -> None:
+        if architecture.kind == "custom" and settings.network == UNNAMED_NETWORK:
+            raise UserError(
+                "The network was a class, which files cannot hold. Pass it again as network=."
+            )
         self.settings, self.ranks, self.counters = settings, Ranks(), Counters()
         self._key = stream(settings.seed, "train")
         self._reward = _reward_function(settings.reward, origin)
@@ -156,7 +160,7 @@ def new_learner(settings: Settings, origin: Path = Path()) -> Learner:
 
 
 def _with_located_code(settings: Settings, origin: Path) -> Settings:
-    if names_code(settings.network):
+    if isinstance(settings.network, str) and names_code(settings.network):
         return replace(settings, network=located(settings.network, origin))
     return settings
 

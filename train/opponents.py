@@ -1,6 +1,5 @@
 """Who sits beside the learner: itself, its past snapshots, and fixed agents."""
 
-import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +11,12 @@ from ..agents.agent import check_rules
 from ..agents.lineups import ANY_SEAT, Opponents, OpponentsLike, draw_seats, thresholds_of
 from ..agents.policy import Policy
 from ..agents.seating import CALLER
+from ..nets.architecture import Weights
 from ..rules.core import MAX_PLAYERS
 from ..rules.game_batch import Games
 from ..support.compiled import Ints
 from ..support.errors import UserError
-from .algorithms.algorithm import Arrays, Batch
+from .algorithms.algorithm import Batch
 from .names import POOL, SELF, located
 from .settings import NAMES, Settings, rules_of
 
@@ -91,9 +91,9 @@ class OpponentMix:
         self._fixed, self._thresholds = fixed, thresholds_of(chances)
         self.uses_pool = bool(chances[:, -2].any())
 
-    def add_snapshot(self, learner: Policy, steps: int, weights: Arrays | None = None) -> Snapshot:
+    def add_snapshot(self, learner: Policy, steps: int, weights: Weights | None = None) -> Snapshot:
         """Freeze the learner, or other weights, into the pool. A full pool drops its oldest."""
-        snapshot = Snapshot(frozen(learner, weights or weights_of(learner)), steps)
+        snapshot = Snapshot(learner.snapshot(weights), steps)
         self.pool = [*self.pool, snapshot][-self._settings.pool_size :]
         return snapshot
 
@@ -134,20 +134,6 @@ class OpponentMix:
             if wins or losses:
                 snapshot.wins = _MEMORY * snapshot.wins + wins
                 snapshot.losses = _MEMORY * snapshot.losses + losses
-
-
-def weights_of(policy: Policy) -> Arrays:
-    """A policy's weights."""
-    return {name: tensor.cpu().numpy() for name, tensor in policy.network.state_dict().items()}
-
-
-def frozen(policy: Policy, weights: Arrays) -> Policy:
-    """A greedy copy of a policy, with these weights."""
-    import torch
-
-    network = copy.deepcopy(policy.network).eval().requires_grad_(False)
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    return Policy(network, policy.architecture, policy.options)
 
 
 def _fixed_opponent(name: str) -> Agent:

@@ -30,6 +30,8 @@ from .typed_values import as_type
 
 DEFAULT_SECONDS = 60.0
 NETWORK_SHAPE = ("network", "width", "layers", "activation")
+UNNAMED_NETWORK = "custom"
+"""How files state a network of the user's own that no net.py:Class names."""
 
 Count = Annotated[int, Gt(0)]
 Positive = Annotated[float, Gt(0)]
@@ -102,8 +104,8 @@ class Settings:
     pool_size: Count = 8
     """How many of the latest snapshots the pool holds."""
 
-    network: str = "symmetric"
-    """symmetric, mlp, or your own torch module as net.py:Class."""
+    network: str | Callable[..., Any] = "symmetric"
+    """symmetric, mlp, lookup, or your own torch module as net.py:Class."""
     width: Width = 32
     """The width of the network's layers."""
     layers: Annotated[int, Gt(0), limits.LAYERS] = 2
@@ -219,6 +221,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     ),
     "rules": lambda rules: rules if isinstance(rules, str) else _nearest_preset(Rules.of(rules)),
     "passes": _passes,
+    "network": lambda network: network if callable(network) else as_type("network", network, str),
     "opponents": opponent_weights,
 }
 
@@ -259,6 +262,8 @@ def as_stored(settings: Settings) -> dict[str, Any]:
     """The settings as TOML and JSON can hold them."""
     values = {name: getattr(settings, name) for name in NAMES}
     values |= {"reward": reward_as_word(settings.reward), "passes": settings.passes or "none"}
+    if callable(settings.network):
+        values["network"] = UNNAMED_NETWORK
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -270,7 +275,8 @@ def objects_in(values: Settings | Mapping[str, Any]) -> dict[str, Any]:
 
 def agent_name(policy: object, settings: Settings) -> str:
     """The name that loads a policy of these settings: with its code, if that is the user's own."""
-    return f"{policy},network={settings.network}" if ".py:" in settings.network else str(policy)
+    named = isinstance(settings.network, str) and ".py:" in settings.network
+    return f"{policy},network={settings.network}" if named else str(policy)
 
 
 def counts_pips(settings: Settings) -> bool:
@@ -304,8 +310,11 @@ def _check(settings: Settings) -> None:
     if settings.batch_size < 2:
         raise UserError("batch_size must be at least 2: one decision has no spread to scale by.")
     check_choice("algorithm", settings.algorithm, ALGORITHMS)
-    if ".py:" not in settings.network:
-        check_choice("network", settings.network, ("symmetric", "mlp", "net.py:Class"))
+    network = settings.network
+    if isinstance(network, str) and network != UNNAMED_NETWORK and ".py:" not in network:
+        from ..nets.kinds import KINDS  # It loads Numba, which `sevens --help` must not.
+
+        check_choice("network", network, (*KINDS, "net.py:Class"))
     if isinstance(settings.reward, str) and ".py:" not in settings.reward:
         check_choice("reward", settings.reward, (*REWARDS, "file.py:name"))
     Options(view=settings.view)

@@ -10,13 +10,12 @@ from ..agents import load
 from ..agents.agent import check_rules
 from ..agents.loading import parse_name
 from ..agents.policy import Policy
-from ..nets.networks import Architecture
+from ..nets.architecture import Architecture, Weights
+from ..nets.kinds import KINDS, architecture_for
 from ..support.errors import UserError
 from ..support.spelling import option_set_to
-from .algorithms.algorithm import Arrays
 from .names import located
-from .opponents import weights_of
-from .settings import Settings, agent_name, counts_pips, rules_of, was_given
+from .settings import UNNAMED_NETWORK, Settings, agent_name, counts_pips, rules_of, was_given
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class StartingPoint:
     settings: Settings
     """The run's, changed to tell the truth about a network that came from `init`."""
     architecture: Architecture
-    weights: Arrays | None
+    weights: Weights | None
 
 
 def starting_point(settings: Settings, origin: Path = Path()) -> StartingPoint:
@@ -34,7 +33,7 @@ def starting_point(settings: Settings, origin: Path = Path()) -> StartingPoint:
     if settings.init is None:
         return StartingPoint(settings, _architecture(settings), None)
     policy = starting_policy(settings, origin)
-    architecture, weights = policy.architecture, weights_of(policy)
+    architecture, weights = policy.architecture, dict(policy.weights)
     if counts_pips(settings) and architecture.kind == "symmetric" and not architecture.sided:
         # The same player, as a network that can learn to tell low arms from high ones.
         architecture = replace(architecture, sided=True)
@@ -57,17 +56,22 @@ def starting_policy(settings: Settings, origin: Path = Path()) -> Policy:
 
 
 def _architecture(settings: Settings) -> Architecture:
-    if settings.network == "symmetric":
-        return Architecture("symmetric", (settings.width,), sided=counts_pips(settings))
-    if settings.network == "mlp":
-        return Architecture("mlp", (settings.width,) * settings.layers, settings.activation)
-    return Architecture("custom", class_name=settings.network.rpartition(":")[2])
+    if settings.network == UNNAMED_NETWORK:
+        return Architecture("custom")
+    return architecture_for(
+        settings.network,
+        width=settings.width,
+        layers=settings.layers,
+        activation=settings.activation,
+        sided=counts_pips(settings),
+    )
 
 
 def _fitted(settings: Settings, architecture: Architecture) -> Settings:
     shape: dict[str, Any]
-    if architecture.kind == "custom":
-        shape = {"network": parse_name(str(settings.init))[2].get("network", settings.network)}
+    if architecture.kind not in KINDS:
+        own = settings.network if settings.network not in KINDS else UNNAMED_NETWORK
+        shape = {"network": parse_name(str(settings.init))[2].get("network", own)}
     else:
         hidden = architecture.hidden or (settings.width,)
         shape = {"network": architecture.kind, "width": hidden[0]}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...agents.agent import Agent
 from ...agents.policy import Policy
-from ...nets.networks import Architecture
+from ...nets.architecture import Architecture, Weights
 from ...rules.game_batch import Games
 from ...rules.options import Options
 from ...support.compiled import Flags, Ints
@@ -32,7 +32,7 @@ class Task:
     architecture: Architecture
     options: Options
     """The policy's options. Their reward is a built-in name or the function itself."""
-    weights: Arrays | None
+    weights: Weights | None
     """The network's first weights, or None to draw them from the seed."""
 
 

@@ -29,7 +29,7 @@ from torch import Tensor, nn
 from ...agents.policy import Policy
 from ...agents.policy_file import write_policy
 from ...rules.cards import ACTIONS
-from ...rules.observations import OBSERVATION_SIZES
+from ...rules.observations import observation_size
 from ...support.compiled import Floats
 from ..settings import Settings, scheduled
 
@@ -72,7 +72,7 @@ class ActorCritic(MaskableActorCriticPolicy):
     """The learner as a Stable-Baselines3 policy."""
 
     def __init__(self, current: Callable[[], Policy]) -> None:
-        size = OBSERVATION_SIZES[current().options.view]
+        size = observation_size(current().options.view, current().options.rules)
         super().__init__(spaces.Box(0, 1, (size,)), spaces.Discrete(ACTIONS), lambda _: 0.0)
         self.current = current
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ...agents.policy import Policy
+from ...nets.architecture import Weights
 from ...nets.networks import build_network
 from ...nets.row_sums import sum_rows
 from ...support.chance import stream
@@ -22,9 +23,9 @@ class TorchAlgorithm(Algorithm[Kept]):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.device = _usable_device(task.settings.device)
-        code = task.settings.network
+        view, rules, code = task.options.view, task.options.rules, task.settings.network
         with self.own_torch_state(stream(task.settings.seed, "weights")):
-            self.network = build_network(task.architecture, task.options.view, code)
+            self.network = build_network(task.architecture, view, code, rules)
             self.modules = nn.ModuleDict({"actor": self.network, **self.other_networks()})
         if task.weights is not None:
             self.network.load_state_dict(_tensors(task.weights))
@@ -100,7 +101,7 @@ class TorchAlgorithm(Algorithm[Kept]):
                 generator.set_state(state)
 
 
-def _tensors(arrays: Arrays) -> dict[str, Tensor]:
+def _tensors(arrays: Weights) -> dict[str, Tensor]:
     return {name: torch.tensor(array) for name, array in arrays.items()}
 
 
