@@ -1,8 +1,11 @@
 """The built-in strategies, compiled. Kernels pick one by its number."""
 
-import numpy as np
+from collections.abc import Callable
 
-from ..rules.bits import ARM_LENGTH, arm_bits, bit_length, count, lowest, nth_playable
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rules.bits import ARM_LENGTH, REVERSED, arm_bits, count, lowest, nth_playable
 from ..rules.cards import ACTIONS, DECK, PASS
 from ..rules.core import PASS_BIT
 from ..rules.engine import random_card
@@ -23,26 +26,43 @@ def _dummy_card(playable: int, luck: int) -> int:
     return nth_playable(playable, min((below(luck, 2 * cards) + 1) >> 1, cards - 1))
 
 
-@inlined
 def _blocking(held: int, distance: int) -> int:
     """`blocker`'s score of one arm, in tenths, for a card `distance` steps from the seven."""
     beyond = held >> distance
     if not beyond:
         return -5 * (ARM_LENGTH - distance)
-    gaps = bit_length(beyond) - count(beyond)
-    return 10 * gaps + (6 if gaps and bit_length(held) == ARM_LENGTH else 0)
+    gaps = beyond.bit_length() - beyond.bit_count()
+    return 10 * gaps + (6 if gaps and held.bit_length() == ARM_LENGTH else 0)
+
+
+def _reach(held: int, distance: int) -> int:
+    """`smarty`'s score of one arm: how far out its farthest card is."""
+    return held.bit_length()
+
+
+def _tabulated(score: Callable[[int, int], int]) -> NDArray[np.int8]:
+    """[rank, side, the six bits held on that side]: an arm's score, or 0 for a card off it."""
+    table = np.zeros((13, 2, 64), np.int8)
+    for distance in range(ARM_LENGTH + 1):
+        table[6 + distance, 1] = [score(held, distance) for held in range(64)]
+        table[6 - distance, 0] = table[6 + distance, 1, REVERSED]
+    return table
+
+
+# Looking a score up spares the branches that a processor cannot predict.
+_BLOCKING, _REACH = _tabulated(_blocking), _tabulated(_reach)
 
 
 @inlined
 def _score(heuristic: int, hand: int, card: int) -> int:
-    suit, step = card // 13, card % 13 - 6
+    rank = np.uint64(card) % np.uint64(13)
+    suit = hand >> card - np.int64(rank)
+    low, high = np.uint64(suit & 63), np.uint64(suit >> 7 & 63)
     if heuristic == OUTERMOST:
-        return 16 * abs(step) + count(hand >> 13 * suit & 0x1FFF)
-    low, high = arm_bits(hand, 2 * suit), arm_bits(hand, 2 * suit + 1)
+        return int(16 * abs(np.int64(rank) - 6) + count(suit & 0x1FFF))
     if heuristic == SMARTY:
-        # Working in from the aces and kings, it first meets the card that is farthest out.
-        return bit_length((low if step <= 0 else 0) | (high if step >= 0 else 0))
-    return (_blocking(low, -step) if step <= 0 else 0) + (_blocking(high, step) if step >= 0 else 0)
+        return int(max(_REACH[rank, 0, low], _REACH[rank, 1, high]))
+    return int(_BLOCKING[rank, 0, low] + _BLOCKING[rank, 1, high])
 
 
 @inlined
@@ -62,13 +82,13 @@ def choose(heuristic: int, hand: int, legal: int, passes_left: int, luck: int) -
         return random_card(playable, luck)
     if heuristic == DUMMY:
         return _dummy_card(playable, luck)
-    best, best_score = PASS, -1000
+    # With the card in its lowest bits, the largest number is the best score's lowest card.
+    ranked = -1 << 16
     while playable:
         card = lowest(playable)
-        score = _score(heuristic, hand, card)
-        if score > best_score:
-            best, best_score = card, score
+        ranked = max(ranked, _score(heuristic, hand, card) << 6 | 63 - card)
         playable &= playable - 1
+    best = 63 - (ranked & 63)
     spares_a_pass = heuristic == MISER and passes_left >= 2 and legal & PASS_BIT != 0
     return PASS if spares_a_pass and _only_helps_others(hand, best) else best
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from ..support.compiled import inlined
@@ -16,7 +16,7 @@ ARM_LENGTH = 6
 MAX_PLAYABLE = ARMS
 MAX_LEGAL = MAX_PLAYABLE + 1
 
-_REVERSED = np.array([int(f"{bits:06b}"[::-1], 2) for bits in range(64)], np.uint8)
+REVERSED = np.array([int(f"{bits:06b}"[::-1], 2) for bits in range(64)], np.uint8)
 
 
 def _population_count(typing_context: Any, mask: Any) -> Any:
@@ -30,12 +30,6 @@ count: Callable[[int], int] = intrinsic(_population_count)
 def lowest(mask: int) -> int:
     """The index of the lowest bit."""
     return trailing_zeros(mask)  # type: ignore[no-any-return]
-
-
-@inlined
-def bit_length(mask: int) -> int:
-    """One more than the index of the highest bit, or 0."""
-    return 64 - leading_zeros(mask)  # type: ignore[no-any-return]
 
 
 @inlined
@@ -54,7 +48,7 @@ def arm_bits(cards: int, arm: int) -> int:
     bit   5 4 3 2 1 0 . 0 1 2 3 4 5
     """
     suit = cards >> 13 * (arm >> 1)
-    return suit >> 7 & 63 if arm & 1 else np.int64(_REVERSED[suit & 63])  # type: ignore[return-value]
+    return suit >> 7 & 63 if arm & 1 else np.int64(REVERSED[suit & 63])  # type: ignore[return-value]
 
 
 @inlined
