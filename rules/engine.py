@@ -5,7 +5,7 @@ from dataclasses import fields
 import numpy as np
 
 from ..support.chance import below, draw
-from ..support.compiled import Flags, Ints, Row, Rows, also_compiled, inlined, kernel
+from ..support.compiled import Flags, Ints, Row, Rows, also_compiled, called, inlined, kernel
 from . import core
 from .bits import count, nth_playable
 from .cards import DECK, PASS, SEVENS
@@ -24,7 +24,7 @@ from .core import NO_WINNER as NO_WINNER
 
 also_compiled(core.next_seat, core.open_cards, core.still_stranded, core.put_down)
 also_compiled(core.start, core.legal_actions, core.step)
-also_compiled(core.leave, inline=False)
+called(core.leave)
 
 RULES = np.dtype([(field.name, np.int64) for field in fields(RuleCodes)], align=True)
 # The fields of `core.State`, and `luck`: the key of the game's random choices.

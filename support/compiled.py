@@ -9,8 +9,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import config, njit, typeof
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from .callees import register_callee
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -24,7 +25,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba would also compile wrappers for calls from C and from Python, which takes time.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_CALLEE_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -36,15 +36,24 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """Compile a small function for the kernels that call it. To Python it stays as it is."""
+    """Compile a small function for the kernels that call it. To Python it stays as it is.
+
+    It counts no references to arrays, which would be slow. So it must not make or return one.
+    """
     also_compiled(function)
     return function
 
 
-def also_compiled(*functions: Callable[..., Any], inline: bool = True) -> None:
+def called(function: F) -> F:
+    """As `inlined`, for a function that is too large or too rarely used to be copied in."""
+    register_callee(function, forceinline=False, _nrt=False, **_OPTIONS)
+    return function
+
+
+def also_compiled(*functions: Callable[..., Any]) -> None:
     """Let kernels call plain Python functions."""
     for function in functions:
-        register_jitable(forceinline=inline, **_CALLEE_OPTIONS)(function)
+        register_callee(function, forceinline=True, _nrt=False, **_OPTIONS)
 
 
 def take_rows(records: Rows, rows: Ints) -> Rows:

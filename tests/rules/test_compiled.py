@@ -46,3 +46,23 @@ def test_a_kernel_with_code_nested_in_it_is_cached_too(tmp_path):
     (tmp_path / "nested.py").write_text(NESTED)
     runs = [subprocess.check_output([sys.executable, "nested.py"], cwd=tmp_path) for _ in range(2)]
     assert [said.split() for said in runs] == [[b"14", b"0"], [b"14", b"1"]]
+
+
+def test_a_callee_is_compiled_once_for_every_integer_and_stays_plain_python():
+    import numba
+    import numpy as np
+
+    from sevens.support.callees import _CALLEES
+    from sevens.support.compiled import inlined
+
+    @inlined
+    def doubled(number):
+        return 2 * number
+
+    @numba.njit
+    def caller(small):
+        return doubled(3) + doubled(4) + doubled(small[0]) + doubled(len(small))
+
+    assert caller(np.array([100], np.int8)) == 216
+    assert _CALLEES[-1].signatures == [(numba.int64,)]
+    assert doubled("ab") == "abab"
