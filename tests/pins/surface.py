@@ -28,7 +28,7 @@ SET_BY_THE_RULES = ("opening", "reward", "agent")
 
 
 def signature(function):
-    """Each parameter's place and default. A new one is an addition unless it is required."""
+    """Each parameter's place and default. No other may become required."""
     described, required = {}, []
     for place, each in enumerate(inspect.signature(function).parameters.values()):
         if each.kind == each.VAR_KEYWORD or each.name in ("self", "cls"):
@@ -37,7 +37,7 @@ def signature(function):
         if each.default is each.empty:
             required.append(each.name)
         elif each.name not in SET_BY_THE_RULES:
-            described[each.name] += f", default {each.default!r}"
+            described[f"{each.name}="] = repr(each.default)
     return described | {"(required)": " ".join(required)}
 
 
