@@ -22,7 +22,7 @@ def command(
     move_timeout: flags.MoveTimeout = 5.0,
     json: flags.Json = False,
 ) -> None:
-    """Show an agent's probability for each playable card, and each card's chance to win.
+    """Show an agent's probability for each legal move, and each move's chance to win.
 
     Parameters
     ----------
@@ -39,7 +39,7 @@ def command(
     hand_sizes
         For an input.txt, the other hands' sizes from the next seat on; by default, even.
     redeals
-        How many deals of the hidden cards each card is played out on.
+        How many deals of the hidden cards each move is played out on.
     seed
         Chooses the redeals.
     """

@@ -1,5 +1,6 @@
 """`sevens play`."""
 
+import os
 import secrets
 from itertools import cycle, islice
 from pathlib import Path
@@ -17,7 +18,7 @@ def command(
     games: int | None = None,
     hints: str | None = None,
     seed: int | None = None,
-    opening: flags.Opening = "7D",
+    rule_flags: flags.RuleFlags = flags.NO_RULE_FLAGS,
     move_timeout: flags.MoveTimeout = 5.0,
     record: Path | None = None,
 ) -> None:
@@ -26,40 +27,52 @@ def command(
     Parameters
     ----------
     agents
-        Your opponents, in order of play; by default, the champion. One agent fills a table of four.
+        Your opponents, in order of play; by default, the champion for the rules. One agent fills a
+        table of four.
     players
         The size of the table, you included. The agents are repeated to fill it.
     games
         Stop after this many games; by default, when you quit.
     hints
-        The agent that gives hints; by default, the champion.
+        The agent that gives hints; by default, the champion for the rules.
     seed
         Chooses the deals; by default, new ones each time.
     record
         A new file in which to save the finished games, for `sevens replay`.
     """
-    from ..viewer.terminal_game import Sitting
+    from ..viewer.default_agent import default_agent
+    from ..viewer.sitting import Sitting
+    from ..viewer.terminal_game import TerminalGame
 
-    if players is None:
-        players = len(agents) + 1 if len(agents) > 1 else 4
-    table_sizes(players)
-    if len(agents) >= players:
-        raise UserError(f"You and {len(agents)} agents need --players {len(agents) + 1} or more.")
+    rules = rule_flags.chosen()
     if games is not None and games < 1:
         raise UserError(f"--games must be 1 or more, not {games}.")
     if record:
         _check_new(record)
-    names = list(islice(cycle(agents or ["champion"]), players - 1))
-    opponents = flags.load_all(names, move_timeout)
-    # The champion needs torch, which is slow to import, so it waits for the first hint.
-    adviser = flags.load_one(hints, move_timeout) if hints else "champion"
-    seed = secrets.randbelow(1_000_000) if seed is None else seed
-    Sitting(opponents, console(), adviser, seed, opening, record).play(games)
+    named = flags.load_all(agents, move_timeout) or [default_agent(rules)]
+    if players is None:
+        players = len(named) + 1 if len(named) > 1 else 4
+    table_sizes(players)
+    if len(named) >= players:
+        raise UserError(f"You and {len(named)} agents need --players {len(named) + 1} or more.")
+    sitting = Sitting(
+        list(islice(cycle(named), players - 1)),
+        rules=rules,
+        seed=secrets.randbelow(1_000_000) if seed is None else seed,
+        adviser=flags.load_one(hints, move_timeout) if hints else None,
+        games=games,
+        record=record,
+    )
+    TerminalGame(sitting, console()).play()
+    if sitting.record and sitting.finished:
+        console().print(f"The finished games are in {sitting.record}.")
 
 
 def _check_new(record: Path) -> None:
     """Refuse now, and not after a whole game, a file that exists or cannot be written."""
-    if record.exists():
+    if os.path.lexists(record):
         raise UserError(f"{record} exists already. Choose another --record.")
-    write_atomically(record, "")
-    record.unlink()
+    # Under another name, so as not to touch what another sitting may be saving at this moment.
+    trial = record.with_name(f".{secrets.token_hex(4)}.partial")
+    write_atomically(trial, "")
+    trial.unlink()

@@ -10,7 +10,8 @@ def command(
     /,
     *,
     game: int = 1,
-    agent: str = "champion",
+    agent: str | None = None,
+    seat: int | None = None,
     out: Path | None = None,
     move_timeout: flags.MoveTimeout = 5.0,
 ) -> None:
@@ -23,11 +24,15 @@ def command(
     game
         Which of them to show, counting from 1.
     agent
-        The agent whose probabilities and disagreements the page shows.
+        The agent whose probabilities and disagreements the page shows; by default, the champion
+        for the game's rules.
+    seat
+        Follow this seat, counting from 0, and leave the other hands out of the page.
     out
         The page to write; by default, a new file under runs/.
     """
     from ..viewer import replay
 
-    page = replay(file, out, game=game, agent=flags.load_one(agent, move_timeout))
+    asked = None if agent is None else flags.load_one(agent, move_timeout)
+    page = replay(file, out, game=game, agent=asked, seat=seat)
     print(f"Open {page} in a browser.")

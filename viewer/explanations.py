@@ -2,37 +2,46 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..agents.agent import Agent
+from ..agents.agent import Agent, check_knowledge, check_rules, needs
+from ..agents.asking import ask, preferences
 from ..agents.heuristics import Heuristic
 from ..agents.hosting.protocol import Position, read_input
 from ..agents.loading import AgentLike, load
-from ..agents.search import Search, winning_cards
-from ..rules.cards import ACTIONS, CARDS, Card
+from ..agents.search import check_redeals, winning_cards
+from ..rules.cards import ACTIONS, CARDS, PASS, Card
 from ..rules.game import Game
 from ..rules.game_batch import Games
+from ..rules.variants import CONTEST, Rules
 from ..rules.view_batch import Knowledge, Views, position_views
 from ..support.chance import stream
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
+from ..support.spelling import option
+from ..support.tabular import Cells, Summary, Tabular
 from . import positions
+from .moments import Move
+from .words import does, ordinal
 
 COMPARED = ("smarty", "blocker", "outermost")
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """One playable card. Rates are fractions, and intervals are 95%."""
+    """One legal move. Rates are fractions, and intervals are 95%."""
 
-    card: Card
+    card: Move
+    """A playable card, or "pass" for a pass by choice."""
     probability: float
     """The agent's preference for it."""
     win_rate: float
-    """The share of redeals that laying it won."""
+    """The share of redeals that it won."""
     low: float
     high: float
     lead: float
@@ -42,15 +51,15 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Tabular):
     """The result of `explain`."""
 
     agent: str
-    choice: Card
-    """The card that the agent lays."""
+    choice: Move
+    """The card that the agent lays, or "pass"."""
     cards: tuple[Estimate, ...]
-    heuristics: dict[str, Card]
-    """The card that each heuristic lays."""
+    heuristics: dict[str, Move]
+    """The move that each heuristic makes."""
     redeals: int
     hand: tuple[Card, ...]
     table: tuple[Card, ...]
@@ -61,8 +70,50 @@ class Explanation:
     move: int | None = None
     """Which move of the game this is. With `seat`, it is None for an input.txt."""
     seat: int | None = None
-    played: Card | None = None
-    """The card that was in fact laid, if the game went on."""
+    played: Move | None = None
+    """The move that was in fact made, if the game went on."""
+    rules: Rules = CONTEST
+    passes_left: tuple[int, ...] = ()
+    """Of every seat, from this one on."""
+    places: tuple[int | None, ...] = ()
+    """Of every seat, from this one on. A seat that still plays has None."""
+
+    @property
+    def best_place(self) -> int:
+        """The place that counts as a win: the best one that no seat has taken."""
+        return next(place for place in count(1) if place not in self.places)
+
+    def estimate(self, move: Move) -> Estimate:
+        """The estimate for one of the legal moves."""
+        return {row.card: row for row in self.cards}[move]
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """The fields of each `Estimate`, and whether it is the agent's choice."""
+        return [asdict(row) | {"chosen": row.card == self.choice} for row in self.cards]
+
+    def summary(self) -> Summary:
+        """A row for each legal move, then the agent's choice and what the wins rest on."""
+        own = "miser" if self.rules.passes else "blocker"
+        method = (
+            f"Wins are over {self.redeals:,} redeals of the hidden cards, each played out with "
+            f"this seat as {own} and the others as smarty."
+        )
+        if self.best_place > 1:
+            method += f" A win here is {ordinal(self.best_place)} place, the best that is left."
+        notes = [f"{self.agent} {does(self.choice)}.", method]
+        return Summary([self._cells(row) for row in self.cards], notes)
+
+    def _cells(self, row: Estimate) -> Cells:
+        lead = f"{100 * row.lead:+.1f} +/- {50 * (row.lead_high - row.lead_low):.1f}"
+        agreeing = [name for name, move in self.heuristics.items() if move == row.card]
+        return {
+            "Card": row.card,
+            "Probability": f"{row.probability:.1%}",
+            "Wins": f"{row.win_rate:.1%}",
+            "95% interval": f"{100 * row.low:.1f} to {row.high:.1%}",
+            f"Against {self.choice}": "chosen" if row.card == self.choice else lead,
+            "Heuristics": ", ".join(agreeing),
+        }
 
 
 def explain(
@@ -76,27 +127,32 @@ def explain(
     redeals: int = 20_000,
     seed: int = 0,
 ) -> Explanation:
-    """Weigh each playable card of a position, from what the seat on turn can see.
+    """Weigh each legal move of a position, from what the seat on turn can see.
 
     `position` is a `Game`, a record file (`game` counts from 1) or an input.txt. In a game, `move`
     counts from 1 with the passes; it defaults to the next one, or in a finished game to the first
     with a choice. An input.txt is taken to have 4 `players`, with hands as even as can be unless
     `hand_sizes` gives them, from the next seat on.
     """
-    key = stream(seed, "explain")
+    key, redeals = stream(seed, "explain"), check_redeals(redeals)
+    if not isinstance(position, Game | str | os.PathLike):
+        raise UserError(f"A position is a Game or a file's path, not {type(position).__name__}.")
     if not isinstance(position, Game):
         path = Path(position)
         path = path / "input.txt" if path.is_dir() else path
         if not positions.holds_records(path):
             if (game, move) != (None, None):
-                raise UserError(f"{path} holds one position. Leave out --game and --move.")
+                raise UserError(
+                    f"{path} holds one position. Leave out {option('game')} and {option('move')}."
+                )
             read = read_input(path)
             read.warn_of_doubled()
-            sizes = positions.assumed_sizes(read, players, hand_sizes)
+            sizes = positions.assumed_sizes(read, players, positions.stated_sizes(hand_sizes))
             return _explain_input(load(agent), read, sizes, redeals, seed)
         position = positions.recorded_game(path, 1 if game is None else game).game
-    if hand_sizes or players not in (None, position.players):
-        raise UserError("A game has its own hand sizes. Leave out --players and --hand-sizes.")
+    if positions.stated_sizes(hand_sizes) or players not in (None, position.players):
+        flags = f"{option('players')} and {option('hand_sizes')}"
+        raise UserError(f"A game has its own hand sizes. Leave out {flags}.")
     history = position.history
     if move is None:
         unfinished = position.winner is None
@@ -104,7 +160,7 @@ def explain(
     earlier = positions.before_move(position, move)
     games = Games.of([earlier], key)
     views = games.views(games.all_rows())
-    played = history[move - 1][1] if move <= len(history) else None
+    played = _move(position.state.moves[move - 1]) if move <= len(history) else None
     weighed = _weigh(load(agent), views, views, redeals)
     return replace(weighed, move=move, seat=earlier.turn, played=played)
 
@@ -112,62 +168,68 @@ def explain(
 def _explain_input(
     agent: Agent, position: Position, sizes: Sequence[int], redeals: int, seed: int
 ) -> Explanation:
-    """The agent sees only what the file holds, as in `sevens move`. Search needs the sizes too."""
+    """The agent sees only what the file holds, as in `sevens move`, unless it needs the sizes."""
     bare = position_views([position.hand], [position.table], seed)
-    sized = Views(bare.rows.copy())
-    sized.rows["players"], sized.rows["knows"] = len(sizes) + 1, Knowledge.STANDING
-    sized.rows["sizes"][0, : len(sizes) + 1] = [position.hand.bit_count(), *sizes]
-    if isinstance(agent, Search):
-        agent.base.act(bare)  # A base that needs the game's history refuses here.
-        return _weigh(agent, sized, sized, redeals)
-    return _weigh(agent, bare, sized, redeals)
+    rows = bare.rows.copy()
+    rows["players"], rows["knows"] = len(sizes) + 1, Knowledge.STANDING
+    rows["sizes"][0, : len(sizes) + 1] = [position.hand.bit_count(), *sizes]
+    sized = Views(rows)
+    if not sized[0].playable:
+        raise UserError("No card of the hand is playable, so there is nothing to weigh.")
+    check_knowledge(agent, sized.knows, "Ask about a recorded game, or ask another agent.")
+    return _weigh(agent, sized if needs(agent).knowledge > bare.knows else bare, sized, redeals)
 
 
 def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanation:
-    view = sized[0]
+    view, rules = sized[0], sized.rules
+    check_rules(agent, rules)
+    choice, probabilities = _opinion(agent, shown)
     winning = winning_cards(sized.rows[0], redeals)
-    choice, probabilities = _ask(agent, shown)
+    compared = (*COMPARED, "miser") if rules.passes else COMPARED
     return Explanation(
         agent=agent.name,
-        choice=choice,
+        choice=_move(choice),
         cards=tuple(
-            _estimate(card, float(probabilities[card.action]), winning, choice)
-            for card in view.playable
+            _estimate(action, float(probabilities[action]), winning, choice)
+            for action in np.flatnonzero(sized.action_masks()).tolist()
         ),
-        heuristics={name: CARDS[Heuristic(name).act(sized)[0]] for name in COMPARED},
+        heuristics={name: _move(ask(Heuristic(name), sized)[0]) for name in compared},
         redeals=len(winning),
         hand=view.hand,
         table=view.table,
         hand_sizes=view.hand_sizes[1:],
         ruled_out=view.ruled_out[1:],
+        rules=rules,
+        passes_left=view.passes_left,
+        places=view.places,
     )
 
 
-def _ask(agent: Agent, views: Views) -> tuple[Card, Floats]:
-    answer = np.asarray(agent.act(views)).tolist()
-    choice = next((card for card in views[0].playable if answer == [card.action]), None)
-    if choice is None:
+def _move(action: int) -> Move:
+    return "pass" if action == PASS else CARDS[action]
+
+
+def _opinion(agent: Agent, views: Views) -> tuple[int, Floats]:
+    """The agent's action for one view, and its preference for each action."""
+    actions = ask(agent, views)
+    if not views.allows(actions).all():
         raise UserError(f"{agent.name} gave no playable card. Mend it, or ask another agent.")
-    probabilities = agent.probabilities(views)
-    if probabilities is None:
-        return choice, (np.arange(ACTIONS) == choice.action).astype(np.float32)
-    if probabilities.shape != (1, ACTIONS) or not np.isfinite(probabilities).all():
-        raise UserError(f"{agent.name}: probabilities() must return {ACTIONS} numbers a view.")
-    return choice, probabilities[0]
+    choice, stated = int(actions[0]), preferences(agent, views)
+    return choice, np.eye(ACTIONS, dtype=np.float32)[choice] if stated is None else stated[0]
 
 
-def _estimate(card: Card, probability: float, winning: Ints, choice: Card) -> Estimate:
+def _estimate(action: int, probability: float, winning: Ints, choice: int) -> Estimate:
     from scipy.stats import binomtest
 
-    wins = winning >> card.action & 1
+    wins = winning >> action & 1
     low, high = binomtest(int(wins.sum()), len(wins)).proportion_ci(method="wilson")
-    leads = wins - (winning >> choice.action & 1)
+    leads = wins - (winning >> choice & 1)
     lead = float(leads.mean())
-    # One imagined split keeps two cards that never differed from looking certainly equal.
-    reach = 0.0 if card == choice else 1.96 * (np.count_nonzero(leads) + 1) ** 0.5 / len(wins)
+    # One imagined split keeps two moves that never differed from looking certainly equal.
+    reach = 0.0 if action == choice else 1.96 * (np.count_nonzero(leads) + 1) ** 0.5 / len(wins)
     return Estimate(
-        card,
-        probability,
+        card=_move(action),
+        probability=probability,
         win_rate=float(wins.mean()),
         low=float(low),
         high=float(high),

@@ -1,6 +1,7 @@
 """Finding the position that a user means: a move of a recorded game, or an input.txt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from pathlib import Path
 
 from ..agents.hosting.protocol import Position
@@ -10,10 +11,17 @@ from ..rules.options import table_sizes
 from ..rules.records import Record, read_records
 from ..support.errors import UserError
 from ..support.files import decode, read_bytes
+from ..support.spelling import option, option_set_to
+from .moments import legal_moves
 
 # Damage is looked for this far into a file, or as far as the chosen game if that is further.
-CHECKED_GAMES = 2000
+CHECKED_GAMES = 100
 USUAL_PLAYERS = 4
+
+
+def is_whole(value: object) -> bool:
+    """Whether a caller's value is a whole number."""
+    return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def holds_records(path: Path) -> bool:
@@ -23,8 +31,8 @@ def holds_records(path: Path) -> bool:
 
 def recorded_game(path: Path, number: int) -> Record:
     """One game of a record file, counting from 1."""
-    if number < 1:
-        raise UserError(f"Games count from 1, so there is no game {number}.")
+    if not is_whole(number) or number < 1:
+        raise UserError(f"Games count from 1, so there is no game {number!r}.")
     chosen, games = None, 0
     for games, record in enumerate(read_records(path), start=1):
         if games == number:
@@ -37,29 +45,38 @@ def recorded_game(path: Path, number: int) -> Record:
 
 
 def choices(game: Game) -> list[int]:
-    """The moves so far, counting from 1, at which a seat had two or more playable cards."""
+    """The moves so far, counting from 1, at which a seat had two or more legal moves."""
     again, moves = game.after(0), []
     for move, (_, card) in enumerate(game.history, start=1):
-        if len(again.playable) > 1:
+        if len(legal_moves(again)) > 1:
             moves.append(move)
         again.play(card)
     return moves
 
 
 def before_move(game: Game, move: int) -> Game:
-    """A game as it stood when a card was to be laid. Moves count from 1, and passes are moves."""
+    """A game as it stood when a card could be laid. Moves count from 1, and passes are moves."""
     moves = len(game.history) + (game.winner is None)
-    if not 1 <= move <= moves:
-        raise UserError(f"The game has no move {move}. Choose one from 1 to {moves}.")
+    if not (is_whole(move) and 1 <= move <= moves):
+        raise UserError(f"The game has no move {move!r}. Choose one from 1 to {moves}.")
     earlier = game.after(move - 1)
     if not earlier.playable:
         nearest = min(choices(game), key=lambda other: abs(other - move), default=1)
-        raise UserError(f"Move {move} is a pass, so there is no card to weigh. Try move {nearest}.")
+        raise UserError(f"Move {move} is a pass for want of a card. Try move {nearest}.")
     return earlier
 
 
+def stated_sizes(hand_sizes: Iterable[int] | None) -> tuple[int, ...]:
+    """The hand sizes that a caller gave, if any."""
+    if hand_sizes is None:
+        return ()
+    if not (isinstance(hand_sizes, Iterable) and all(map(is_whole, sizes := list(hand_sizes)))):
+        raise UserError(f"{option('hand_sizes')} takes a whole number for each of the other seats.")
+    return tuple(map(int, sizes))
+
+
 def assumed_sizes(
-    position: Position, players: int | None, stated: Sequence[int] | None
+    position: Position, players: int | None, stated: Sequence[int]
 ) -> tuple[int, ...]:
     """The sizes of the other hands, from the next seat on: as stated, or else as even as can be."""
     held = position.hand.bit_count()
@@ -80,11 +97,11 @@ def assumed_sizes(
             f"Each holds a card, and no more than it was dealt: {52 // players} or so."
         )
     fitting = [
-        str(count)
+        option_set_to("players", count)
         for count in range(MIN_PLAYERS, MAX_PLAYERS + 1)
         if _could_be_dealt(held, _even_sizes(hidden, count))
     ]
-    cure = f"Give --players {' or '.join(fitting)}." if fitting else "Check the file."
+    cure = f"Give {' or '.join(fitting)}." if fitting else "Check the file."
     raise UserError(
         f"{held} cards in hand and {hidden} hidden do not fit a game of {players} players. {cure}"
     )

@@ -1,144 +1,136 @@
-"""Games between a person at the terminal and agents."""
+"""A sitting at the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from itertools import count
-from pathlib import Path
+from itertools import pairwise
 
-import numpy as np
 from rich.columns import Columns
 from rich.console import Console
 from rich.text import Text
 
-from ..agents.agent import Agent
-from ..agents.loading import AgentLike
-from ..agents.seating import CALLER, Seating
-from ..render.text_table import card_text, table_text
+from ..render.text_table import table_text
 from ..rules.cards import CARDS, Card, card_index
-from ..rules.game import Game
-from ..rules.game_batch import Games
-from ..rules.options import OPENINGS
-from ..rules.records import record_line
-from ..rules.view import View
-from ..support.chance import stream
-from ..support.errors import UserError, check_choice
-from ..support.files import write_atomically
+from ..support.errors import UserError
 from .explanations import explain
-from .text import cards_text, estimates_table, position_text
-
-YOU = "you"
+from .hints import reasons
+from .moments import Moment, Move, legal_moves, moments
+from .sitting import Sitting
+from .text import Other, cards_text, estimates_table, move_text, position_text
+from .words import how_to_play, ordinal, to_do
 
 
 class _Leave(Exception):
     """The person has asked to stop."""
 
 
-class Sitting:
-    """One person's games against the same opponents, with a running score.
+class TerminalGame:
+    """Prints a sitting's games, and reads the person's moves."""
 
-    Players are numbered in order of play from the person, who is 0 and moves on a seat each game.
-    """
+    def __init__(self, sitting: Sitting, console: Console) -> None:
+        self._sitting, self._console = sitting, console
 
-    def __init__(
-        self,
-        opponents: Sequence[Agent],
-        console: Console,
-        adviser: AgentLike,
-        seed: int,
-        opening: str = "7D",
-        record: Path | None = None,
-    ) -> None:
-        check_choice("opening", opening, OPENINGS)
-        self._opponents, self._adviser = opponents, adviser
-        self._console = console
-        self._seed, self._key, self._opening = seed, stream(seed, "play"), opening
-        self._record, self._recorded = record, ""
-        self._names = [YOU, *_told_apart([agent.name for agent in opponents])]
-        self._wins = [0] * len(self._names)
-
-    def play(self, games: int | None = None) -> None:
-        """Play `games` games, or until the person leaves."""
+    def play(self) -> None:
+        """Play the sitting's games, or until the person leaves."""
+        sitting = self._sitting
         self._console.print(
-            f"{'A seven' if self._opening == 'any' else self._opening} opens. "
-            "Then lay a seven, or a card next to a run. First empty hand wins.\n"
-            "Playable cards are in [brackets]. Type one, or its number, then Enter.\n"
-            f"h gives a hint and q quits. --seed {self._seed} deals these hands again."
+            *how_to_play(sitting.rules),
+            "Playable cards are in [brackets]. Type one, or its number, then Enter.",
+            f"{'p passes, ' if sitting.rules.passes else ''}h gives a hint and q quits. "
+            f"--seed {sitting.seed} deals these hands again.",
+            sep="\n",
         )
         try:
-            for number in count():
-                self._play_game(number)
-                if number + 1 == games or not self._wants_another():
-                    break
+            self._play_game()
+            while sitting.has_more and self._wants_another():
+                self._play_game()
         except (_Leave, EOFError, KeyboardInterrupt):
-            self._console.print("\nGoodbye.", self._score(), sep="\n")
-        if self._recorded:
-            self._console.print(f"The finished games are in {self._record}.")
+            self._console.print("\nGoodbye.", score_text(sitting), sep="\n")
 
-    def _play_game(self, number: int) -> None:
-        players = len(self._names)
-        player_in = (np.arange(players) - number) % players
-        names = [self._names[player] for player in player_in]
-        games = Games.dealt(self._key, [number], players, self._opening)
-        seats = np.where(player_in == 0, CALLER, player_in - 1)[None]
-        seating = Seating(games, self._opponents, seats, skip="passes")
-        rows, told = games.all_rows(), 0
+    def _play_game(self) -> None:
+        sitting, told = self._sitting, 0
         self._console.print()
-        self._console.rule(f"Game {number + 1}", characters="=", style="green")
+        self._console.rule(f"Game {sitting.number + 1}", characters="=", style="green")
+        sitting.deal()
         while True:
-            seating.run()
-            game = games.single(0)
-            for seat, card in game.history[told:]:
-                self._console.print(_turn_text(names[seat], card, player_in[seat] == 0))
-            told = len(game.history)
-            if game.winner is not None:
-                break
-            games.play(rows, self._choose(game, games.views(rows)[0]).action)
+            so_far = moments(sitting.game, sitting.seat)
+            for before, after in pairwise(so_far[told:]):
+                self._console.print(self._turn_text(before, after))
+            told = len(so_far) - 1
+            if so_far[-1].turn is None:
+                return self._show_end()
+            sitting.play(self._choose())
             self._console.print()
-        self._wins[player_in[game.winner]] += 1
-        if self._record:
-            self._recorded += record_line(game, names)
-            write_atomically(self._record, self._recorded)
-        self._show_end(game, names, player_in[game.winner] == 0)
-        for agent, faults in zip(self._names[1:], seating.faults.sum(axis=1), strict=True):
-            if faults:
-                self._console.print(f"{agent} failed on {faults} of its turns and laid at random.")
 
-    def _choose(self, game: Game, view: View) -> Card:
-        others = list(zip(self._names, view.hand_sizes, view.ruled_out, strict=True))[1:]
-        self._console.print("", position_text(view.table, others, view.hand, view.playable))
-        menu = {str(number): card for number, card in enumerate(view.playable, start=1)}
+    def _turn_text(self, before: Moment, after: Moment) -> Text:
+        assert after.mover is not None
+        seat = after.seats[after.mover]
+        yours = after.mover == self._sitting.seat
+        name = "You" if yours else self._sitting.seated[after.mover]
+        if isinstance(seat.latest, Card):
+            text = Text.assemble(name, " lay " if yours else " lays ", move_text(seat.latest), ".")
+        else:
+            text = Text("You pass." if yours else f"{name} passes.", "yellow")
+        if seat.out:
+            laid_out = cards_text(card for card in after.table if card not in before.table)
+            text += Text(f"\n{name} {'are' if yours else 'is'} out, and put{'' if yours else 's'} ")
+            text += Text.assemble("down ", laid_out, ".")
+        elif seat.place and self._sitting.rules.finish == "places":
+            text += Text(f"\n{name} {'come' if yours else 'comes'} {ordinal(seat.place)}.")
+        return text
+
+    def _choose(self) -> Move:
+        view, legal = self._sitting.view, legal_moves(self._sitting.game)
+        names = self._sitting.names
+        _, *others = map(
+            Other, names, view.hand_sizes, view.ruled_out, view.passes_left, view.places
+        )
+        passes_left = view.passes_left[0] if self._sitting.rules.passes else None
+        self._console.print("", position_text(view.table, others, view.hand, legal, passes_left))
+        menu = {"p" if move == "pass" else str(n): move for n, move in enumerate(legal, start=1)}
         prompt = _menu_text(menu)
         if len(menu) == 1:
-            menu[""] = view.playable[0]
+            menu[""] = legal[0]
         while True:
             answer = self._read(prompt)
             if answer in ("h", "hint", "?"):
-                self._hint(game)
-            elif (card := menu.get(answer) or _named_card(answer)) is None:
+                self._hint()
+            elif (move := menu.get(answer) or _named_move(answer)) is None:
                 self._console.print("Type a playable card or its number, h for a hint, q to quit.")
-            elif card in view.playable:
-                return card
+            elif move in legal:
+                return move
+            elif move == "pass":
+                self._console.print("You may not pass now: you must lay a card.")
             else:
-                why = "cannot be laid yet" if card in view.hand else "is not in your hand"
-                self._console.print(f"{card} {why}.")
+                why = "cannot be laid yet" if move in view.hand else "is not in your hand"
+                self._console.print(f"{move} {why}.")
 
-    def _hint(self, game: Game) -> None:
+    def _hint(self) -> None:
         try:
-            advice = explain(self._adviser, game)
+            advice = explain(self._sitting.adviser, self._sitting.game)
         except UserError as error:
             self._console.print(f"No hint: {error}")
         else:
-            self._console.print(f"Hint: {advice.agent} would lay {advice.choice}.")
-            self._console.print(estimates_table(advice))
+            would = f"{advice.agent} would {to_do(advice.choice)}"
+            self._console.print(f"Hint: {would}. {reasons(advice)}", estimates_table(advice))
 
-    def _show_end(self, game: Game, names: Sequence[str], you_won: bool) -> None:
+    def _show_end(self) -> None:
+        sitting = self._sitting
+        game, names = sitting.game, sitting.seated
         self._console.print("", table_text(game.table), "", sep="\n")
         for name, hand in zip(names, game.hands, strict=True):
             if hand:
                 self._console.print(Text(f"Left with {name}: ") + cards_text(hand))
-        outcome = "You win!" if you_won else f"{names[game.turn]} wins."
+        by_place = sorted(
+            (place, name) for place, name in zip(game.places, names, strict=True) if place
+        )
+        outcome = "You win!" if game.winner == sitting.seat else f"{by_place[0][1]} wins."
         self._console.print(f"\n{outcome}", style="bold")
-        self._console.print(self._score())
+        if sitting.rules.finish == "places":
+            places = (f"{ordinal(place)} {name}" for place, name in by_place)
+            self._console.print(Columns(map(Text, ["Places", *places]), padding=(0, 3)))
+        self._console.print(score_text(sitting))
+        for fault in sitting.faults:
+            self._console.print(fault)
 
     def _wants_another(self) -> bool:
         while (answer := self._read(Text("Another game? [Y/n] "))) not in ("", "y", "yes"):
@@ -156,31 +148,19 @@ class Sitting:
             raise _Leave
         return answer
 
-    def _score(self) -> Columns:
-        wins = (f"{name}: {won}" for name, won in zip(self._names, self._wins, strict=True))
-        return Columns(map(Text, ["Score", *wins]), padding=(0, 3))
+
+def score_text(sitting: Sitting) -> Columns:
+    """Each player's score, on as few lines as fit."""
+    scores = (f"{name}: {score}" for name, score in zip(sitting.names, sitting.score, strict=True))
+    return Columns(map(Text, ["Score", *scores]), padding=(0, 3))
 
 
-def _told_apart(names: Sequence[str]) -> list[str]:
-    """The names, each with its place after it if another player shares it."""
-    return [
-        f"{name} #{place}" if [YOU, *names].count(name) > 1 else name
-        for place, name in enumerate(names, start=1)
-    ]
-
-
-def _turn_text(name: str, card: Card | None, yours: bool) -> Text:
-    if card is None:
-        return Text("You pass." if yours else f"{name} passes.", "yellow")
-    return Text.assemble("You lay " if yours else f"{name} lays ", card_text(card), ".")
-
-
-def _menu_text(menu: Mapping[str, Card]) -> Text:
-    entries = Text("  ").join(Text(f"{key}=") + card_text(card) for key, card in menu.items())
+def _menu_text(menu: Mapping[str, Move]) -> Text:
+    entries = Text("  ").join(Text(f"{key}=") + move_text(move) for key, move in menu.items())
     return Text.assemble("your move ", entries, " (or Enter)" if len(menu) == 1 else "", " > ")
 
 
-def _named_card(answer: str) -> Card | None:
+def _named_move(answer: str) -> Move | None:
     with suppress(UserError):
-        return CARDS[card_index(answer)]
+        return "pass" if answer in ("p", "pass") else CARDS[card_index(answer)]
     return None

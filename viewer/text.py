@@ -1,6 +1,8 @@
 """Hands, seats and explanations as terminal text. Colour only ever repeats what the text says."""
 
 from collections.abc import Collection, Iterable, Sequence
+from textwrap import fill
+from typing import NamedTuple
 
 from rich import box
 from rich.console import Group
@@ -10,9 +12,26 @@ from rich.text import Text
 from ..render.text_table import card_text, table_text
 from ..rules.cards import Card
 from .explanations import Explanation
+from .moments import Move
+from .words import counted, ordinal
 
 
-def cards_text(cards: Iterable[Card], marked: Collection[Card] = ()) -> Text:
+class Other(NamedTuple):
+    """What a seat knows of another."""
+
+    name: str
+    size: int
+    ruled_out: Sequence[Card]
+    passes_left: int
+    place: int | None
+
+
+def move_text(move: Move) -> Text:
+    """A card, or the word "pass"."""
+    return card_text(move) if isinstance(move, Card) else Text(move)
+
+
+def cards_text(cards: Iterable[Card], marked: Collection[Move] = ()) -> Text:
     """Cards in a row, with the marked ones in brackets."""
     return Text(" ").join(
         Text.assemble(("[", "bold green"), card_text(card), ("]", "bold green"))
@@ -24,61 +43,67 @@ def cards_text(cards: Iterable[Card], marked: Collection[Card] = ()) -> Text:
 
 def position_text(
     table: Iterable[Card],
-    others: Iterable[tuple[str, int, Sequence[Card]]],
+    others: Iterable[Other],
     hand: Iterable[Card],
-    playable: Collection[Card],
+    legal: Collection[Move],
+    passes_left: int | None,
 ) -> Group:
-    """What a seat sees. `others` has each other seat's name, hand size and ruled-out cards."""
+    """What a seat sees. Its own `passes_left` is None under forced play."""
     seats = Table.grid(padding=(0, 2))
     seats.add_column(max_width=28, overflow="fold")
     seats.add_column(justify="right", no_wrap=True)
-    for name, size, lacks in others:
-        passes = Text("does not hold ") + cards_text(lacks) if lacks else Text()
-        seats.add_row(Text(name), f"{size} card{'s' if size != 1 else ' '}", passes)
-    return Group(table_text(table), "", seats, "", Text("hand      ") + cards_text(hand, playable))
+    for other in others:
+        notes = [] if passes_left is None else [Text(_passes_text(other.passes_left))]
+        if other.ruled_out:
+            notes.append(Text("does not hold ") + cards_text(other.ruled_out))
+        size = f"{other.size} card{'s' if other.size != 1 else ' '}"
+        if other.place:
+            size, notes = f"{ordinal(other.place)} place", []
+        seats.add_row(Text(other.name), size, Text(", ").join(notes))
+    own = [Text("hand      ") + cards_text(hand, legal)]
+    if passes_left is not None:
+        own.append(Text(f"          {_passes_text(passes_left)}"))
+    return Group(table_text(table), "", seats, "", *own)
+
+
+def _passes_text(left: int) -> str:
+    return f"{counted(left, 'pass', 'passes')} left"
 
 
 def estimates_table(explanation: Explanation) -> Table:
-    """A row for each playable card."""
+    """A row for each legal move."""
+    summary = explanation.summary()
+    first, *figures, last = summary.headings
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("Card")
-    for header in ("Probability", "Wins", "95% interval", f"Against {explanation.choice}"):
-        table.add_column(header, justify="right", no_wrap=True)
-    table.add_column("Heuristics")
-    for row in explanation.cards:
-        lead = f"{100 * row.lead:+.1f} +/- {50 * (row.lead_high - row.lead_low):.1f}"
-        table.add_row(
-            card_text(row.card),
-            f"{row.probability:.1%}",
-            f"{row.win_rate:.1%}",
-            f"{100 * row.low:.1f} to {row.high:.1%}",
-            "chosen" if row.card == explanation.choice else lead,
-            ", ".join(name for name, card in explanation.heuristics.items() if card == row.card),
-        )
+    table.add_column(first)
+    for heading in figures:
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column(last)
+    for row, cells in zip(explanation.cards, summary.cells, strict=True):
+        table.add_row(move_text(row.card), *cells[1:])
     return table
 
 
-def explanation_text(explanation: Explanation) -> Group:
+def explanation_text(told: Explanation) -> Group:
     """The position, the agent's choice, the estimates, and what they rest on."""
-    sizes, seat = explanation.hand_sizes, explanation.seat
+    sizes, seat = told.hand_sizes, told.seat
     players = len(sizes) + 1
     if seat is None:
         title = f"Assuming {players} players, with other hands of {', '.join(map(str, sizes))}."
         names = ["next seat"] + ["then"] * (players - 2)
     else:
-        title = f"Move {explanation.move}: seat {seat} is to play."
-        title += f" In the game it laid {explanation.played}." if explanation.played else ""
+        title = f"Move {told.move}: seat {seat} is to play."
+        if told.played:
+            deed = "passed" if told.played == "pass" else f"laid {told.played}"
+            title += f" In the game it {deed}."
         names = [f"seat {(seat + offset) % players}" for offset in range(1, players)]
-    others = zip(names, sizes, explanation.ruled_out, strict=True)
-    playable = [row.card for row in explanation.cards]
+    others = map(Other, names, sizes, told.ruled_out, told.passes_left[1:], told.places[1:])
+    passes_left = told.passes_left[0] if told.rules.passes else None
+    choice, method = told.summary().notes
     return Group(
         Text(f"{title}\n"),
-        position_text(explanation.table, others, explanation.hand, playable),
-        Text(f"\n{explanation.agent} lays {explanation.choice}.\n"),
-        estimates_table(explanation),
-        Text(
-            f"\nWins are over {explanation.redeals:,} redeals of the hidden cards, each played out "
-            "with this seat\nas blocker and the others as smarty.",
-            "dim",
-        ),
+        position_text(told.table, others, told.hand, [row.card for row in told.cards], passes_left),
+        Text(f"\n{choice}\n"),
+        estimates_table(told),
+        Text("\n" + fill(method, 80), "dim"),
     )

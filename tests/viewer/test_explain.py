@@ -6,11 +6,13 @@ import plain_rules
 import pytest
 from specimens import untrained_policy
 
-from sevens.agents import load
+from sevens.agents import Agent, load
 from sevens.agents.policy_file import write_policy
-from sevens.rules import Game, Options, UserError, read_records
+from sevens.rules import PASS, Game, Options, UserError, read_records
 from sevens.rules.game_batch import Games
+from sevens.support.chance import stream
 from sevens.viewer import explain
+from sevens.viewer.hints import reasons
 from sevens.viewer.positions import choices
 
 INPUT = "2C KC 9D 3H AH\r\nC3T\r\nD7\r\nH49\r\nS\r\n"
@@ -157,3 +159,78 @@ def test_a_bot_that_draws_its_own_lots_is_asked_once(recorded):
     turns, game = count(), next(read_records(recorded)).game
     answer = explain(lambda view: view.playable[next(turns) % 2], game, redeals=10)
     assert [row.card for row in answer.cards if row.probability] == [answer.choice]
+
+
+def test_a_users_agent_is_not_given_the_games_own_luck(recorded):
+    class Spy(Agent):
+        def act(self, views):
+            seen.append(views[0].luck)
+            return views.action_masks().argmax(axis=1)
+
+        def probabilities(self, views):
+            seen.append(views[0].luck)
+
+    seen, game = [], next(read_records(recorded)).game
+    told = explain(Spy(), game, redeals=1)
+    own = Games.of([game.after(told.move - 1)], stream(0, "explain")).views(np.arange(1))[0].luck
+    assert (len(seen), own in seen) == (2, False)
+
+
+def test_an_explanation_converts_to_rows_and_shows_as_a_table(position):
+    told = explain("<i>=smarty", position, redeals=100)
+    assert told.to_rows() == [vars(row) | {"chosen": row.card == "3H"} for row in told.cards]
+    page = told._repr_html_()
+    assert f"<td>2C</td><td>0.0%</td><td>{told.cards[0].win_rate:.1%}</td>" in page
+    assert "&lt;i&gt; lays 3H." in page
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"move": 3}, "Leave out game= and move=."),
+        ({"players": 7, "hand_sizes": [4.5, 5.5, 5, 5, 6, 6]}, "hand_sizes= takes a whole number"),
+        ({"redeals": 10**9}, "from 1 to 1000000"),
+    ],
+)
+def test_python_callers_are_advised_in_keywords(position, options, words):
+    with pytest.raises(UserError, match=words):
+        explain("smarty", position, **options)
+
+
+def test_a_pass_by_choice_is_weighed_beside_the_cards(sevens, with_passes):
+    game = next(read_records(with_passes)).game
+    move = next(move for move in choices(game) if game.history[move - 1] == (0, None))
+    earlier = game.after(move - 1)
+    told = explain(lambda view: PASS, game, move=move, redeals=200)
+    assert [row.card for row in told.cards] == [*earlier.playable, "pass"]
+    assert (told.choice, told.played, told.cards[-1].probability) == ("pass", "pass", 1)
+    assert (told.rules, told.passes_left) == (game.rules, earlier.passes_left)
+    assert f"leaves you {earlier.passes_left[0] - 1} pass" in reasons(told)
+    ran = sevens("explain", "miser", with_passes, "--move", move)
+    assert ("In the game it passed." in ran.out, "3 passes left" in ran.out) == (True, True)
+    assert max(map(len, ran.out.splitlines())) <= 80
+    printed = json.loads(sevens("explain", "miser", with_passes, "--move", move, "--json").out)
+    assert (printed["played"], printed["rules"]["passes"]) == ("pass", 3)
+
+
+def test_once_first_place_is_taken_a_win_is_the_best_place_left():
+    game = Game(plain_rules.shuffled_hands(1, 4), finish="places")
+    while 1 not in game.places or not game.playable:
+        game.play(game.playable[0] if game.playable else None)
+    told = explain("smarty", game, redeals=10)
+    assert told.best_place == max(filter(None, game.places)) + 1
+    assert "place, the best that is left" in told.summary().notes[1]
+
+
+@pytest.mark.parametrize(
+    ("hand", "words"),
+    [
+        ("KC 2D", "No card waits behind it"),
+        ("2C AC", "Every card that waits behind it is yours"),
+        ("TH QH 2D", "You hold 1 of the 3 cards"),
+        ("7S 2D", "It leads to 12 cards of the others"),
+    ],
+)
+def test_a_hint_counts_the_cards_that_wait_behind_the_advised_one(position, hand, words):
+    position.write_text(f"{hand}\nC3Q\nD7\nH49\nS\n")
+    assert words in reasons(explain("smarty", position, redeals=10))

@@ -2,6 +2,7 @@ import io
 import os
 import re
 import sys
+from itertools import cycle
 
 import pexpect
 import pytest
@@ -149,6 +150,7 @@ def test_a_failing_bot_is_reported_and_the_game_goes_on(typed, tmp_path):
         (["smarty"] * 3 + ["--players", 3], "--players 4 or more"),
         (["smarty", "--games", 0], "--games"),
         (["smarty", "--opening", "8D"], "opening"),
+        (["smarty", "--passes", 10], "from 1 to 9"),
         (["smarty", "--record", "taken"], "exists"),
         (["smarty", "--record", "taken/games.jsonl"], "Cannot write"),
     ],
@@ -157,3 +159,37 @@ def test_a_mistake_is_refused_before_the_first_deal(typed, tmp_path, arguments, 
     (tmp_path / "taken").write_text("mine")
     ran = typed([], *arguments)
     assert (ran.refused(words), ran.out) == (True, "")
+
+
+def test_passing_by_choice_until_out_is_told_and_scored_by_places(typed, tmp_path):
+    flags = ["--rules", "shichinarabe", "--passes", 1, "--games", 1, "--record", "g.jsonl"]
+    ran = typed(["h", *["p", "1"] * 14], "miser", "smarty", "dummy", *flags, "--hints", "miser")
+    ((game, names),) = [(each.game, each.agents) for each in read_records(tmp_path / "g.jsonl")]
+    first = next(n for n, (seat, _) in enumerate(game.history) if seat == 0)
+    assert game.after(first).playable and game.history[first] == (0, None)
+    for words in ("p=pass", "1 pass left", "You may not pass now", "out, and put", "Hint: miser"):
+        assert words in ran.out
+    points = (f"{name}: {4 - place}" for name, place in zip(names, game.places, strict=True))
+    assert f"Score   {'   '.join(points)}" in ran.out
+    assert f"Places   1st {names[game.winner]}" in ran.out
+    assert max(map(len, re.sub("your move .* > ", "", ran.out).splitlines())) <= 80
+
+
+@pytest.mark.parametrize("rules", ["--opening all", "--passes 2", "--finish places"])
+def test_the_default_agents_play_under_any_rules(typed, rules):
+    ran = typed(["h"] + ["1"] * 13, *rules.split(), "--games", 1)
+    assert (ran.status, "Hint: " in ran.out, "Goodbye" in ran.out, ran.err) == (0, True, False, "")
+
+
+def test_a_record_file_that_appears_meanwhile_is_kept(sevens, monkeypatch, tmp_path):
+    def answer(*_):
+        if not (tmp_path / "g.jsonl").exists():
+            (tmp_path / "g.jsonl").write_text("another sitting's")
+        return next(answers)
+
+    answers = cycle("1y")
+    monkeypatch.setattr("builtins.input", answer)
+    ran = sevens("play", "smarty", "--seed", 5, "--games", 2, "--record", "g.jsonl")
+    assert (tmp_path / "g.jsonl").read_text() == "another sitting's"
+    assert len(list(read_records(tmp_path / "g-2.jsonl"))) == 2
+    assert "are in g-2.jsonl" in ran.out

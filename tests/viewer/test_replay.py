@@ -1,29 +1,21 @@
+import html
 import io
-import shutil
-from itertools import combinations
+import re
+from itertools import chain, combinations
 
 import numpy as np
 import pytest
+from pages import cards_named
 from PIL import Image
-from playwright.sync_api import sync_playwright
 from specimens import untrained_policy
 
 from sevens.league import match
-from sevens.rules import read_records
+from sevens.rules import UserError, read_records
 from sevens.viewer import explain, replay
 from sevens.viewer.positions import choices
 
-OFFLINE = "--disable-quic --disable-background-networking --disable-component-update --disable-sync"
 HOSTILE = "</script><b>"
 in_chromium = pytest.mark.needs("chromium")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu", *OFFLINE.split()]
-        )
 
 
 @pytest.fixture
@@ -188,3 +180,90 @@ def test_a_missing_file_game_or_agent_is_refused(sevens, recorded):
     assert sevens("replay", "absent.jsonl").refused("Cannot read absent.jsonl")
     assert sevens("replay", recorded, "--game", 9).refused("from 1 to 8")
     assert sevens("replay", recorded, "--agent", "champoin").refused("Did you mean 'champion'")
+
+
+def named_cards(text):
+    return set(re.findall(r'"([A2-9TJQK][CDHS])"', text))
+
+
+def test_a_page_that_follows_a_seat_holds_only_what_that_seat_saw(recorded, tmp_path):
+    game = next(read_records(recorded)).game
+    seat = (game.winner + 1) % 4
+    text = replay(recorded, tmp_path / "page.html", agent="smarty", seat=seat).read_text("utf-8")
+    assert named_cards(text) == {*game.table, *game.hands[seat]} != set(chain(*game.deal))
+    for wrong in (4, -1, "1", 1.0):
+        with pytest.raises(UserError, match="from 0 to 3"):
+            replay(recorded, seat=wrong)
+
+
+def test_a_notebook_shows_the_page_itself(recorded, tmp_path):
+    page = replay(recorded, tmp_path / "page.html", agent="smarty")
+    (framed,) = re.findall(r'^<iframe srcdoc="([^"]*)"', page._repr_html_())
+    assert (html.unescape(framed), page) == (page.read_text("utf-8"), tmp_path / "page.html")
+    assert getattr(page.parent, "_repr_html_", lambda: None)() is None
+
+
+def test_an_early_game_is_shown_without_reading_the_rest_of_the_file(recorded, tmp_path):
+    (tmp_path / "long.jsonl").write_text(recorded.read_text() * 20 + "not a record")
+    assert replay(tmp_path / "long.jsonl", tmp_path / "page.html", agent="smarty").exists()
+
+
+def test_the_default_agent_is_one_that_can_play_the_rules(sevens, with_passes, tmp_path):
+    assert sevens("replay", with_passes, "--out", "page.html").status == 0
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert re.search('"agent": "(champion-shichinarabe|miser)"', page)
+
+
+@in_chromium
+def test_passes_places_and_the_cards_of_a_seat_that_is_out_are_shown(opened, with_passes):
+    game = next(read_records(with_passes)).game
+    page = opened(with_passes, "miser")
+    out = next(n for n in range(len(game.history)) if game.players in game.after(n).places)
+    for turns in (0, out - 1, out, len(game.history)):
+        page.evaluate(f"location.hash = '{turns + 1}'")
+        page.wait_for_function(f"byId('slider').value == {turns + 1}")
+        now = game.after(turns)
+        assert shows(page, now)
+        for seat, (place, left) in enumerate(zip(now.places, now.passes_left, strict=True)):
+            facts = page.inner_text(f'[data-seat="{seat}"] .facts')
+            assert re.search(rf"{place}\w\w place" if place else f"{left} pass", facts)
+        if turns == out:
+            assert page.inner_text("#counter").endswith("passed and went out")
+            assert 0 < len(cards(page, "#table .stranded")) <= len(now.table)
+
+
+@in_chromium
+def test_a_hidden_card_is_named_nowhere_and_a_reload_keeps_it_hidden(opened, recorded):
+    game = next(read_records(recorded)).game
+    page = opened(recorded)
+    page.select_option("#followed", "2")
+    for turns in range(16):
+        now = game.after(turns)
+        assert cards_named(page) == {*now.table, *now.hands[2]}
+        page.click("#forward")
+    page.click("text=Hidden")
+    page.reload()
+    assert page.url.endswith("#17&hands=none")
+    assert cards_named(page) == set(game.after(16).table)
+    page.focus("[value=none]")
+    page.keyboard.press("ArrowLeft")  # It goes to the next radio button, not to another move.
+    assert page.url.endswith("#17&hands=turn")
+
+
+@in_chromium
+def test_a_difference_shows_what_it_cost_and_is_in_view_on_a_phone(opened, recorded):
+    game = next(read_records(recorded)).game
+    told = [explain("dummy", game, move=move, redeals=4000) for move in choices(game)]
+    rows = {one.move: one.estimate(one.played) for one in told if one.played != one.choice}
+    page = opened(recorded, "dummy")
+    page.set_viewport_size({"width": 390, "height": 844})
+    kinds = set()
+    for move, row in rows.items():
+        button = page.locator("#differences").get_by_text(str(move), exact=True)
+        button.click()
+        kind = "worse" if row.lead_high < 0 else "better" if row.lead_low > 0 else "close"
+        words = "about as well" if kind == "close" else f" {abs(100 * row.lead):.1f} ±"
+        assert (button.get_attribute("class"), words in page.inner_text("#reasons")) == (kind, True)
+        assert page.evaluate("byId('estimates').offsetTop + byId('estimates').offsetHeight") < 844
+        kinds.add(kind)
+    assert len(kinds) == 3

@@ -1,0 +1,129 @@
+"""One person's games against agents. The terminal and the browser are two faces of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..agents.agent import Agent, check_rules
+from ..agents.seating import CALLER, Seating
+from ..rules.cards import action_index
+from ..rules.game import Game
+from ..rules.game_batch import Games
+from ..rules.records import Record, record_line
+from ..rules.variants import Rules
+from ..rules.view import View
+from ..support.chance import stream
+from ..support.compiled import Ints
+from ..support.errors import UserError
+from ..support.files import reserved_path, write_atomically
+from .default_agent import default_agent
+from .moments import Move, legal_moves
+
+YOU = "you"
+
+
+class Sitting:
+    """One person's games against the same opponents, with a running score. `deal` starts each.
+
+    Players are numbered in order of play from the person, who is 0 and moves on a seat each game.
+    """
+
+    def __init__(
+        self,
+        opponents: Sequence[Agent],
+        *,
+        rules: Rules,
+        seed: int,
+        adviser: Agent | None = None,
+        games: int | None = None,
+        record: Path | None = None,
+    ) -> None:
+        self.adviser = adviser or default_agent(rules)
+        for agent in (*opponents, self.adviser):
+            check_rules(agent, rules)
+        self.rules, self.seed, self.record = rules, seed, record
+        self.names = [YOU, *_told_apart([agent.name for agent in opponents])]
+        self.score = [0] * len(self.names)
+        """Each player's wins. Where places are played, a point for each player left behind."""
+        self.finished: list[Record] = []
+        self.number = 0
+        """Of the latest game, counting from 1."""
+        self._opponents, self._games, self._key = opponents, games, stream(seed, "play")
+
+    @property
+    def has_more(self) -> bool:
+        """Whether another game may be dealt after this one."""
+        return self.number != self._games
+
+    @property
+    def seat(self) -> int:
+        """Where the person sits in this game."""
+        return (self.number - 1) % len(self.names)
+
+    @property
+    def seated(self) -> list[str]:
+        """The name in each seat."""
+        return [self.names[player] for player in self._players]
+
+    @property
+    def game(self) -> Game:
+        """A copy of the latest game. Unless it is over, the person is on turn."""
+        return self._seating.games.single(0)
+
+    @property
+    def view(self) -> View:
+        """What the person sees."""
+        games = self._seating.games
+        return games.views(games.all_rows(), self.seat)[0]
+
+    @property
+    def faults(self) -> list[str]:
+        """A sentence for each opponent that has failed in this game."""
+        counts = zip(self.names[1:], self._seating.faults.sum(axis=1), strict=True)
+        return [f"{name} failed on {n} of its turns and laid at random." for name, n in counts if n]
+
+    def deal(self) -> None:
+        """Start the next game, and play until the person has a card to lay."""
+        games = Games.dealt(self._key, [self.number], len(self.names), self.rules)
+        self.number += 1
+        seats = np.where(self._players == 0, CALLER, self._players - 1)[None]
+        self._seating = Seating(games, self._opponents, seats, skip="passes")
+        self._go_on()
+
+    def play(self, move: Move) -> None:
+        """Make the person's move, and play until there is another card for them to lay."""
+        if move not in legal_moves(self.game):
+            raise UserError("That move is not legal now.")
+        games = self._seating.games
+        games.play(games.all_rows(), action_index(move))
+        self._go_on()
+
+    @property
+    def _players(self) -> Ints:
+        """The player in each seat."""
+        return (np.arange(len(self.names)) - self.seat) % len(self.names)
+
+    def _go_on(self) -> None:
+        self._seating.run()
+        if (game := self.game).winner is None:
+            return
+        for player, place in zip(self._players, game.places, strict=True):
+            if self.rules.finish == "places" and place:
+                self.score[player] += game.players - place
+            elif place == 1:
+                self.score[player] += 1
+        self.finished.append(Record(game, tuple(self.seated)))
+        if self.record:
+            if len(self.finished) == 1:  # Another sitting may have taken the name since we began.
+                self.record = reserved_path(self.record)
+            lines = (record_line(each.game, each.agents) for each in self.finished)
+            write_atomically(self.record, "".join(lines))
+
+
+def _told_apart(names: Sequence[str]) -> list[str]:
+    """The names, each with its number after it if another player shares it."""
+    return [
+        f"{name} #{player}" if [YOU, *names].count(name) > 1 else name
+        for player, name in enumerate(names, start=1)
+    ]

@@ -1,0 +1,186 @@
+// The card table and an agent's opinion, for the replay and the live game alike.
+// It draws the moments that Python has worked out, and knows no rules.
+"use strict";
+
+const RANKS = [..."A23456789TJQK"];
+// The selector after each symbol keeps phones from drawing it as an emoji.
+const SUITS = { C: "♣\uFE0E", D: "♦\uFE0E", H: "♥\uFE0E", S: "♠\uFE0E" };
+// For each table size, the side at which each seat sits, clockwise from the bottom.
+const SIDES = {
+  3: ["bottom", "top", "top"],
+  4: ["bottom", "left", "top", "right"],
+  5: ["bottom", "left", "top", "top", "right"],
+  6: ["bottom", "left", "top", "top", "top", "right"],
+  7: ["bottom", "left", "left", "top", "top", "right", "right"],
+};
+const FLIGHT_MS = 320;
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+
+const byId = (id) => document.getElementById(id);
+
+// Strings become text nodes, so an agent's name is never read as HTML.
+function make(tag, classes, ...children) {
+  const element = document.createElement(tag);
+  element.className = classes;
+  element.append(...children);
+  return element;
+}
+
+const rankOf = (card) => card[0].replace("T", "10");
+const nameOf = (move) => (move === "pass" ? move : rankOf(move) + SUITS[move[1]]);
+const colourOf = (move) => ("DH".includes(move[1]) ? "red" : "");
+const chip = (move) => make("span", `chip ${colourOf(move)}`, nameOf(move));
+const toDo = (move) => (move === "pass" ? move : `lay ${nameOf(move)}`);
+const did = (move) => (move === "pass" ? "passed" : `laid ${nameOf(move)}`);
+const percent = (share, digits) => (100 * share).toFixed(digits);
+const signed = (share, digits) => (share < 0 ? "−" : "+") + percent(Math.abs(share), digits);
+const ordinal = (place) => place + (["st", "nd", "rd"][place - 1] ?? "th");
+const counted = (number, one, many) => `${number} ${number === 1 ? one : many}`;
+const winnerOf = (moment) => moment.seats.findIndex((seat) => seat.place === 1);
+
+// What the seat that has just moved did, as words to follow its name.
+function latestDeed(moment) {
+  const { latest, out, place } = moment.seats[moment.mover];
+  return did(latest) + (out ? " and went out" : place ? ` and came ${ordinal(place)}` : "");
+}
+
+function cardFace(card, states) {
+  const index = make("span", "index", rankOf(card));
+  index.dataset.suit = SUITS[card[1]];
+  const face = make("div", `card ${colourOf(card)}`, index, make("span", "pip", SUITS[card[1]]));
+  face.classList.add(...Object.keys(states).filter((state) => states[state]));
+  face.dataset.card = card;
+  return face;
+}
+
+// An empty place shows only its rank, so the page never names a card that is in a hidden hand.
+function gap(rank, isTarget) {
+  const place = make("div", isTarget ? "card gap target" : "card gap");
+  place.dataset.rank = rankOf(rank);
+  place.ariaHidden = true;
+  return place;
+}
+
+function tableCards(moment, laying) {
+  const latest = moment.seats[moment.mover]?.latest;
+  const deck = Object.keys(SUITS).flatMap((suit) => RANKS.map((rank) => rank + suit));
+  return deck.map((card) =>
+    moment.table.includes(card)
+      ? cardFace(card, { latest: card === latest, stranded: moment.stranded.includes(card) })
+      : gap(card[0], card === laying),
+  );
+}
+
+function plate(number, name, seat) {
+  const facts = make("div", "facts");
+  if (seat.size) facts.append(make("span", "", counted(seat.size, "card", "cards")));
+  if (seat.place) {
+    facts.append(make("em", "", `${seat.out ? "out, " : ""}${ordinal(seat.place)} place`));
+  } else if (seat.passes_left !== null) {
+    const left = counted(seat.passes_left, "pass", "passes");
+    facts.append(make("span", "", left, make("span", "wide", " left")));
+  }
+  const who = make("div", "who", make("span", "", number), make("b", "", name));
+  if (seat.latest === "pass" && !seat.place) who.append(make("em", "", "passed"));
+  const element = make("div", "plate", who, facts);
+  element.title = `Seat ${number}: ${name}`;
+  return element;
+}
+
+function seatBox(moment, number, { names, faceUp, laying }) {
+  const seat = moment.seats[number];
+  const cards = faceUp(number)
+    ? seat.hand.map((card) =>
+        cardFace(card, { playable: moment.legal.includes(card), laying: card === laying }),
+      )
+    : Array.from({ length: seat.size }, () => make("div", "card back"));
+  const box = make("div", "seat", plate(number, names[number], seat), make("div", "hand", ...cards));
+  box.classList.toggle("on-turn", number === (moment.turn ?? winnerOf(moment)));
+  box.dataset.seat = number;
+  return box;
+}
+
+// Where each card that `moment` adds to the table lies now: face up in a hand, or among its backs.
+function takeOffs(moment) {
+  const hand = document.querySelector(`[data-seat="${moment.mover}"] .hand`);
+  const arriving = moment.table.filter((card) => !byId("table").querySelector(cardAt(card)));
+  return arriving.map((card) => {
+    const from = hand.querySelector(cardAt(card)) ?? hand.lastChild;
+    return [card, from.getBoundingClientRect()];
+  });
+}
+
+const cardAt = (card) => `[data-card="${card}"]`;
+
+function fly(card, from) {
+  const face = byId("table").querySelector(cardAt(card));
+  const to = face.getBoundingClientRect();
+  const translate = [`${from.left - to.left}px ${from.top - to.top}px`, "0 0"];
+  face.animate({ translate, zIndex: [2, 2] }, { duration: FLIGHT_MS, easing: "ease-out" });
+}
+
+// `look` has the seats' `names`, the seat at the `bottom`, whether a seat's hand is `faceUp`, and
+// the card that it is `laying`. With `moving`, the table now shows the moment before this one.
+function drawFelt(moment, look) {
+  const flights = look.moving && !stillness.matches ? takeOffs(moment) : [];
+  const players = moment.seats.length;
+  byId("felt").dataset.players = players;
+  byId("table").replaceChildren(...tableCards(moment, look.laying));
+  for (const side of document.querySelectorAll(".side")) side.replaceChildren();
+  SIDES[players].forEach((side, offset) =>
+    byId(side).append(seatBox(moment, (look.bottom + offset) % players, look)),
+  );
+  byId("stranded-key").hidden = moment.seats[0].passes_left === null;
+  for (const [card, from] of flights) fly(card, from);
+}
+
+// How a move compares with the agent's choice, by the interval of its lead on the same redeals.
+const standingOf = (row) => (row.lead_high < 0 ? "worse" : row.lead_low > 0 ? "better" : "close");
+const playedRow = (opinion) => opinion.cards.find((row) => row.card === opinion.played);
+const reachOf = (row) => `±${percent((row.lead_high - row.lead_low) / 2, 1)}`;
+
+function estimateRow(row, opinion) {
+  const bar = make("span", "bar");
+  bar.style.setProperty("--share", `${percent(row.probability, 1)}%`);
+  const lead = [signed(row.lead, 1), make("small", "", ` ${reachOf(row)}`)];
+  return make(
+    "tr",
+    row.card === opinion.played ? "laid" : "",
+    make("td", "", chip(row.card)),
+    make("td", "", bar, `${percent(row.probability, 0)}%`),
+    make("td", "", `${percent(row.win_rate, 1)}%`),
+    make("td", standingOf(row), ...(row.card === opinion.choice ? [] : lead)),
+  );
+}
+
+function methodOf(agent, { choice, played, redeals, best_place }) {
+  const goal = best_place > 1 ? `comes ${ordinal(best_place)}, the best place left,` : "wins";
+  return (
+    `Probability is how much ${agent} favours a move. Wins is how often the move ${goal} ` +
+    `when heuristics play out ${redeals.toLocaleString("en")} deals of the unseen cards. The last ` +
+    `column is its lead over ${nameOf(choice)} on the same deals, with a 95% interval.` +
+    (played ? " The move made has a ring." : "")
+  );
+}
+
+// Without an `opinion`, only the sentences are shown.
+function drawOpinion(verdict, reasons = "", agent = "", opinion = null) {
+  byId("verdict").textContent = verdict;
+  byId("reasons").textContent = reasons;
+  byId("estimates").hidden = !opinion;
+  byId("against").textContent = opinion ? `vs ${nameOf(opinion.choice)}` : "";
+  byId("method").textContent = opinion ? methodOf(agent, opinion) : "";
+  const rows = opinion?.cards.map((row) => estimateRow(row, opinion)) ?? [];
+  byId("estimates").tBodies[0].replaceChildren(...rows);
+}
+
+// `keys` has a function for each key, in lower case. Lists and radio buttons keep their own keys.
+function listenTo(keys) {
+  document.onkeydown = (event) => {
+    const key = event.key.toLowerCase();
+    const taken = key.length > 1 && event.target.matches("select, [type=radio]");
+    if (!keys[key] || taken || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    keys[key](event);
+  };
+}

@@ -1,0 +1,41 @@
+"""Rules, places and moves in plain words."""
+
+from ..rules.variants import Rules
+from .moments import Move
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    """As in "1 card" and "2 cards"."""
+    return f"{number} {one if number == 1 else many or one + 's'}"
+
+
+def ordinal(place: int) -> str:
+    """A place at the table, as in "2nd"."""
+    return {1: "1st", 2: "2nd", 3: "3rd"}.get(place, f"{place}th")
+
+
+def to_do(move: Move) -> str:
+    """A move as it follows "would": "lay 5H" or "pass"."""
+    return "pass" if move == "pass" else f"lay {move}"
+
+
+def does(move: Move) -> str:
+    """A move as it follows a name: "lays 5H" or "passes"."""
+    return "passes" if move == "pass" else f"lays {move}"
+
+
+def how_to_play(rules: Rules) -> list[str]:
+    """The rules, in sentences that each fit a line."""
+    if rules.opening == "all":
+        lines = ["The sevens are down. Lay a card next to a run."]
+    else:
+        first = "A seven" if rules.opening == "any" else rules.opening
+        lines = [f"{first} opens. Then lay a seven, or a card next to a run."]
+    if rules.passes:
+        lines += [
+            f"You have {counted(rules.passes, 'pass', 'passes')}, to use by choice or when stuck.",
+            "Stuck with none left, you are out, and your cards go on the table.",
+        ]
+    if rules.finish == "places":
+        return [*lines, "Empty your hand early: you score a point for each player behind you."]
+    return [*lines, "The first empty hand wins."]
