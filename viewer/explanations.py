@@ -15,7 +15,7 @@ from ..agents.heuristics import Heuristic
 from ..agents.hosting.protocol import Position, read_input
 from ..agents.loading import AgentLike, load
 from ..agents.search import check_redeals, winning_cards
-from ..rules.cards import ACTIONS, CARDS, PASS, Card
+from ..rules.cards import ACTIONS, CARDS, PASS, Card, cards_in
 from ..rules.game import Game
 from ..rules.game_batch import Games
 from ..rules.variants import CONTEST, Rules
@@ -77,6 +77,8 @@ class Explanation(Tabular):
     """Of every seat, from this one on."""
     places: tuple[int | None, ...] = ()
     """Of every seat, from this one on. A seat that still plays has None."""
+    stranded: tuple[Card, ...] = ()
+    """The cards on the table that no run has reached yet. Only a seat that is out leaves any."""
 
     @property
     def best_place(self) -> int:
@@ -162,7 +164,8 @@ def explain(
     views = games.views(games.all_rows())
     played = _move(position.state.moves[move - 1]) if move <= len(history) else None
     weighed = _weigh(load(agent), views, views, redeals)
-    return replace(weighed, move=move, seat=earlier.turn, played=played)
+    stranded = cards_in(earlier.state.stranded)
+    return replace(weighed, move=move, seat=earlier.turn, played=played, stranded=stranded)
 
 
 def _explain_input(

@@ -18,6 +18,7 @@ from ..support.compiled import Ints
 from ..support.errors import UserError
 from ..support.files import reserved_path, write_atomically
 from .default_agent import default_agent
+from .explanations import Explanation, explain
 from .moments import Move, legal_moves
 
 YOU = "you"
@@ -59,7 +60,11 @@ class Sitting:
     @property
     def seat(self) -> int:
         """Where the person sits in this game."""
-        return (self.number - 1) % len(self.names)
+        return self.seat_in(self.number)
+
+    def seat_in(self, number: int) -> int:
+        """Where the person sits in a game, counting from 1."""
+        return (number - 1) % len(self.names)
 
     @property
     def seated(self) -> list[str]:
@@ -68,7 +73,7 @@ class Sitting:
 
     @property
     def game(self) -> Game:
-        """A copy of the latest game. Unless it is over, the person is on turn."""
+        """A copy of the latest game."""
         return self._seating.games.single(0)
 
     @property
@@ -78,10 +83,22 @@ class Sitting:
         return games.views(games.all_rows(), self.seat)[0]
 
     @property
+    def legal(self) -> tuple[Move, ...]:
+        """The person's moves. There are none at the end, or if an opponent's error stopped play."""
+        game = self.game
+        return legal_moves(game) if game.turn == self.seat else ()
+
+    @property
     def faults(self) -> list[str]:
         """A sentence for each opponent that has failed in this game."""
         counts = zip(self.names[1:], self._seating.faults.sum(axis=1), strict=True)
         return [f"{name} failed on {n} of its turns and laid at random." for name, n in counts if n]
+
+    def advice(self) -> Explanation:
+        """What the adviser makes of the person's position."""
+        if not self.legal:
+            raise UserError("It is not your turn.")
+        return explain(self.adviser, self.game)
 
     def deal(self) -> None:
         """Start the next game, and play until the person has a card to lay."""
@@ -93,7 +110,7 @@ class Sitting:
 
     def play(self, move: Move) -> None:
         """Make the person's move, and play until there is another card for them to lay."""
-        if move not in legal_moves(self.game):
+        if move not in self.legal:
             raise UserError("That move is not legal now.")
         games = self._seating.games
         games.play(games.all_rows(), action_index(move))

@@ -9,11 +9,10 @@ from rich.console import Console
 from rich.text import Text
 
 from ..render.text_table import table_text
-from ..rules.cards import CARDS, Card, card_index
+from ..rules.cards import CARDS, Card, card_index, cards_in
 from ..support.errors import UserError
-from .explanations import explain
 from .hints import reasons
-from .moments import Moment, Move, legal_moves, moments
+from .moments import Moment, Move, moments
 from .sitting import Sitting
 from .text import Other, cards_text, estimates_table, move_text, position_text
 from .words import how_to_play, ordinal, to_do
@@ -79,13 +78,13 @@ class TerminalGame:
         return text
 
     def _choose(self) -> Move:
-        view, legal = self._sitting.view, legal_moves(self._sitting.game)
+        view, legal = self._sitting.view, self._sitting.legal
         names = self._sitting.names
         _, *others = map(
             Other, names, view.hand_sizes, view.ruled_out, view.passes_left, view.places
         )
         passes_left = view.passes_left[0] if self._sitting.rules.passes else None
-        self._console.print("", position_text(view.table, others, view.hand, legal, passes_left))
+        self._console.print("", position_text(self._table(), others, view.hand, legal, passes_left))
         menu = {"p" if move == "pass" else str(n): move for n, move in enumerate(legal, start=1)}
         prompt = _menu_text(menu)
         if len(menu) == 1:
@@ -104,9 +103,13 @@ class TerminalGame:
                 why = "cannot be laid yet" if move in view.hand else "is not in your hand"
                 self._console.print(f"{move} {why}.")
 
+    def _table(self) -> Text:
+        game = self._sitting.game
+        return table_text(game.table, cards_in(game.state.stranded))
+
     def _hint(self) -> None:
         try:
-            advice = explain(self._sitting.adviser, self._sitting.game)
+            advice = self._sitting.advice()
         except UserError as error:
             self._console.print(f"No hint: {error}")
         else:
@@ -116,7 +119,7 @@ class TerminalGame:
     def _show_end(self) -> None:
         sitting = self._sitting
         game, names = sitting.game, sitting.seated
-        self._console.print("", table_text(game.table), "", sep="\n")
+        self._console.print("", self._table(), "", sep="\n")
         for name, hand in zip(names, game.hands, strict=True):
             if hand:
                 self._console.print(Text(f"Left with {name}: ") + cards_text(hand))

@@ -42,7 +42,7 @@ def cards_text(cards: Iterable[Card], marked: Collection[Move] = ()) -> Text:
 
 
 def position_text(
-    table: Iterable[Card],
+    table: Text,
     others: Iterable[Other],
     hand: Iterable[Card],
     legal: Collection[Move],
@@ -63,7 +63,7 @@ def position_text(
     own = [Text("hand      ") + cards_text(hand, legal)]
     if passes_left is not None:
         own.append(Text(f"          {_passes_text(passes_left)}"))
-    return Group(table_text(table), "", seats, "", *own)
+    return Group(table, "", seats, "", *own)
 
 
 def _passes_text(left: int) -> str:
@@ -99,10 +99,11 @@ def explanation_text(told: Explanation) -> Group:
         names = [f"seat {(seat + offset) % players}" for offset in range(1, players)]
     others = map(Other, names, sizes, told.ruled_out, told.passes_left[1:], told.places[1:])
     passes_left = told.passes_left[0] if told.rules.passes else None
+    table = table_text(told.table, told.stranded)
     choice, method = told.summary().notes
     return Group(
         Text(f"{title}\n"),
-        position_text(told.table, others, told.hand, [row.card for row in told.cards], passes_left),
+        position_text(table, others, told.hand, [row.card for row in told.cards], passes_left),
         Text(f"\n{choice}\n"),
         estimates_table(told),
         Text("\n" + fill(method, 80), "dim"),

@@ -1,6 +1,7 @@
 import io
 import os
 import re
+import subprocess
 import sys
 from itertools import cycle
 
@@ -193,3 +194,19 @@ def test_a_record_file_that_appears_meanwhile_is_kept(sevens, monkeypatch, tmp_p
     assert (tmp_path / "g.jsonl").read_text() == "another sitting's"
     assert len(list(read_records(tmp_path / "g-2.jsonl"))) == 2
     assert "are in g-2.jsonl" in ran.out
+
+
+@pytest.mark.slow
+def test_the_champion_plays_advises_and_is_replayed_without_torch(recorded, tmp_path):
+    commands = [["play"], ["explain", "champion", str(recorded)], ["replay", str(recorded)]]
+    code = f"import sys; from sevens.cli.app import run; print([*map(run, {commands})], "
+    command = [sys.executable, "-c", code + "'torch' in sys.modules)"]
+    ran = subprocess.run(command, input="h\n", cwd=tmp_path, capture_output=True, text=True)
+    assert ran.stdout.endswith("[0, 0, 0] False\n")
+
+
+def test_a_named_agent_that_cannot_play_the_rules_is_refused(typed, sevens, with_passes):
+    for arguments in (["champion"], ["miser", "--hints", "champion"]):
+        assert typed([], *arguments, "--rules", "shichinarabe").refused("champion")
+    assert sevens("explain", "champion", with_passes).refused("champion")
+    assert sevens("replay", with_passes, "--agent", "champion").refused("champion")

@@ -90,7 +90,7 @@ function show(number = current, moving = false) {
   // A card that comes from a hidden hand is not named until it lies on the table.
   const move = faceUp(moment.turn) ? game.moments[current]?.seats[moment.turn].latest : undefined;
   const bottom = mode() === "seat" ? followed() : 0;
-  drawFelt(moment, { names: game.names, bottom, faceUp, laying: move, moving });
+  drawFelt(moment, { names: game.names, label: String, bottom, faceUp, laying: move, moving });
   drawPanel(moment, move);
   byId("slider").value = current;
   byId("first").disabled = byId("back").disabled = current === 1;

@@ -71,7 +71,7 @@ function tableCards(moment, laying) {
   );
 }
 
-function plate(number, name, seat) {
+function plate(label, name, seat) {
   const facts = make("div", "facts");
   if (seat.size) facts.append(make("span", "", counted(seat.size, "card", "cards")));
   if (seat.place) {
@@ -80,21 +80,22 @@ function plate(number, name, seat) {
     const left = counted(seat.passes_left, "pass", "passes");
     facts.append(make("span", "", left, make("span", "wide", " left")));
   }
-  const who = make("div", "who", make("span", "", number), make("b", "", name));
+  const who = make("div", "who", make("span", "", label), make("b", "", name));
   if (seat.latest === "pass" && !seat.place) who.append(make("em", "", "passed"));
   const element = make("div", "plate", who, facts);
-  element.title = `Seat ${number}: ${name}`;
+  element.title = name;
   return element;
 }
 
-function seatBox(moment, number, { names, faceUp, laying }) {
+function seatBox(moment, number, { names, label, faceUp, laying }) {
   const seat = moment.seats[number];
   const cards = faceUp(number)
     ? seat.hand.map((card) =>
         cardFace(card, { playable: moment.legal.includes(card), laying: card === laying }),
       )
     : Array.from({ length: seat.size }, () => make("div", "card back"));
-  const box = make("div", "seat", plate(number, names[number], seat), make("div", "hand", ...cards));
+  const hand = make("div", "hand", ...cards);
+  const box = make("div", "seat", plate(label(number), names[number], seat), hand);
   box.classList.toggle("on-turn", number === (moment.turn ?? winnerOf(moment)));
   box.dataset.seat = number;
   return box;
@@ -119,8 +120,9 @@ function fly(card, from) {
   face.animate({ translate, zIndex: [2, 2] }, { duration: FLIGHT_MS, easing: "ease-out" });
 }
 
-// `look` has the seats' `names`, the seat at the `bottom`, whether a seat's hand is `faceUp`, and
-// the card that it is `laying`. With `moving`, the table now shows the moment before this one.
+// `look` has the seats' `names`, the seat at the `bottom`, and the card that the mover is `laying`.
+// Its functions `label` and `faceUp` take a seat. With `moving`, the new cards fly to the table
+// from the moment that is now drawn, which must be the one before.
 function drawFelt(moment, look) {
   const flights = look.moving && !stillness.matches ? takeOffs(moment) : [];
   const players = moment.seats.length;
