@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +20,12 @@ from ..rules.cards import PASS
 from ..support.compiled import Floats, Ints, Rows, inlined, kernel
 from ..support.lanes import add_scaled, at_least, loader, nonzero, store
 from . import graph as ops
-from .features import ARMS_OF_CARD, MEMBERS, NO_ACTION, PADDING, Feature, Level
+from .blocks import BLOCK, Block, Route
+from .features import NO_ACTION, Feature, Level
 from .graph import Graph, Value
 
 LANES = 64
 load = loader(LANES)
-# Positions scored at once: few enough that the values stay in the processor's cache.
-_BLOCK = 256
 # A matrix with more numbers than this leaves that cache, and NumPy's product is then faster.
 _LARGE_MATRIX = 1 << 16
 _NO_MATRIX = np.zeros((0, LANES), np.float32)
@@ -50,21 +48,11 @@ _ACTIVATIONS: dict[str, Callable[[Floats], NDArray[np.floating]]] = {
 
 
 @dataclass(frozen=True)
-class _Route:
-    """Which rows of a source are summed for each member of the last of `levels`."""
-
-    levels: tuple[Level, ...]
-    """The source's level, and those that it is gathered to in turn."""
-    feature: Feature | None = None
-    """For a table, what names its rows."""
-
-
-@dataclass(frozen=True)
 class _Term:
     """Rows of a table or of an earlier step's result, perhaps times a matrix."""
 
     source: Floats | int
-    route: _Route
+    route: Route
     matrix: Floats | None = None
 
 
@@ -81,7 +69,7 @@ class Runtime:
     """A graph as a list of steps. Each result has a row for each member, padded to whole lanes."""
 
     def __init__(self, graph: Graph) -> None:
-        self._steps: list[Callable[[_Block], Floats]] = []
+        self._steps: list[Callable[[Block], Floats]] = []
         self._sums: dict[Value, _Sum] = {}
         values = graph.values()
         uses = Counter(operand for value in values for operand in value.operands)
@@ -95,12 +83,12 @@ class Runtime:
     def scores(self, views: Rows, actions: Ints) -> Floats:
         """float32[N, SLOTS]: the score of each view's `actions`, and NO_ACTION for padding."""
         scores = np.full(actions.shape, NO_ACTION, np.float32)
-        for start in range(0, len(views), _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            self._score(_Block(views[rows], actions[rows]), scores[rows])
+        for start in range(0, len(views), BLOCK):
+            rows = slice(start, start + BLOCK)
+            self._score(Block(views[rows], actions[rows]), scores[rows])
         return scores
 
-    def _score(self, block: _Block, scores: Floats) -> None:
+    def _score(self, block: Block, scores: Floats) -> None:
         for step in self._steps:
             block.results.append(step(block))
         first, *passing = (block.results[step] for step in self._outputs)
@@ -109,7 +97,7 @@ class Runtime:
         else:
             scores.ravel()[block.slots] = first[block.positions, block.cards]
             passing = [first[:, PASS:]]
-        np.copyto(scores, passing[0][:, :1] if passing else 0, where=block.actions == PASS)
+        np.copyto(scores, passing[0][:, :1] if passing else 0, where=block.passes)
 
     def _lowered(self, value: Value) -> _Sum:
         operands = [self._sums[operand] for operand in value.operands]
@@ -118,7 +106,7 @@ class Runtime:
             case ops.Read(feature=feature):
                 return self._add_step(partial(_read, feature), value.level, value.width)
             case ops.Lookup(table=table, feature=feature):
-                term = _Term(_aligned(table), _Route((value.level,), feature))
+                term = _Term(_aligned(table), Route((value.level,), feature))
                 return _Sum(value.level, zero, (term,))
             case ops.Constant(vector=vector):
                 return _Sum(value.level, vector)
@@ -139,7 +127,7 @@ class Runtime:
         terms = [
             replace(t, route=replace(t.route, levels=(*t.route.levels, level))) for t in x.terms
         ]
-        return _Sum(level, x.bias * _rows_summed((x.level, level)), tuple(terms))
+        return _Sum(level, x.bias * Route((x.level, level)).rows_summed, tuple(terms))
 
     def _product(self, x: _Sum, dense: ops.Dense) -> _Sum:
         matrix = dense.matrix
@@ -150,7 +138,7 @@ class Runtime:
                 for term, table in zip(x.terms, tables, strict=True)
             )
         else:
-            one_row = len(x.terms) == 1 and _rows_summed(x.terms[0].route.levels) == 1
+            one_row = len(x.terms) == 1 and x.terms[0].route.rows_summed == 1
             x = x if one_row and not _has_product(x) else self._settled(x)
             terms = (replace(x.terms[0], matrix=_aligned(matrix)),)
         return _Sum(x.level, x.bias @ matrix + dense.bias, terms)
@@ -158,7 +146,7 @@ class Runtime:
     def _settled(self, x: _Sum) -> _Sum:
         """The same value as one step's result, and nothing more."""
         match x.terms:
-            case [_Term(source=int(), route=_Route(levels=[_]), matrix=None)] if not x.bias.any():
+            case [_Term(source=int(), route=Route(levels=[_]), matrix=None)] if not x.bias.any():
                 return x
         return self._worked_out(x, floor=-np.inf)
 
@@ -171,68 +159,14 @@ class Runtime:
         step = partial(_add_up, x.level, _aligned(x.bias[None]), x.terms, floor)
         return self._add_step(step, x.level, len(x.bias))
 
-    def _add_step(self, step: Callable[[_Block], Floats], level: Level, width: int) -> _Sum:
+    def _add_step(self, step: Callable[[Block], Floats], level: Level, width: int) -> _Sum:
         self._steps.append(step)
-        term = _Term(len(self._steps) - 1, _Route((level,)))
+        term = _Term(len(self._steps) - 1, Route((level,)))
         return _Sum(level, np.zeros(width, np.float32), (term,))
-
-
-class _Block:
-    """Some positions, their playable cards, and the results of the steps taken so far."""
-
-    def __init__(self, views: Rows, actions: Ints) -> None:
-        self.views, self.actions = views, actions
-        self.slots = np.flatnonzero((actions != PADDING) & (actions != PASS))
-        self.positions: Ints = self.slots // actions.shape[1]
-        self.cards: Ints = actions.take(self.slots)
-        self.results: list[Floats] = []
-        self._words: dict[str, Ints] = {}
-
-    def members(self, level: Level) -> int:
-        return len(self.cards) if level == Level.CARD else len(self.views) * MEMBERS[level]
-
-    def rows(self, route: _Route) -> Ints:
-        """[members, k]: the rows to sum."""
-        first, *later = route.levels
-        rows = self._words_of(route.feature) if route.feature else None
-        for level in later:
-            links = self._links(first, level)
-            if rows is not None:
-                links = rows.take(links, axis=0).reshape(len(links), links.shape[1] * rows.shape[1])
-            rows, first = links, level
-        return np.arange(self.members(first)).reshape(-1, 1) if rows is None else rows
-
-    def _words_of(self, feature: Feature) -> Ints:
-        if feature.name not in self._words:
-            self._words[feature.name] = feature.read(self.views).reshape(-1, feature.width)
-        return self._words[feature.name]
-
-    def _links(self, source: Level, target: Level) -> Ints:
-        """[members of target, k]: the members of `source` that belong to each."""
-        if target == Level.CARD:
-            if source == Level.ARM:
-                return ARMS * self.positions[:, None] + ARMS_OF_CARD.take(self.cards, axis=0)
-            own = 4 * self.positions + self.cards // 13 if source == Level.SUIT else self.positions
-            return own.reshape(-1, 1)
-        every = np.arange(self.members(source))
-        if source > target:
-            return every.reshape(-1, MEMBERS[source] // MEMBERS[target])
-        return every.repeat(MEMBERS[target] // MEMBERS[source]).reshape(-1, 1)
 
 
 def _has_product(x: _Sum) -> bool:
     return any(term.matrix is not None for term in x.terms)
-
-
-def _rows_summed(levels: tuple[Level, ...]) -> int:
-    """How many rows of the first level make one of the last."""
-    rows = 1
-    for source, target in pairwise(levels):
-        if target == Level.CARD:
-            rows *= 2 if source == Level.ARM else 1
-        else:
-            rows *= max(MEMBERS[source] // MEMBERS[target], 1)
-    return rows
 
 
 def _in_numpy(value: Value) -> Callable[..., NDArray[np.floating]]:
@@ -252,22 +186,22 @@ def _in_numpy(value: Value) -> Callable[..., NDArray[np.floating]]:
     raise NotImplementedError(f"The runtime has no operation {type(value).__name__}.")
 
 
-def _read(feature: Feature, block: _Block) -> Floats:
+def _read(feature: Feature, block: Block) -> Floats:
     return _padded(feature.read(block.views).reshape(-1, feature.width))
 
 
 def _apply(
-    function: Callable[..., NDArray[np.floating]], steps: list[tuple[int, int]], block: _Block
+    function: Callable[..., NDArray[np.floating]], steps: list[tuple[int, int]], block: Block
 ) -> Floats:
     return _padded(function(*(block.results[step][:, :width] for step, width in steps)))
 
 
 def _add_up(
-    level: Level, bias: Floats, terms: tuple[_Term, ...], floor: float, block: _Block
+    level: Level, bias: Floats, terms: tuple[_Term, ...], floor: float, block: Block
 ) -> Floats:
     if not terms:
-        return np.maximum(bias, np.float32(floor)).repeat(block.members(level), axis=0)
-    total = np.empty((block.members(level), bias.shape[1]), np.float32)
+        return np.maximum(bias, np.float32(floor)).repeat(block.members[level], axis=0)
+    total = np.empty((block.members[level], bias.shape[1]), np.float32)
     for number, term in enumerate(terms, 1):
         _add_term(
             bias if number == 1 else total,

@@ -117,12 +117,14 @@ def _trace(view: Row, latest: Ints, laid_after: Ints) -> None:
     """Find each seat's latest card, as a mask, and for each laid card those laid after it."""
     for seat in range(view.players):
         latest[seat] = 0
-    later = 0
+    later = settled = 0  # The second holds all the cards of the seats whose latest is found.
     for place in range(count(view.table) - 1, -1, -1):
         card = view.order[place] + 0  # As a signed number, which shifts as the masks do.
         laid_after[card] = later
-        for seat in range(view.players):
-            latest[seat] |= 0 if view.laid[seat] & later else view.laid[seat] & 1 << card
+        if not settled >> card & 1:
+            for seat in range(view.players):
+                if view.laid[seat] >> card & 1:
+                    latest[seat], settled = 1 << card, settled | view.laid[seat]
         later |= 1 << card
 
 
