@@ -94,8 +94,8 @@ class Array:
         return self.node("ReduceSum", self.array([axis], np.int64), keepdims=0)
 
     def max(self, axis: int) -> Array:
-        """The largest number along an axis, which is dropped."""
-        return self.node("ReduceMax", axes=[axis], keepdims=0)
+        """The largest number along an axis, which is dropped. ReduceMax differs between opsets."""
+        return self.node("GatherElements", self.node("ArgMax", axis=axis), axis=axis).sum(axis)
 
     def at_least(self, floor: float) -> Array:
         """`numpy.maximum`."""

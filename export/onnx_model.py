@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-import io
-import warnings
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -49,7 +46,7 @@ def onnx_model(policy: Policy, author: str, website: str) -> bytes:
     except UserError:
         raise
     except Exception as error:  # A user's own module may fail in any way.
-        cause = f"it uses {error}" if isinstance(error, Untraceable) else error_line(error, None)
+        cause = f"it uses {error}" if isinstance(error, Untraceable) else _root_cause(error)
         raise UserError(
             f"The network of {policy.name} cannot be written as ONNX ({cause[:200]}). "
             "Build it from operations that ONNX has."
@@ -68,12 +65,14 @@ def _greedy_model(policy: Policy, examples: Views) -> onnx.ModelProto:
     from .onnx_arrays import Array
     from .onnx_features import Observed
     from .onnx_graph import logits_of
+    from .onnx_torch import exported_by_torch
 
     view, rules = policy.options.view, policy.options.rules
     try:
         graph = checked_graph(policy)
     except Untraceable:
-        model = _exported_by_torch(policy, examples[:7].observations(view, rules))
+        module = policy.network.get_submodule("module")
+        model = exported_by_torch(module, examples[:7].observations(view, rules), INPUTS[0], OPSET)
         logits = Array(model.graph, model.graph.output[0].name)
     else:
         model = helper.make_model(
@@ -111,23 +110,11 @@ def _greedy(logits: Array, legal: Array, forced_play: bool) -> Array:
     return where(move.equals(np.arange(ACTIONS)), best + TIE, scores)
 
 
-def _exported_by_torch(policy: Policy, examples: np.ndarray) -> onnx.ModelProto:
-    import onnx
-    import torch
-
-    buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # The result is checked instead.
-        torch.onnx.export(
-            copy.deepcopy(policy.network.get_submodule("module")).cpu().eval(),
-            (torch.from_numpy(examples),),
-            buffer,  # type: ignore[arg-type]
-            input_names=[INPUTS[0]],
-            output_names=["scores"],
-            dynamic_axes={name: {0: "N"} for name in (INPUTS[0], "scores")},
-            opset_version=OPSET,
-            dynamo=False,
-        )
-    return onnx.load_from_string(buffer.getvalue())
+def _root_cause(error: BaseException) -> str:
+    """The first of a chain of errors. torch wraps it in pages of advice."""
+    while error.__cause__:
+        error = error.__cause__
+    return error_line(error, None)
 
 
 def _moves(model: bytes, inputs: dict[str, np.ndarray]) -> np.ndarray:
