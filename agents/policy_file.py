@@ -1,24 +1,18 @@
 """The policy file: safetensors weights, with a JSON description in the header. Never pickle."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from ..nets import tensor_files
 from ..nets.architecture import Architecture
 from ..nets.kinds import kind_of
 from ..nets.model import Model
 from ..nets.recipe import Untraceable
+from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.options import ENV_VERSION, Options
 from ..support.errors import UserError
 from ..support.files import read_bytes, read_limited, write_atomically
 from ..support.limits import NETWORK_BYTES
 from .policy import Policy
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 POLICY_VERSION = 2
 _USERS_KINDS = ("custom", "traced")
@@ -36,7 +30,7 @@ def write_policy(policy: Policy, path: Path) -> None:
         "options": policy.options.to_json(),
         "training": policy.training,
     }
-    write_atomically(path, tensor_files.tensor_bytes(model.weights, description))
+    write_atomically(path, tensor_bytes(model.weights, description))
 
 
 def save_policy(policy: Policy, path: Path) -> Path:
@@ -52,7 +46,7 @@ def save_policy(policy: Policy, path: Path) -> Path:
 def read_policy(path: Path, network: str | None = None, *, sample: bool = False) -> Policy:
     """Load a policy. One with a custom module needs `network`, the user's own `net.py:Class`."""
     data = read_limited(path, NETWORK_BYTES)
-    weights, description = tensor_files.parse_tensors(data, path, "policy file", POLICY_VERSION)
+    weights, description = parse_tensors(data, path, "policy file", POLICY_VERSION)
     try:
         architecture = Architecture.from_json(description["architecture"])
         options = Options.from_json(description["options"])
@@ -85,19 +79,3 @@ def read_policy(path: Path, network: str | None = None, *, sample: bool = False)
 def _looks_replaceable(start: bytes) -> bool:
     """Whether a file that starts so is empty, or a policy file."""
     return not start or start[8:].startswith(b'{"__metadata__":{"sevens":')
-
-
-def tensor_bytes(tensors: dict[str, Tensor], description: dict[str, Any]) -> bytes:
-    """`nets.tensor_files.tensor_bytes` for torch, until train/ has moved."""
-    arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
-    return tensor_files.tensor_bytes(arrays, description)
-
-
-def parse_tensors(
-    data: bytes, path: Path, what: str, newest: int
-) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """`nets.tensor_files.parse_tensors` for torch, until train/ has moved."""
-    import torch
-
-    arrays, description = tensor_files.parse_tensors(data, path, what, newest)
-    return {name: torch.tensor(array) for name, array in arrays.items()}, description

@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from .sequences import Turns, turns
+
 if TYPE_CHECKING:
     from torch import nn
 
     from ..rules.variants import RulesLike
 
-__all__ = ["make"]
+__all__ = ["Turns", "make", "turns"]
 
 
 def make(

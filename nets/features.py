@@ -109,6 +109,3 @@ def arm_states(sided: bool) -> Feature:
     return Feature(
         name, Level.ARM, 1, partial(_arm_states, high_offset=offset), ARM_STATES + offset
     )
-
-
-playable_cards = legal_actions  # The former name, until train/ has moved.

@@ -142,8 +142,11 @@ class _Writer(fx.Interpreter):
         return example
 
     def _call(self, name: str, node: fx.Node, example: Tensor) -> int | None:
-        if name in ACTIVATIONS and name != "gelu":  # Other than default arguments fail the check.
-            return self._write(name, self._result(node.args[0]))
+        if name in ACTIVATIONS and name != "gelu":
+            operand = node.args[0]
+            if isinstance(operand, fx.Node) and self._by_default(name, node):
+                return self._write(name, self._result(operand))
+            return None
         if name in (*_IDLE, "view", "reshape", "to"):
             before = node.args[0]
             same = isinstance(before, fx.Node) and self.env[before].shape == example.shape
@@ -151,6 +154,14 @@ class _Writer(fx.Interpreter):
         method = getattr(self, f"_on_{name}", None)
         result: int | None = method and method(*node.args, **node.kwargs)
         return result
+
+    def _by_default(self, activation: str, node: fx.Node) -> bool:
+        """Whether an activation is called with arguments that leave it as torch defines it."""
+        if isinstance(node.target, str):  # A tensor's methods take none.
+            return True
+        probe = torch.linspace(-30, 30, 121)
+        found = node.target(probe.clone(), *node.args[1:], **node.kwargs)
+        return torch.equal(found, getattr(functional, activation)(probe))
 
     def _write(
         self, name: str, *operands: int, weights: tuple[str, ...] = (), numbers: Any = ()

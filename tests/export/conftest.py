@@ -12,9 +12,11 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import torch
+from own_modules import Everything
 from specimens import untrained_policy
 
-from sevens.agents import load
+from sevens.agents import Policy, load
 from sevens.export import export
 
 DRIVERS = Path(__file__).with_name("drivers")
@@ -30,12 +32,21 @@ BUILD = {
     ],
     "python": [],
 }
+
+
+def traced_policy():
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        return Policy.from_module(Everything(104))
+
+
 POLICIES = {
     "champion": lambda: load("champion"),
     "sided": lambda: untrained_policy(hidden=(8,), sided=True),
     "relu": lambda: untrained_policy("mlp", (20,)),
     "tanh": lambda: untrained_policy("mlp", (24, 12), activation="tanh"),
     "linear": lambda: untrained_policy("mlp", ()),
+    "traced": traced_policy,
     "large": lambda: untrained_policy("mlp", (256, 256)),
 }
 

@@ -1,16 +1,19 @@
 """`sevens export`: its files, and what it refuses."""
 
+import runpy
 import shutil
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from specimens import SAMPLES, untrained_policy
+from specimens import SAMPLES, real_views, untrained_policy
 
+from sevens.agents import load
 from sevens.agents.policy_file import write_policy
+from sevens.envs import make_sb3_vec_env
 from sevens.export import export
-from sevens.rules import Options
+from sevens.rules import Options, UserError
 
 PROJECTS = {
     "cpp": ["bot.cpp", "bot.sln", "bot.vcxproj"],
@@ -114,3 +117,62 @@ def test_a_policy_that_needs_more_than_input_txt_is_refused(sevens, lang, option
 )
 def test_a_mistake_is_one_line(sevens, files, arguments, cause):
     assert sevens("export", *arguments).refused(cause)
+
+
+@pytest.mark.parametrize("written", [1, 2, 3, 4])
+def test_an_export_that_was_stopped_does_not_take_its_files_for_edited(
+    sevens, files, monkeypatch, written
+):
+    replace = Path.replace
+
+    def export_until_stopped(name):
+        left = iter(range(written))
+
+        def stopping(path, target):
+            if next(left, None) is None:
+                raise KeyboardInterrupt
+            return replace(path, target)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Path, "replace", stopping)
+            export(name, "python", "out")
+
+    export("one.safetensors", "python", "out")
+    export_until_stopped("two.safetensors")
+    export_until_stopped(SAMPLES / "policy-v1/mlp.safetensors")
+    assert sevens("export", "one.safetensors", "--lang", "python", "--out", "out").status == 0
+    assert [path.name for path in Path("out").glob(".*")] == [".exported.json"]
+
+
+def test_only_the_missing_credit_is_asked_for(sevens, files):
+    said = sevens("export", "one.safetensors", "--author", "A. Player").out
+    assert "--website" in said and "--author" not in said
+
+
+def test_a_nested_record_vouches_for_nothing(sevens, files):
+    Path(".exported.json").write_text("[" * 100_000)
+    assert sevens("export", "one.safetensors", "--out", ".").status == 0
+
+
+def test_python_callers_are_not_advised_to_use_flags(tmp_path):
+    (tmp_path / "bot.py").write_text("mine")
+    for name, cure in [("champion", "force=True"), ("champion-history", "view='contest'")]:
+        with pytest.raises(UserError, match=cure):
+            export(name, "python", tmp_path)
+
+
+def test_a_maskable_ppo_model_is_exported_as_it_plays(tmp_path):
+    from sb3_contrib import MaskablePPO
+
+    model, views = MaskablePPO("MlpPolicy", make_sb3_vec_env(1), seed=0), real_views(200)
+    model.policy.action_net.weight.data *= 1000  # It starts with near ties everywhere.
+    bot = runpy.run_path(str(export(model, "python", tmp_path)[0]))
+    positions = [({c.action for c in v.hand}, {c.action for c in v.table}) for v in views]
+    assert [bot["choose"](each) for each in positions] == load(model).act(views).tolist()
+
+
+def test_a_graph_that_differs_from_its_module_is_not_exported(tmp_path):
+    policy = untrained_policy("mlp", (8,))
+    policy.network.module.register_forward_hook(lambda module, inputs, logits: -logits)
+    with pytest.raises(UserError, match="does not score as its torch module"):
+        export(policy, "cpp", tmp_path)

@@ -48,7 +48,7 @@ def custom(folder, name):
     return untrained_policy("custom", (), code=f"{folder}/net.py:{name}", class_name=name)
 
 
-@pytest.mark.parametrize("name", ["champion", "sided", "relu", "tanh", "custom"])
+@pytest.mark.parametrize("name", ["champion", "sided", "relu", "tanh", "traced", "custom"])
 def test_the_argmax_is_the_policys_own_card(policies, name, tmp_path):
     policy = custom(tmp_path, "Convolutional") if name == "custom" else policies(name)
     session, views = session_of(policy, tmp_path), real_views(10_000)

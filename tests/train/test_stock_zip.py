@@ -79,3 +79,13 @@ def test_a_pickled_object_in_the_zip_is_never_run(sevens):
         trap.writestr("pytorch_variables.pth", pickle.dumps(Trap()))
     assert sevens("import", "trap.zip").refused("open")
     assert not Path("ran").exists()
+
+
+def test_an_import_takes_the_rules_and_needs_those_that_fit(sevens):
+    env = gymnasium.make("sevens.envs:Sevens-v1", rules="shichinarabe", passes=2)
+    MaskablePPO("MlpPolicy", env, seed=0).save("model.zip")
+    assert sevens("import", "model.zip").refused("--rules shichinarabe")
+    ran = sevens("import", "model.zip", "--rules", "shichinarabe", "--passes", 2)
+    options = load("model.safetensors").options
+    assert (str(options.rules), options.reward) == ("shichinarabe, passes 2", "places")
+    assert sevens(*ran.out.partition("Next: sevens ")[2].replace("100000", "4").split()).status == 0

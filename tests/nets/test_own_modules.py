@@ -1,0 +1,172 @@
+"""From a torch module to a policy, a file and an export."""
+
+import copy
+import pickle
+
+import numpy as np
+import own_modules
+import pytest
+import torch
+from own_modules import Changed, Everything, Recurrent
+from specimens import real_views
+from torch import nn
+
+from sevens import nets
+from sevens.agents import Policy, load
+from sevens.export import export
+from sevens.nets.kinds import KINDS
+from sevens.rules import UserError
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        yield
+
+
+def own_logits(module, views, view="contest"):
+    """The module's logits out of training, with -inf for the illegal actions."""
+    with torch.no_grad():
+        logits = copy.deepcopy(module).eval()(torch.from_numpy(views.observations(view)))
+    return logits.masked_fill(torch.from_numpy(views.action_masks() == 0), -torch.inf)
+
+
+def plays_as(policy, module, views):
+    expected = own_logits(module, views, policy.options.view).softmax(dim=1)
+    return np.allclose(policy.probabilities(views), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("view", "rules"), [("contest", "contest"), ("history", "shichinarabe")])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_made_module_learns_and_its_policy_follows(kind, view, rules, tmp_path):
+    module, views = nets.make(kind, view=view, width=8, rules=rules), real_views(64, rules=rules)
+    policy = Policy.from_module(module, view=view)
+    before, frozen = policy.fingerprint(), policy.snapshot()
+    assert plays_as(policy, module, views)
+
+    seen, masks = torch.from_numpy(views.observations(view)), views.action_masks()
+    lowest = torch.from_numpy(masks.argmax(axis=1))
+    optimizer = torch.optim.Adam(module.parameters(), lr=0.03, fused=True)
+    for _ in range(60):
+        optimizer.zero_grad()
+        logits = module(seen).masked_fill(torch.from_numpy(masks == 0), -1e9)
+        nn.functional.cross_entropy(logits, lowest).backward()
+        optimizer.step()
+    assert (
+        np.mean(policy.act(views) == lowest.numpy())
+        > 0.85
+        > np.mean(frozen.act(views) == lowest.numpy())
+    )
+    assert frozen.fingerprint() == before != policy.fingerprint()
+
+    stored = load(policy.save(tmp_path / "mine.safetensors"))
+    assert (stored.architecture.kind, str(stored.options.rules)) == (kind, rules)
+    assert plays_as(stored, module, views) and stored.fingerprint() == policy.fingerprint()
+    assert module(seen[0]).shape == (53,)
+    assert plays_as(pickle.loads(pickle.dumps(policy)), module, views)
+
+
+def test_a_traced_module_loads_without_its_code_and_can_be_trained_on(tmp_path):
+    module, views = Everything(104), real_views(200)
+    policy = Policy.from_module(module)
+    stored = load(policy.save(tmp_path / "mine.safetensors"))
+    assert module.training and plays_as(policy, module, views) and plays_as(stored, module, views)
+    assert stored.fingerprint() == policy.fingerprint()
+    assert plays_as(stored, stored.network.module, views)
+    named = load(f"{tmp_path}/mine.safetensors,network={own_modules.__file__}:Everything")
+    assert plays_as(named, module, views)
+
+
+def test_any_other_module_loads_by_naming_its_code_and_exports_to_onnx(tmp_path):
+    module, views = Recurrent(891), real_views(200)
+    policy = Policy.from_module(module, view="history")
+    assert plays_as(policy, module, views) and module.dropout.training
+    file = policy.save(tmp_path / "mine.safetensors")
+    with pytest.raises(UserError, match=r",network=net\.py:Recurrent"):
+        load(file)
+    stored = load(f"{file},network={own_modules.__file__}:Recurrent")
+    assert plays_as(stored, module, views)
+
+    onnxruntime = pytest.importorskip("onnxruntime")
+    session = onnxruntime.InferenceSession(export(stored, "onnx", tmp_path)[0])
+    inputs = {"observation": views.observations("history"), "action_mask": views.action_masks() > 0}
+    assert (session.run(None, inputs)[0].argmax(axis=1) == policy.act(views)).all()
+
+
+@pytest.mark.slow
+def test_a_module_exports_to_onnx_without_torchs_deprecated_exporter(monkeypatch, tmp_path):
+    pytest.importorskip("onnxscript")
+    import onnxruntime
+
+    real = torch.onnx.export
+
+    def only_the_newer(*arguments, dynamo, **options):
+        if not dynamo:
+            raise TypeError("the TorchScript exporter has been removed")
+        return real(*arguments, dynamo=dynamo, **options)
+
+    monkeypatch.setattr(torch.onnx, "export", only_the_newer)
+    policy, views = Policy.from_module(Changed(torch.sin)), real_views(100)
+    session = onnxruntime.InferenceSession(export(policy, "onnx", tmp_path)[0])
+    inputs = {"observation": views.observations(), "action_mask": views.action_masks() > 0}
+    assert (session.run(None, inputs)[0].argmax(axis=1) == policy.act(views)).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        (torch.sin, "sin"),
+        (nn.BatchNorm1d(53), "BatchNorm1d"),
+        (nn.ELU(alpha=3), "elu"),
+        (lambda x: x - x.mean(dim=0, keepdim=True), "mean"),
+        (lambda x: x if x.sum() > 0 else -x, "torch.fx"),
+        (lambda x: nn.functional.dropout(x), "chance"),
+    ],
+)
+def test_an_operation_that_source_lacks_is_refused_by_name(change, name, tmp_path):
+    with pytest.raises(UserError, match=f"{name}.*onnx"):
+        export(Policy.from_module(Changed(change)), "python", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("make", "options", "words"),
+    [
+        (lambda: len, {}, "no torch module"),
+        (lambda: nn.Linear(104, 52), {}, r"shape \[2, 52\]"),
+        (lambda: nn.Linear(104, 53), {"view": "history"}, r"float32\[N, 891\]"),
+        (lambda: nn.GRU(104, 53), {}, "returned a tuple"),
+        (nets.make, {"rules": "shichinarabe"}, "made for the contest view"),
+        (lambda: nets.make("symetric"), {}, "Did you mean"),
+        (lambda: nets.make(width=10**6), {}, "limit"),
+        (lambda: nets.make("mlp", width=8000, layers=200), {}, "limit"),
+        (lambda: nets.make("mlp", activation="swish"), {}, "relu, tanh"),
+    ],
+)
+def test_a_module_that_cannot_be_a_policy_is_refused(make, options, words):
+    with pytest.raises(UserError, match=words):
+        Policy.from_module(make(), **options)
+
+
+def test_saving_replaces_a_policy_file_and_nothing_else(tmp_path):
+    first, second = (Policy.from_module(nets.make(width=2)) for _ in range(2))
+    first.save(tmp_path / "mine")
+    assert load(second.save(tmp_path / "mine")).fingerprint() == second.fingerprint()
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(UserError, match="no policy file"):
+        first.save(tmp_path / "notes")
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_turns_are_the_history_of_the_game():
+    views = real_views(100)
+    turns = nets.turns(views.observations("history"))
+    for view, *columns in zip(views, *(part.tolist() for part in turns), strict=True):
+        history = []
+        for card, seat, skipped, real in zip(*columns, strict=True):
+            passes = [((seat + 1 + n) % view.players, None) for n in range(skipped)]
+            history += [(seat, card), *passes] if real else []
+        assert history == [(seat, card and card.action) for seat, card in view.history]
+    assert nets.turns(views.observations("history")[0]).cards.shape == (52,)
+    with pytest.raises(UserError, match="history view"):
+        nets.turns(views.observations("contest"))
