@@ -9,11 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..nets.lookup_player import PackedNet
 from ..rules.decoding import observed_views
 from ..rules.variants import Rules
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
+
+# Symmetry makes exact ties common. Treating near ties as ties keeps rounding from deciding them.
+TIE = 1e-4
 
 _LACKING = {
     Knowledge.STANDING: "the sizes of the other hands",
@@ -49,6 +53,15 @@ class Needs:
     """Whether it runs Python for every view, so that more threads gain nothing."""
     wants_threads: bool = False
     """Whether its moves are so slow, and free of the GIL, that threads pay whoever else plays."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InLoop:
+    """How the compiled loop plays an agent without asking it: as a heuristic, or as a network."""
+
+    heuristic: int | None = None
+    net: PackedNet | None = None
+    samples: bool = False
 
 
 class Agent(ABC):
@@ -110,6 +123,9 @@ class Agent(ABC):
     def _needs(self) -> Needs:
         return Needs()
 
+    def _in_loop(self) -> InLoop | None:
+        return None
+
     def _check_rules(self, rules: Rules) -> None:  # noqa: B027 - most agents play under any.
         """Refuse rules that it cannot play under."""
 
@@ -123,6 +139,11 @@ class Agent(ABC):
 def needs(agent: Agent) -> Needs:
     """What an agent needs of whoever seats it."""
     return agent._needs()
+
+
+def in_loop(agent: Agent) -> InLoop | None:
+    """How the compiled loop plays an agent, if it can."""
+    return agent._in_loop()
 
 
 def check_rules(agent: Agent, rules: Rules) -> None:

@@ -13,7 +13,7 @@ from ..rules.observations import legal_in
 from ..rules.view_batch import Views
 from ..support.chance import below
 from ..support.compiled import Floats, Ints, Rows, inlined, kernel
-from .agent import Agent, Needs
+from .agent import Agent, InLoop, Needs
 
 HEURISTICS = ("random", "dummy", "smarty", "outermost", "blocker", "miser")
 RANDOM, DUMMY, SMARTY, OUTERMOST, BLOCKER, MISER = range(len(HEURISTICS))
@@ -131,3 +131,6 @@ class Heuristic(Agent):
 
     def _needs(self) -> Needs:
         return Needs(guard=False, warm_up=True, batch_deals=4096)
+
+    def _in_loop(self) -> InLoop:
+        return InLoop(heuristic=self.number)

@@ -22,15 +22,13 @@ from ..support.chance import fraction
 from ..support.compiled import Floats, Ints, Rows, kernel
 from ..support.errors import UserError
 from ..support.spelling import option_set_to
-from .agent import Agent, Needs, check_knowledge
+from .agent import TIE as TIE
+from .agent import Agent, InLoop, Needs, check_knowledge
 
 if TYPE_CHECKING:
     from torch import nn
 
     from ..nets.networks import Network
-
-# Symmetry makes exact ties common. Treating near ties as ties keeps rounding from deciding them.
-TIE = 1e-4
 
 
 @dataclass(init=False, eq=False, repr=False)
@@ -139,7 +137,12 @@ class Policy(Agent):
         knowledge = Knowledge.STANDING if self.options.rules.shows_standing else Knowledge.POSITION
         if self.options.view == "history":
             knowledge = Knowledge.PAST
-        return Needs(knowledge=knowledge, guard=False, warm_up=True, batch_deals=1024)
+        batch_deals = 4096 if self._in_loop() else 1024
+        return Needs(knowledge=knowledge, guard=False, warm_up=True, batch_deals=batch_deals)
+
+    def _in_loop(self) -> InLoop | None:
+        net = self.player if type(self).act is Policy.act else None
+        return net and InLoop(net=net, samples=self.sample)
 
     def _check_rules(self, rules: Rules) -> None:
         own = self.options.rules

@@ -5,11 +5,12 @@ from ..support.errors import check_choice
 from ..support.user_code import names_code
 from .architecture import Architecture, Code, Kind
 from .custom import Custom, Traced
+from .lookup import LookupNetwork
 from .mlp import Mlp
 from .symmetric import Symmetric
 
 # The built-in networks, which `--network` and `nets.make` offer.
-KINDS: dict[str, type[Kind]] = {"symmetric": Symmetric, "mlp": Mlp}
+KINDS: dict[str, type[Kind]] = {"symmetric": Symmetric, "mlp": Mlp, "lookup": LookupNetwork}
 
 
 def architecture_for(

@@ -131,6 +131,7 @@ def imagine(game: Row, view: Row) -> None:
     taken = 0
     for seat in range(MAX_PLAYERS):
         game.places[seat], game.passes_left[seat] = view.places[seat], view.passes_left[seat]
+        game.laid[seat], game.ruled_out[seat] = view.laid[seat], view.ruled_out[seat]
         taken |= 0 if view.places[seat] == NO_PLACE else 1 << view.places[seat] - 1
     game.finished = lowest(~taken)
     game.ousted = count(taken) - game.finished
@@ -138,13 +139,14 @@ def imagine(game: Row, view: Row) -> None:
 
 @inlined
 def rewind(game: Row, earlier: Row) -> None:
-    """Make `game` play on as `earlier` would. Its record of the past is not copied."""
+    """Make `game` play on as `earlier` would. The move log and the order are not copied."""
     game.rules, game.players, game.luck = earlier.rules, earlier.players, earlier.luck
     game.table, game.stranded, game.down = earlier.table, earlier.stranded, 0
     game.turn, game.winner, game.turns = earlier.turn, earlier.winner, earlier.turns
     game.finished, game.ousted = earlier.finished, earlier.ousted
     for seat in range(MAX_PLAYERS):
         game.hands[seat] = earlier.hands[seat]
+        game.laid[seat], game.ruled_out[seat] = earlier.laid[seat], earlier.ruled_out[seat]
         game.places[seat], game.passes_left[seat] = earlier.places[seat], earlier.passes_left[seat]
 
 

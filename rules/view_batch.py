@@ -151,14 +151,9 @@ def position_views(hands: Ints | list[int], tables: Ints | list[int], seed: int 
 
 
 @inlined
-def look(game: Row, seat: int, view: Row) -> None:
-    """Fill `view` with what `seat` may see of `game`, but for the move log."""
-    over = game.winner != NO_WINNER
-    legal = legal_actions(game) if seat == game.turn and not over else 0
-    view.hand, view.table = game.hands[seat] & ~game.table, game.table
-    view.playable, view.may_pass = legal & DECK, legal >= PASS_BIT
-    view.rules, view.players, view.luck, view.knows = game.rules, game.players, luck(game), _PAST
-    view.turn = -1 if over else _from_viewer(game.turn, seat, game.players)
+def glance(game: Row, seat: int, view: Row) -> None:
+    """Fill in what `view` holds for each seat, as `seat` sees it."""
+    view.players = game.players
     for offset in range(game.players):
         view.sizes[offset] = count(game.hands[seat] & ~game.table)
         view.laid[offset] = game.laid[seat]
@@ -166,6 +161,18 @@ def look(game: Row, seat: int, view: Row) -> None:
         view.places[offset] = game.places[seat]
         view.passes_left[offset] = game.passes_left[seat]
         seat = next_seat(seat, game.players)
+
+
+@inlined
+def look(game: Row, seat: int, view: Row) -> None:
+    """Fill `view` with what `seat` may see of `game`, but for the move log."""
+    over = game.winner != NO_WINNER
+    legal = legal_actions(game) if seat == game.turn and not over else 0
+    view.hand, view.table = game.hands[seat] & ~game.table, game.table
+    view.playable, view.may_pass = legal & DECK, legal >= PASS_BIT
+    view.rules, view.luck, view.knows = game.rules, luck(game), _PAST
+    view.turn = -1 if over else _from_viewer(game.turn, seat, game.players)
+    glance(game, seat, view)
     for place in range(game.down):
         view.order[place] = game.order[place]
 

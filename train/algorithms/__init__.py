@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 # is imported, since most of them need torch.
 ALGORITHMS = {
     "ppo": ("ppo", "PPO"),
+    "playouts": ("playouts", "Playouts"),
 }
 
 

@@ -1,0 +1,196 @@
+"""The policy gradient on paired playouts, for the lookup network. It needs no torch.
+
+At each choice, every legal action is played out on the true deal, with the learner standing for
+itself. The playouts share their deal and their luck, so most of the noise cancels. With every
+action's result in hand there is nothing to estimate and nothing to clip: the objective is
+
+    sum(chances x results) + ent_coef x entropy(chances)
+
+over the choices whose results differ.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...agents.heuristics import HEURISTICS
+from ...agents.policy import Policy
+from ...agents.roster import CALLER, Roster, as_chances, consider, drawn_slot, play_on, roster_of
+from ...agents.seating import Seating
+from ...nets.kinds import kind_of
+from ...nets.layers import Table
+from ...nets.lookup_player import READING, PackedNet, add_gradient, score
+from ...nets.model import Model
+from ...rules.bits import MAX_LEGAL
+from ...rules.core import legal_actions, step
+from ...rules.engine import GAME, luck
+from ...rules.options import REWARDS
+from ...rules.redeal import rewind
+from ...rules.rewards import payoff
+from ...support.chance import stream
+from ...support.compiled import Floats, Ints, Rows, kernel
+from ...support.errors import UserError, check_choice
+from ...support.limits import WEIGHTS
+from ...support.spelling import option_set_to
+from ..settings import scheduled
+from .adam import Adam
+from .algorithm import Algorithm, Arrays, Batch, Task
+from .stand_ins import with_stand_ins
+
+# A choice whose actions had different results.
+LESSON = np.dtype([("reading", READING), ("results", np.float32, MAX_LEGAL)], align=True)
+_SCORE_DEVIATION = 0.25
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """What a batch of games has to teach."""
+
+    rows: Ints
+    """The game of each of the learner's choices."""
+    lessons: Rows
+    infer_seconds: float = 0.0
+
+
+class Playouts(Algorithm[Lessons]):
+    """The policy gradient on paired playouts."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        _check(task)
+        self._kind = kind_of(task.architecture, task.options.view, task.options.rules)
+        weights = task.weights or self._fresh_weights()
+        self._net = PackedNet.of(weights)
+        self._weights = self._net.parts(weights)
+        self._adam = Adam(self._net.tables, self._net.biases)
+        self._reward = REWARDS.index(str(task.options.reward))
+
+    @cached_property
+    def policy(self) -> Policy:
+        model = Model.stored(self._kind, self._weights)
+        return Policy(model, self.task.architecture, self.task.options, name="learner")
+
+    def play(self, batch: Batch) -> Lessons:
+        seating = Seating(batch.games, batch.opponents, batch.seats)
+        roster = roster_of([*with_stand_ins(batch.opponents, self.settings.playout), self.policy])
+        # Without the caller's entry, the learner is the player that CALLER finds.
+        roster = roster._replace(players=roster.players[:CALLER])
+        spare, live = np.zeros(1, GAME), batch.games.all_rows()
+        chosen_in, lessons = list[Ints](), list[Rows]()
+        while len(live):
+            rows, others = seating.step(live)
+            live, room = np.concatenate([rows, others]), np.empty(len(rows), LESSON)
+            count = _decide(batch.games.state, rows, batch.seats, roster, self._reward, spare, room)
+            chosen_in.append(rows)
+            lessons.append(room[:count].view(np.uint8))  # Bytes are quicker to join than records.
+        return Lessons(np.concatenate(chosen_in), np.concatenate(lessons).view(LESSON))
+
+    def update(self, experience: Lessons, batch: Batch) -> dict[str, float]:
+        settings, lessons, adam = self.settings, experience.lessons, self._adam
+        rate = scheduled(settings, "learning_rate", batch.spent)
+        ent_coef = scheduled(settings, "ent_coef", batch.spent)
+        # Every worker makes as many steps, since each step adds up their gradients.
+        steps = max(round(batch.ranks.gather([len(lessons)]).mean() / settings.batch_size), 1)
+        entropy = 0.0
+        for _ in range(settings.epochs):
+            for chosen in np.array_split(batch.rng.permutation(len(lessons)), steps):
+                entropy += self._add_gradient(lessons, chosen, ent_coef)
+                batch.ranks.add_up(adam.gradient)
+                adam.ascend(rate)
+        vars(self).pop("policy", None)
+        seen = max(len(lessons) * settings.epochs, 1)
+        return {"train/entropy": entropy / seen, "train/learning_rate": rate}
+
+    def warm_up(self, batch: Batch) -> None:
+        self._add_gradient(self.play(batch).lessons, np.zeros(0, np.int64), 0.0)
+
+    def state_dict(self) -> Arrays:
+        weights = {f"learner/{name}": array.copy() for name, array in self._weights.items()}
+        return weights | {f"adam/{name}": array for name, array in self._adam.state_dict().items()}
+
+    def load_state_dict(self, state: Arrays) -> None:
+        for name, array in self._weights.items():
+            array[:] = state[f"learner/{name}"].reshape(array.shape)
+        self._adam.load_state_dict({name.removeprefix("adam/"): a for name, a in state.items()})
+        vars(self).pop("policy", None)
+
+    def _add_gradient(self, lessons: Rows, chosen: Ints, ent_coef: float) -> float:
+        net, (to_tables, to_biases) = self._net, self._adam.gradients
+        weights, to = (net.tables, net.biases), (to_tables, to_biases)
+        return _gradient(lessons, chosen, net.layout, weights, ent_coef, to)
+
+    def _fresh_weights(self) -> Arrays:
+        WEIGHTS.check(sum(rows * width for rows, width in self._kind.shapes().values()))
+        rng = np.random.default_rng(abs(stream(self.settings.seed, "weights")))
+        return {
+            f"{name}.weight": rng.normal(
+                scale=layer.deviation if isinstance(layer, Table) else _SCORE_DEVIATION,
+                size=layer.shapes()["weight"],
+            ).astype(np.float32)
+            for name, layer in self._kind.layers().items()
+        }
+
+
+def _check(task: Task) -> None:
+    settings, cause = task.settings, ""
+    if task.architecture.kind != "lookup":
+        cause = f"trains only the lookup network. Use {option_set_to('network', 'lookup')}"
+    elif callable(task.options.reward):
+        cause = "cannot call a reward function. Use a built-in reward"
+    elif settings.device != "cpu":
+        cause = "runs on the CPU. Leave out the device"
+    if cause:
+        raise UserError(f"The algorithm playouts {cause}, or {option_set_to('algorithm', 'ppo')}.")
+    check_choice("playout", settings.playout, HEURISTICS)
+
+
+@kernel
+def _decide(
+    games: Rows, rows: Ints, seats: Ints, roster: Roster, reward: int, spare: Rows, lessons: Rows
+) -> int:
+    """Play out each action of the learner's choice in each of `rows`, then take one at random.
+
+    The learner is the roster's last player. Returns the number of `lessons` that were filled.
+    """
+    filled = 0
+    for row in rows:
+        game, lesson = games[row], lessons[filled]
+        reading, differ = lesson.reading, False
+        consider(game, legal_actions(game), roster.players[CALLER].net, roster, reading)
+        for slot in range(reading.slots):
+            rewind(spare[0], game)
+            step(spare[0], reading.actions[slot])
+            play_on(spare[0], seats, row, roster)
+            lesson.results[slot] = payoff(reward, spare[0], game.turn)
+            differ |= lesson.results[slot] != lesson.results[0]
+        filled += differ
+        step(game, reading.actions[drawn_slot(reading, luck(game))])
+    return filled
+
+
+@kernel
+def _gradient(
+    lessons: Rows,
+    chosen: Ints,
+    layout: Rows,
+    net: tuple[Floats, Floats],
+    ent_coef: float,
+    to: tuple[Floats, Floats],
+) -> float:
+    """Add the objective's gradient on the `chosen` lessons, and return their summed entropy."""
+    slopes, entropies = np.empty(MAX_LEGAL, np.float32), 0.0
+    for index in chosen:
+        reading, results = lessons[index].reading, lessons[index].results
+        score(layout[0], net[0], net[1], reading)
+        as_chances(reading)
+        chances, expected = reading.scores, 0.0
+        for slot in range(reading.slots):
+            surprise = -np.log(max(chances[slot], 1e-30))
+            slopes[slot] = results[slot] + ent_coef * surprise
+            expected += chances[slot] * slopes[slot]
+            entropies += chances[slot] * surprise
+        for slot in range(reading.slots):
+            slopes[slot] = chances[slot] * (slopes[slot] - expected)
+        add_gradient(layout[0], net[0], reading, slopes, to[0], to[1])
+    return entropies
