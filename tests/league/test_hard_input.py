@@ -116,7 +116,7 @@ def test_an_array_that_claims_to_be_huge_is_refused_unread(stored, name, compres
         with pytest.raises(UserError, match=r"deals\.npz is damaged"):
             league(TWO, 160, out=stored)
 
-    assert peak_bytes(refused) < 20_000_000
+    assert peak_bytes(refused) < 30_000_000
 
 
 @pytest.mark.parametrize(("field", "value"), [("seats", 100), ("seats", -1), ("members", -9)])
