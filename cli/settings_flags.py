@@ -25,7 +25,7 @@ _SECTIONS = {
 }
 _FLAG_TYPES: dict[str, Any] = {
     "opponents": tuple[str, ...],
-    **dict.fromkeys(("reward", "rules", "passes", "network"), str),
+    **dict.fromkeys(("reward", "rules", "passes", "network", "teacher"), str),
 }
 
 

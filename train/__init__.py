@@ -1,7 +1,7 @@
 """Training a policy. Importing this package loads no torch; an algorithm that needs it does."""
 
-from .launch import resume, train
+from .launch import distil, resume, train
 from .settings import Settings
 from .status import Status, StopTraining
 
-__all__ = ["Settings", "Status", "StopTraining", "resume", "train"]
+__all__ = ["Settings", "Status", "StopTraining", "distil", "resume", "train"]

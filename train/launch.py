@@ -12,14 +12,18 @@ from ..support.files import unused_path
 from ..support.progress import showing_progress
 from ..support.spelling import option
 from .run_folder import RunFolder
-from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, as_stored, objects_in
+from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, UNNAMED, Settings, as_stored, objects_in
 from .status import Status, Watcher
 
 if TYPE_CHECKING:
+    from ..agents.loading import AgentLike
     from ..agents.policy import Policy
     from .callbacks import Callbacks
 
 DEFAULT_OUT = Path("runs/train")
+DEFAULT_PUPIL_OUT = Path("runs/distil")
+# A teacher's answer is far less noisy than a game's result, and may be slow to come.
+PUPIL = {"games": 128, "batch_size": 512, "learning_rate": 0.01}
 _MAY_CHANGE = ("seconds", "steps", "threads", "workers", "device", "checkpoint_seconds")
 
 
@@ -44,20 +48,43 @@ def train(
     return _run(lambda: settings, objects_in(settings), folder, False, callbacks, progress)
 
 
+def distil(
+    teacher: AgentLike,
+    out: str | Path | None = None,
+    *,
+    callbacks: Callbacks = (),
+    progress: Watcher | None = None,
+    **settings: Any,
+) -> Policy:
+    """Fit a policy to any agent's choices, in the new run folder `out`.
+
+    `settings` are those of `Settings`, such as `seconds` and `view`. The rest is as in `train`.
+    """
+    folder = out or unused_path(DEFAULT_PUPIL_OUT)
+    return train(pupil_settings(teacher, settings), folder, callbacks=callbacks, progress=progress)
+
+
+def pupil_settings(teacher: AgentLike, changes: Mapping[str, Any]) -> Settings:
+    """The settings of a run that imitates `teacher`."""
+    return Settings().changed({**PUPIL, **changes, "algorithm": "distil", "teacher": teacher})
+
+
 def resume(
     run: str | Path, *, callbacks: Callbacks = (), progress: Watcher | None = None, **changes: Any
 ) -> Policy:
     """Finish a run, or extend it to a new total of `steps` or `seconds`.
 
-    `threads`, `workers`, `device` and `checkpoint_seconds` may change too. A run whose `reward`
-    or `network` was a Python object needs it again.
+    `threads`, `workers`, `device` and `checkpoint_seconds` may change too. A run whose `reward`,
+    `network` or `teacher` was a Python object needs it again.
     """
     folder = RunFolder(run)
 
     def settings() -> Settings:
         stored = folder.read_settings()
         changed = stored.changed(changes)
-        given_again = [name for name in objects_in(changes) if as_stored(stored)[name] == "custom"]
+        given_again = [
+            name for name in objects_in(changes) if as_stored(stored).get(name) == UNNAMED
+        ]
         for name in sorted(vars(stored).keys() & changes.keys() - {*_MAY_CHANGE, *given_again}):
             if getattr(changed, name) != getattr(stored, name):
                 start = f", with {option('init')} and a snapshot of this one"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from .algorithms.algorithm import Batch, Task
 from .names import located
 from .opponents import Lineups, OpponentMix
 from .ranks import Ranks
-from .settings import UNNAMED_NETWORK, Settings, budget_spent, rules_of
+from .settings import UNNAMED, Settings, budget_spent, rules_of
 from .starting import starting_point
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Learner:
     def __init__(
         self, settings: Settings, architecture: Architecture, weights: Weights | None, origin: Path
     ) -> None:
-        if architecture.kind == "custom" and settings.network == UNNAMED_NETWORK:
+        if architecture.kind == "custom" and settings.network == UNNAMED:
             raise UserError(
                 "The network was a class, which files cannot hold. Pass it again as network=."
             )
@@ -67,7 +67,7 @@ class Learner:
         self._reward = _reward_function(settings.reward, origin)
         self.opponents = OpponentMix(settings, origin)
         task = Task(
-            settings=_with_located_code(settings, origin),
+            settings=_with_located_paths(settings, origin),
             architecture=architecture,
             options=Options(
                 settings.players, settings.view, self._reward, rules=rules_of(settings)
@@ -159,10 +159,13 @@ def new_learner(settings: Settings, origin: Path = Path()) -> Learner:
     return learner
 
 
-def _with_located_code(settings: Settings, origin: Path) -> Settings:
+def _with_located_paths(settings: Settings, origin: Path) -> Settings:
+    paths: dict[str, Any] = {}
     if isinstance(settings.network, str) and names_code(settings.network):
-        return replace(settings, network=located(settings.network, origin))
-    return settings
+        paths["network"] = located(settings.network, origin)
+    if isinstance(settings.teacher, str) and settings.teacher != UNNAMED:
+        paths["teacher"] = located(settings.teacher, origin)
+    return replace(settings, **paths)
 
 
 def _reward_function(reward: Reward, origin: Path) -> Reward:

@@ -12,10 +12,10 @@ from ..league import PlayerResult
 from ..support.errors import UserError
 from ..support.files import write_atomically
 from .checkpoint import checkpoint_bytes
+from .curve import draw_curve
 from .evaluation import WATCHING_SEED, among, evaluation_players
 from .learner import Learner
 from .logs import EventFile, Logger, PlainLogger
-from .plots import draw_curve
 from .progress_table import ProgressTable
 from .run_folder import RunFolder
 from .settings import as_stored

@@ -15,7 +15,6 @@ from ..rules.options import (
     Options,
     Reward,
     default_reward,
-    reward_as_word,
     reward_from_word,
     table_sizes,
 )
@@ -30,8 +29,13 @@ from .typed_values import as_type
 
 DEFAULT_SECONDS = 60.0
 NETWORK_SHAPE = ("network", "width", "layers", "activation")
-UNNAMED_NETWORK = "custom"
-"""How files state a network of the user's own that no net.py:Class names."""
+UNNAMED = "custom"
+"""How files state a reward, a network or a teacher that was given as a Python object."""
+ONLY_FOR_PPO = (
+    *("critic", "critic_width", "advantages", "playout", "ent_coef", "final_ent_coef"),
+    *("clip_range", "final_clip_range", "clip_range_vf", "gamma", "gae_lambda", "vf_coef"),
+    *("target_kl", "normalize_advantage"),
+)
 
 Count = Annotated[int, Gt(0)]
 Positive = Annotated[float, Gt(0)]
@@ -118,7 +122,9 @@ class Settings:
     """The width of the critic's layers."""
 
     algorithm: str = "ppo"
-    """How to learn: ppo."""
+    """How to learn: ppo, or distil to imitate `teacher`."""
+    teacher: Any = None
+    """The agent that distil imitates."""
     advantages: Literal["gae", "paired"] = "gae"
     """gae uses the critic; paired plays every playable card out on the true deal."""
     playout: str = "blocker"
@@ -221,6 +227,9 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     ),
     "rules": lambda rules: rules if isinstance(rules, str) else _nearest_preset(Rules.of(rules)),
     "passes": _passes,
+    "teacher": lambda agent: (
+        agent if callable(agent) or hasattr(agent, "act") else as_type("teacher", agent, str | None)
+    ),
     "network": lambda network: network if callable(network) else as_type("network", network, str),
     "opponents": opponent_weights,
 }
@@ -261,16 +270,15 @@ def read_config(name: str | Path) -> dict[str, Any]:
 def as_stored(settings: Settings) -> dict[str, Any]:
     """The settings as TOML and JSON can hold them."""
     values = {name: getattr(settings, name) for name in NAMES}
-    values |= {"reward": reward_as_word(settings.reward), "passes": settings.passes or "none"}
-    if callable(settings.network):
-        values["network"] = UNNAMED_NETWORK
+    values |= dict.fromkeys(objects_in(values), UNNAMED) | {"passes": settings.passes or "none"}
     return {name: value for name, value in values.items() if value is not None}
 
 
 def objects_in(values: Settings | Mapping[str, Any]) -> dict[str, Any]:
     """The settings that are Python objects, which no file holds and no worker can be sent."""
     named = vars(values) if isinstance(values, Settings) else values
-    return {name: value for name, value in named.items() if callable(value)}
+    given = {name: named.get(name) for name in ("reward", "network", "teacher")}
+    return {name: v for name, v in given.items() if not isinstance(v, str | os.PathLike | None)}
 
 
 def agent_name(policy: object, settings: Settings) -> str:
@@ -279,9 +287,9 @@ def agent_name(policy: object, settings: Settings) -> str:
     return f"{policy},network={settings.network}" if named else str(policy)
 
 
-def counts_pips(settings: Settings) -> bool:
-    """Whether the reward may tell a low card from a high one, as a user's own may."""
-    return settings.reward not in ("win", "cards", "places")
+def tells_sides(settings: Settings) -> bool:
+    """Whether a low card may differ from its high twin: to pips, a user's reward or a teacher."""
+    return settings.reward not in ("win", "cards", "places") or settings.teacher is not None
 
 
 def budget_spent(settings: Settings, steps: int, seconds: float) -> float:
@@ -310,8 +318,10 @@ def _check(settings: Settings) -> None:
     if settings.batch_size < 2:
         raise UserError("batch_size must be at least 2: one decision has no spread to scale by.")
     check_choice("algorithm", settings.algorithm, ALGORITHMS)
+    if (settings.algorithm == "distil") != (settings.teacher is not None):
+        raise UserError("The algorithm distil needs a teacher, and no other takes one.")
     network = settings.network
-    if isinstance(network, str) and network != UNNAMED_NETWORK and ".py:" not in network:
+    if isinstance(network, str) and network != UNNAMED and ".py:" not in network:
         from ..nets.kinds import KINDS  # It loads Numba, which `sevens --help` must not.
 
         check_choice("network", network, (*KINDS, "net.py:Class"))

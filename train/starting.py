@@ -15,7 +15,7 @@ from ..nets.kinds import KINDS, architecture_for
 from ..support.errors import UserError
 from ..support.spelling import option_set_to
 from .names import located
-from .settings import UNNAMED_NETWORK, Settings, agent_name, counts_pips, rules_of, was_given
+from .settings import UNNAMED, Settings, agent_name, rules_of, tells_sides, was_given
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def starting_point(settings: Settings, origin: Path = Path()) -> StartingPoint:
         return StartingPoint(settings, _architecture(settings), None)
     policy = starting_policy(settings, origin)
     architecture, weights = policy.architecture, dict(policy.weights)
-    if counts_pips(settings) and architecture.kind == "symmetric" and not architecture.sided:
+    if tells_sides(settings) and architecture.kind == "symmetric" and not architecture.sided:
         # The same player, as a network that can learn to tell low arms from high ones.
         architecture = replace(architecture, sided=True)
         weights = weights | {"arm.weight": np.tile(weights["arm.weight"], (2, 1))}
@@ -56,21 +56,21 @@ def starting_policy(settings: Settings, origin: Path = Path()) -> Policy:
 
 
 def _architecture(settings: Settings) -> Architecture:
-    if settings.network == UNNAMED_NETWORK:
+    if settings.network == UNNAMED:
         return Architecture("custom")
     return architecture_for(
         settings.network,
         width=settings.width,
         layers=settings.layers,
         activation=settings.activation,
-        sided=counts_pips(settings),
+        sided=tells_sides(settings),
     )
 
 
 def _fitted(settings: Settings, architecture: Architecture) -> Settings:
     shape: dict[str, Any]
     if architecture.kind not in KINDS:
-        own = settings.network if settings.network not in KINDS else UNNAMED_NETWORK
+        own = settings.network if settings.network not in KINDS else UNNAMED
         shape = {"network": parse_name(str(settings.init))[2].get("network", own)}
     else:
         hidden = architecture.hidden or (settings.width,)

@@ -11,15 +11,16 @@ from sevens.agents.seating import CALLER
 from sevens.envs import sevens_v0
 from sevens.league import match
 from sevens.nets.features import PADDING
-from sevens.rules import Options, UserError
+from sevens.rules import PASS, Options, Rules, UserError
 from sevens.rules.game_batch import Games
 from sevens.train import Settings, train
 from sevens.train.algorithms.advantages import gae_targets, paired_targets, seat_advantages
 from sevens.train.algorithms.critic import Critic
-from sevens.train.algorithms.ppo import minibatch_count
+from sevens.train.algorithms.torch_algorithm import minibatch_count
 from sevens.train.collector import collect
 from sevens.train.learner import new_learner
 from sevens.train.opponents import OpponentMix as Opponents
+from sevens.train.ranks import Ranks
 
 
 def self_play(players, reward="win", games=50, policy=None):
@@ -178,3 +179,67 @@ def test_a_short_run_learns_to_beat_random_players(advantages, tmp_path):
     settings = Settings(steps=100_000, games=256, batch_size=512, advantages=advantages)
     policy = train(settings.changed({"eval_opponents": []}), tmp_path / "run")
     assert match([policy, "random", "random", "random"], 4000).players[0].low > 0.45
+
+
+@pytest.mark.parametrize("rules", ["contest", "shichinarabe"])
+def test_a_rollouts_positions_are_those_that_the_learner_was_shown(rules):
+    learner = new_learner(Settings(rules=rules, players=[3, 7], view="history", width=4))
+    dealt = Games.dealt(1, np.arange(60), 5, learner.policy.options.rules)
+    seats = np.tile([CALLER, 0, CALLER, 0, 0, 0, 0], (60, 1))
+    rollout = collect(learner.policy.network, dealt, seats, [load("miser")], "places")
+    for block, games in rollout.positions(100):
+        shown = learner.policy.network.prepare(games.views(games.all_rows()))
+        assert torch.equal(shown, rollout.inputs[block])
+        assert (games.state["turn"] == rollout.movers[block]).all()
+    passed = rollout.cards[np.arange(len(rollout.rows)), rollout.slots] == PASS
+    assert passed.any() == (rules == "shichinarabe")
+
+
+def test_the_critic_sees_the_passes_left_where_the_rules_count_them():
+    games = Games.dealt(1, np.arange(5), 4, Rules.of("shichinarabe"))
+    critic = Critic(1, 8, False, standing=True)
+    before = critic(critic.prepare(games))
+    games.state["passes_left"][games.all_rows(), (games.state["turn"] + 1) % 4] = 0
+    assert (critic(critic.prepare(games)) != before).all()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"critic": "all-hands"}, {"advantages": "paired", "opponents": ["pool", "self", "blocker"]}],
+)
+def test_a_short_run_learns_when_to_pass(changes, tmp_path):
+    settings = Settings(
+        rules="shichinarabe", steps=150_000, games=128, batch_size=512, eval_opponents="blocker"
+    )
+    seen = []
+    train(settings.changed(changes | {"evaluations": 1}), tmp_path / "run", progress=seen.append)
+    first, last = (status.win_rates["blocker"] for status in (seen[0], seen[-1]))
+    assert last.low > 0.3 > first.high
+    assert last.mean_place < 2.5 < first.mean_place
+    assert "eval/blocker/mean_place" in (tmp_path / "run/progress.csv").read_text()
+    assert 'rules = "shichinarabe"' in (tmp_path / "run/settings.toml").read_text()
+    assert load(tmp_path / "run").options.reward == "places"
+
+
+def test_workers_gradients_are_averaged_before_they_are_clipped(tiny):
+    class WithATwin(Ranks):
+        def add_up(self, array):
+            if array.dtype == np.float32:
+                sent.append(2 * np.linalg.norm(array))
+                array *= 2
+            else:
+                array[1] = array[0]
+
+    sent, learner = [], new_learner(tiny.changed({"max_grad_norm": 1e-4}))
+    learner.ranks = WithATwin(rank=0, count=2)
+    learner.update()
+    gradient = torch.cat([weight.grad.flatten() for weight in learner.ppo.policy.parameters()])
+    assert min(sent) > 1e-2
+    assert gradient.norm().item() == pytest.approx(1e-4, rel=1e-2)
+
+
+def test_training_reseeds_no_gpu(tiny, tmp_path, monkeypatch):
+    seeds = []
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", seeds.append)
+    train(tiny.changed({"steps": 1}), tmp_path / "run")
+    assert not seeds

@@ -136,3 +136,34 @@ def test_init_learns_pips_with_a_sided_copy_and_refuses_another_shape(tiny, tmp_
     assert (policy.act(views) == load("champion").act(views)).all()
     with pytest.raises(UserError, match="champion has width 64"):
         train(start.changed({"width": 8}), tmp_path / "other")
+
+
+def test_a_class_is_a_network_and_is_needed_again_to_resume(tiny, tmp_path):
+    class Net(torch.nn.Sequential):
+        def __init__(self, size):
+            super().__init__(torch.nn.Linear(size, 8), torch.nn.ReLU(), torch.nn.Linear(8, 53))
+
+    run, views = tmp_path / "run", real_views(100)
+    first = train(tiny.changed({"network": Net, "opponents": ["self", "pool"]}), run)
+    assert (load(run).act(views) == first.act(views)).all()
+    with pytest.raises(UserError, match="Pass it again as network="):
+        resume(run, steps=9000)
+    assert resume(run, steps=9000, network=Net).fingerprint() != first.fingerprint()
+    again = train(
+        tiny.changed({"init": run, "learning_rate": 1e-12, "steps": 1}), tmp_path / "next"
+    )
+    assert (again.act(views) == load(run).act(views)).all()
+
+
+@pytest.mark.usefixtures("own_code")
+def test_resuming_elsewhere_finds_the_runs_files_and_keeps_the_working_folder(
+    tiny, tmp_path, monkeypatch
+):
+    changes = {"opponents": "own.py:lowest", "eval_opponents": ["own.py:lowest", "b=own.py:lowest"]}
+    train(tiny.changed(changes | {"reward": "own.py:losing", "steps": 1, "eval_games": 4}), "run")
+    monkeypatch.chdir("run")
+    monkeypatch.setattr("os.chdir", None)
+    seen = []
+    resume(".", steps=600, progress=seen.append)
+    monkeypatch.undo()
+    assert list(seen[-1].win_rates) == ["own.py:lowest", "b"]

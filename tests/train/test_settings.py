@@ -1,7 +1,10 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
-from sevens.rules import UserError
-from sevens.train import Settings
+from sevens.rules import Rules, UserError
+from sevens.train import Settings, train
 from sevens.train.settings import scheduled
 
 
@@ -40,7 +43,24 @@ def test_flags_win_over_the_file_and_replace_its_budget(sevens, tiny_toml, tmp_p
         ("device = 'abacus'", "abacus"),
         ("workers = 2\ntarget_kl = 0.1", "target_kl"),
         ("width = ", "not valid TOML"),
+        ("init = 'champion'\nwidth = 32", "champion has width 64"),
+        ("init = 'champion'\nnetwork = 'mlp'", "champion has network symmetric"),
+        ("eval_opponents = ['a=smarty', 'a=random']", "its own label"),
+        ("games = 1e6", "limit"),
+        ("width = 1e6", "limit"),
+        ("width = 8000", "limit"),
+        ("critic_width = 1e6", "limit"),
+        ("network = 'mlp'\nlayers = 1e6", "limit"),
+        ("workers = 1e6", "limit"),
+        ("games = " + "[" * 2000 + "]" * 2000, "nested"),
+        ("passes = 10", "from 1 to 9"),
+        ("rules = 'shichinarab'", "Did you mean 'shichinarabe'"),
+        ("rules = 'shichinarabe'\nopponents = 'champion'", "cannot play under"),
+        ("rules = 'shichinarabe'\neval_opponents = 'champion'", "cannot play under"),
+        ("rules = 'shichinarabe'\ninit = 'champion'", "cannot play under"),
+        ("teacher = 'blocker'", "distil"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_a_wrong_setting_is_refused_before_any_work(sevens, tmp_path, line, words):
     (tmp_path / "wrong.toml").write_text(line)
@@ -64,3 +84,64 @@ def test_a_quarter_of_the_way_along_each_schedule(schedule, value):
     settings = Settings(schedule=schedule, ent_coef=5, final_ent_coef=1)
     assert scheduled(settings, "ent_coef", 0.25) == pytest.approx(value, abs=1e-3)
     assert scheduled(settings, "clip_range", 0.25) == settings.clip_range
+
+
+def game_of(settings):
+    return settings.opening, settings.passes, settings.finish, settings.reward
+
+
+def test_a_preset_changes_the_defaults_and_leaves_what_was_given():
+    preset = ("all", 3, "places", "places")
+    assert game_of(Settings()) == ("7D", None, "first", "win")
+    assert game_of(Settings(rules="shichinarabe")) == preset
+    assert game_of(Settings().changed({"rules": "shichinarabe"})) == preset
+    assert game_of(replace(Settings(), rules="shichinarabe")) == preset
+    assert game_of(Settings(finish="places"))[3] == "places"
+    given = Settings(opening="7D", passes=None, reward="win").changed({"rules": "shichinarabe"})
+    assert game_of(given) == game_of(replace(given, seed=1)) == ("7D", None, "places", "win")
+    own = Settings(rules=Rules(opening="any", passes=2))
+    assert game_of(own) == game_of(replace(own, seed=1)) == ("any", 2, "first", "win")
+
+
+def test_a_files_preset_gives_way_to_another_but_its_own_choices_stay(tiny_toml):
+    assert Settings.from_toml(tiny_toml).changed({"rules": "shichinarabe"}).passes == 3
+    tiny_toml.write_text("rules = 'shichinarabe'\npasses = 'none'\nreward = 'pips'")
+    assert game_of(Settings.from_toml(tiny_toml)) == ("all", None, "places", "pips")
+    tiny_toml.write_text("passes = 2")
+    assert Settings.from_toml(tiny_toml).changed({"rules": "shichinarabe"}).passes == 2
+
+
+def test_shipped_settings_are_found_by_name_unless_a_file_has_it(sevens, tmp_path):
+    assert Settings.from_toml("champion").width == 64
+    (tmp_path / "champion").mkdir()
+    assert Settings.from_toml("champion-history").view == "history"
+    assert Settings.from_toml("champion").width == 64
+    (tmp_path / "champion-history").write_text("width = 5")
+    assert Settings.from_toml("champion-history").width == 5
+    assert sevens("train", "--config", "champoin").refused("shipped settings", "champion")
+
+
+def test_an_opponent_whose_path_ends_like_a_weight_is_taken_whole(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "run").mkdir()
+    assert Settings(opponents=["run@2"]).opponents == {"run": 2}
+    (tmp_path / "run@2").mkdir()
+    with pytest.warns(UserWarning, match=r"write run@\+2"):
+        assert Settings(opponents=["run@2"]).opponents == {"run@2": 1}
+    assert Settings(opponents=["run@2@3", "run@+2"]).opponents == {"run@2": 3, "run": 2}
+
+
+def test_numpy_values_and_paths_are_taken_as_plain_ones(tmp_path):
+    settings = Settings(
+        steps=np.int32(5), gamma=np.float32(1), players=np.arange(3, 5), init=tmp_path
+    )
+    assert settings == Settings(steps=5, players=(3, 4), init=str(tmp_path))
+    assert (type(settings.steps), type(settings.gamma)) == (int, float)
+
+
+def test_python_callers_are_not_told_to_use_flags(tiny, tmp_path):
+    (tmp_path / "notes.txt").touch()
+    for settings in (Settings(init="champion-history"), tiny):
+        with pytest.raises(UserError, match=r"view=|out=") as refusal:
+            train(settings, tmp_path)
+        assert "--" not in str(refusal.value)

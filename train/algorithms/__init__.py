@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 ALGORITHMS = {
     "ppo": ("ppo", "PPO"),
     "playouts": ("playouts", "Playouts"),
+    "distil": ("distillation", "Distillation"),
 }
 
 

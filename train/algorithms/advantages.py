@@ -1,4 +1,4 @@
-"""How much better than usual a card was: by the critic, or by playing every card out."""
+"""How much better than usual an action was: by the critic, or by playing every one out."""
 
 from dataclasses import dataclass
 
@@ -10,11 +10,8 @@ from ...agents.seating import CALLER, Seating
 from ...nets.features import PADDING
 from ...rules.options import Reward
 from ...support.compiled import Flags, Floats, Ints, kernel
-from ..collector import Rollout
+from ..collector import BLOCK, Rollout
 from .critic import Critic
-
-# Decisions handled at once: few enough to stay in the CPU's cache.
-_BLOCK = 2048
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Targets:
     decisions: Ints
     """[K]: indices into the rollout."""
     judged: Flags
-    """[K, slots]: the cards that have an advantage."""
+    """[K, slots]: the actions that have an advantage."""
     advantages: Floats
     """[K, slots]"""
     critic_inputs: torch.Tensor
@@ -36,14 +33,13 @@ class Targets:
 
 
 def gae_targets(rollout: Rollout, critic: Critic, gamma: float, gae_lambda: float) -> Targets:
-    """Generalised advantage estimates of the cards that were laid."""
-    inputs = critic.prepare(rollout.before)
+    """Generalised advantage estimates of the actions that were taken."""
+    inputs = torch.cat([critic.prepare(games) for _, games in rollout.positions()])
     device = next(critic.parameters()).device
     with torch.no_grad():
-        values = torch.cat([critic(block.to(device)) for block in inputs.split(_BLOCK)])
+        values = torch.cat([critic(block.to(device)) for block in inputs.split(2 * BLOCK)])
     old = values.cpu().numpy()
-    seats = rollout.before.state["turn"].copy()
-    gains = seat_advantages(rollout.rows, seats, old, rollout.payoffs, gamma, gae_lambda)
+    gains = seat_advantages(rollout.rows, rollout.movers, old, rollout.payoffs, gamma, gae_lambda)
     judged = rollout.slots[:, None] == np.arange(rollout.cards.shape[1])
     return Targets(np.arange(len(old)), judged, judged * gains[:, None], inputs, old, old + gains)
 
@@ -62,19 +58,19 @@ def seat_advantages(
 
 
 def paired_targets(rollout: Rollout, players: list[Agent], reward: Reward) -> Targets:
-    """The advantage of every playable card, from playing each out on the true deal.
+    """The advantage of every legal action, from playing each out on the true deal.
 
     `players` stand for the rollout's opponents and, last, for the learner. The playouts of one
     decision share their deal and their luck, so most of the noise cancels. Most decisions show
-    no difference between their cards, and are dropped.
+    no difference between their actions, and are dropped.
     """
     seats = np.where(rollout.seats == CALLER, len(players) - 1, rollout.seats)
     offered = rollout.cards != PADDING
     results = np.zeros(offered.shape, np.float32)
-    for start in range(0, len(offered), _BLOCK):
-        decisions, slots = offered[start : start + _BLOCK].nonzero()
-        decisions += start
-        branches = rollout.before.take(decisions)
+    for block, games in rollout.positions():
+        decisions, slots = offered[block].nonzero()
+        branches = games.take(decisions)
+        decisions += block.start
         rows, movers = branches.all_rows(), branches.state["turn"].copy()
         branches.play(rows, rollout.cards[decisions, slots])
         Seating(branches, players, seats.take(rollout.rows[decisions], axis=0)).run()
@@ -83,7 +79,7 @@ def paired_targets(rollout: Rollout, players: list[Agent], reward: Reward) -> Ta
     kept = np.flatnonzero((offered & (results != results[:, :1])).any(axis=1))
     chances, results = np.exp(rollout.log_probs[kept]), results[kept]
     gains = results - (chances * results).sum(axis=1, keepdims=True)
-    # Weighted by its chance, each card counts as much as if it had been sampled.
+    # Weighted by its chance, each action counts as much as if it had been sampled.
     unvalued = np.zeros(len(kept), np.float32)
     no_inputs = torch.zeros(len(kept), 0)
     return Targets(kept, offered[kept], chances * gains, no_inputs, unvalued, unvalued)

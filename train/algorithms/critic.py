@@ -1,4 +1,4 @@
-"""The value network. It is the only thing in the project that may see hidden cards."""
+"""The value network. Unlike a policy, it may see hidden cards."""
 
 import numpy as np
 import torch
@@ -6,31 +6,39 @@ from torch import Tensor, nn
 
 from ...nets.features import ARM_STATES, arm_state
 from ...nets.row_sums import sum_rows
-from ...rules.bits import ARMS
-from ...rules.core import MAX_PLAYERS, next_seat
+from ...rules.bits import ARMS, count
+from ...rules.core import MAX_PLAYERS, NO_PLACE, next_seat
 from ...rules.game_batch import Games
-from ...support.compiled import Ints, Rows, kernel
+from ...rules.observations import LARGEST_HAND
+from ...rules.variants import MAX_PASSES
+from ...support.compiled import Ints, Row, Rows, inlined, kernel
 
-# A seat is a bag of words: the states of its eight arms, then its place at the table.
-_PLACES = 2 * ARM_STATES
-_EMPTY_SEAT = _PLACES + (MAX_PLAYERS + 1) * MAX_PLAYERS
+# A seat is a bag of words: the states of its eight arms, then its position at the table. Where the
+# rules show them, there follow two words for each seat from it on: its passes left, and its hand
+# size or else its place.
+_POSITIONS = 2 * ARM_STATES
+_EMPTY = _POSITIONS + (MAX_PLAYERS + 1) * MAX_PLAYERS
+_STANDING = _EMPTY + 1
+_HAND_SIZES = MAX_PASSES + 1
+_PLACES = _HAND_SIZES + LARGEST_HAND + 1
+_WORDS_A_SEAT = _PLACES + MAX_PLAYERS + 1
 
 
 class Critic(nn.Module):
     """Values a game for the seat on turn, from the first `seats` hands counted from it."""
 
-    def __init__(self, seats: int, width: int, sided: bool) -> None:
+    def __init__(self, seats: int, width: int, sided: bool, standing: bool = False) -> None:
         super().__init__()
-        self.seats, self.sided = seats, sided
-        self.seat = nn.Embedding(_EMPTY_SEAT + 1, width)
+        self.seats, self.sided, self.standing = seats, sided, standing
+        self.seat = nn.Embedding(_STANDING + standing * MAX_PLAYERS * _WORDS_A_SEAT, width)
         self.value = nn.Sequential(
             nn.Linear(width * min(seats, 2), width), nn.ReLU(), nn.Linear(width, 1)
         )
         nn.init.normal_(self.seat.weight, std=0.1)
 
     def prepare(self, games: Games) -> Tensor:
-        """int64[N, seats, 9]: the critic's input, on the CPU."""
-        return torch.from_numpy(_seat_words(games.state, self.seats, self.sided))
+        """int64[N, seats, words]: the critic's input, on the CPU."""
+        return torch.from_numpy(_seat_words(games.state, self.seats, self.sided, self.standing))
 
     def forward(self, words: Tensor) -> Tensor:
         """float32[N]: the expected payoff."""
@@ -44,15 +52,30 @@ class Critic(nn.Module):
 
 
 @kernel
-def _seat_words(games: Rows, seats: int, sided: bool) -> Ints:
-    words = np.full((len(games), seats, ARMS + 1), _EMPTY_SEAT, np.int64)
+def _seat_words(games: Rows, seats: int, sided: bool, standing: bool) -> Ints:
+    words = np.full((len(games), seats, ARMS + 1 + 2 * MAX_PLAYERS * standing), _EMPTY, np.int64)
     for i in range(len(games)):
         game = games[i]
         seat = game.turn
         for offset in range(min(seats, game.players)):
+            bag, held = words[i, offset], game.hands[seat] & ~game.table
             for arm in range(ARMS):
                 side = ARM_STATES if sided and arm & 1 else 0
-                words[i, offset, arm] = side + arm_state(game.hands[seat], game.table, arm)
-            words[i, offset, ARMS] = _PLACES + game.players * MAX_PLAYERS + offset
+                bag[arm] = side + arm_state(held, game.table, arm)
+            bag[ARMS] = _POSITIONS + game.players * MAX_PLAYERS + offset
+            if standing:
+                _write_standing(game, seat, bag[ARMS + 1 :])
             seat = next_seat(seat, game.players)
     return words
+
+
+@inlined
+def _write_standing(game: Row, seat: int, words: Ints) -> None:
+    for offset in range(game.players):
+        first, place = _STANDING + offset * _WORDS_A_SEAT, game.places[seat]
+        if place == NO_PLACE:
+            words[2 * offset] = first + game.passes_left[seat]
+            words[2 * offset + 1] = first + _HAND_SIZES + count(game.hands[seat])
+        else:
+            words[2 * offset] = first + _PLACES + place
+        seat = next_seat(seat, game.players)

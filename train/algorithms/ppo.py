@@ -11,6 +11,7 @@ for each takes one Adam step of sb3-contrib's `MaskablePPO.train` on this loss:
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -21,7 +22,7 @@ from ...agents.heuristics import HEURISTICS, Heuristic
 from ...support.compiled import Ints
 from ...support.errors import UserError, check_choice
 from ..collector import Rollout, collect, log_softmax
-from ..settings import counts_pips
+from ..settings import tells_sides
 from .advantages import Targets, gae_targets, paired_targets
 from .algorithm import Batch, Task
 from .critic import Critic
@@ -78,7 +79,8 @@ class PPO(TorchAlgorithm[JudgedRollout]):
         if settings.advantages == "paired":
             return {}
         seats = max(settings.players) if settings.critic == "all-hands" else 1
-        self.critic = Critic(seats, settings.critic_width, counts_pips(settings))
+        standing = self.task.options.rules.shows_standing
+        self.critic = Critic(seats, settings.critic_width, tells_sides(settings), standing)
         return {"critic": self.critic}
 
     def play(self, batch: Batch) -> JudgedRollout:
@@ -101,28 +103,24 @@ class PPO(TorchAlgorithm[JudgedRollout]):
 
     def update(self, experience: JudgedRollout, batch: Batch) -> dict[str, float]:
         model, targets = self.model, experience.targets
-        decisions = batch.ranks.gather([len(targets.decisions)])[:, 0].astype(int).tolist()
-        count = minibatch_count(decisions, model.batch_size)
+        count = self.minibatches_of(len(targets.decisions), model.batch_size, batch.ranks)
         if not count:
             return {}
+        share_and_clip = partial(self.share_and_clip_gradients, batch.ranks)
         with self.own_torch_state(batch.seed):
             return model.train_on(
                 lambda: self._minibatches(experience, count, batch.rng),
                 values=targets.values,
                 returns=targets.returns,
                 spent=batch.spent,
-                before_step=lambda max_norm: self.share_and_clip_gradients(batch.ranks, max_norm),
+                before_step=share_and_clip if batch.ranks.count > 1 else None,
             )
 
     def _minibatches(
         self, experience: JudgedRollout, count: int, rng: np.random.Generator
     ) -> Iterator[Minibatch]:
         """One epoch, in `count` parts of nearly equal size, so that none has a single row."""
-        rollout, targets = experience.rollout, experience.targets
-
-        def rows_of(array: np.ndarray, rows: Ints) -> Tensor:
-            return torch.from_numpy(array.take(rows, axis=0)).to(self.device)
-
+        rollout, targets, rows_of = experience.rollout, experience.targets, self.rows_of
         for rows in np.array_split(rng.permutation(len(targets.decisions)), count):
             decisions = targets.decisions[rows]
             # A decision may have several judged actions. They index its slots, flattened.
@@ -150,8 +148,3 @@ class PPO(TorchAlgorithm[JudgedRollout]):
 
     def sb3_model(self) -> Model:
         return self.model
-
-
-def minibatch_count(decisions: list[int], batch_size: int) -> int:
-    """How many minibatches every worker makes of its decisions; none has under two rows."""
-    return min(max(round(sum(decisions) / len(decisions) / batch_size), 1), min(decisions) // 2)

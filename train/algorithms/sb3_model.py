@@ -15,6 +15,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -152,24 +153,27 @@ class Model(MaskablePPO):
         values: Floats,
         returns: Floats,
         spent: float,
-        before_step: Callable[[float], None],
+        before_step: Callable[[float], None] | None,
     ) -> dict[str, float]:
         """Run the stock update on the minibatches of each `epoch()`, and return what it logs.
 
-        `before_step(max_grad_norm)` does the clipping in place of `train`, which would clip each
-        worker's gradient before they are averaged.
+        `train` would clip each worker's gradient before they are averaged. So if there is a
+        `before_step`, that gets `max_grad_norm` and does the clipping.
         """
         self.rollout_buffer = _Buffer(epoch, values, returns)  # type: ignore[assignment]
         self._current_progress_remaining = 1 - spent
         if self.ent_coef_is_scheduled:
             self.ent_coef = scheduled(self.settings, "ent_coef", spent)
-        max_norm, self.max_grad_norm = self.max_grad_norm, math.inf
-        try:
-            with self.policy.optimizer.register_step_pre_hook(lambda *_: before_step(max_norm)):
-                self.train()
-        finally:
-            self.max_grad_norm = max_norm
-            self.policy.set_training_mode(False)
+        with ExitStack() as stack:
+            stack.callback(self.policy.set_training_mode, False)
+            if before_step:
+                max_norm, self.max_grad_norm = self.max_grad_norm, math.inf
+                stack.callback(setattr, self, "max_grad_norm", max_norm)
+                optimizer = self.policy.optimizer
+                stack.enter_context(
+                    optimizer.register_step_pre_hook(lambda *_: before_step(max_norm))
+                )
+            self.train()
         logged = self.logger.name_to_value
         losses = {key: value for key, value in logged.items() if key.startswith("train/")}
         return losses | {"train/entropy": -losses["train/entropy_loss"]}

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ...agents.policy import Policy
@@ -12,6 +14,7 @@ from ...nets.architecture import Weights
 from ...nets.networks import build_network
 from ...nets.row_sums import sum_rows
 from ...support.chance import stream
+from ...support.compiled import Ints
 from ...support.errors import UserError
 from ..ranks import Ranks
 from .algorithm import Algorithm, Arrays, Batch, Kept, Task
@@ -67,6 +70,14 @@ class TorchAlgorithm(Algorithm[Kept]):
         moments = {int(part.removeprefix("adam")): tensors for part, tensors in parts.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
+    def minibatches_of(self, decisions: int, batch_size: int, ranks: Ranks) -> int:
+        """How many minibatches to make of this worker's decisions: as many as every other does."""
+        return minibatch_count(ranks.gather([decisions])[:, 0].astype(int).tolist(), batch_size)
+
+    def rows_of(self, array: NDArray[Any], rows: Ints) -> Tensor:
+        """Some rows of an array, on the device."""
+        return torch.from_numpy(array.take(rows, axis=0)).to(self.device)
+
     def share_and_clip_gradients(self, ranks: Ranks, max_norm: float) -> None:
         """Replace the gradient by the mean over all workers, then scale that down to `max_norm`."""
         weights = list(self.modules.parameters())
@@ -99,6 +110,11 @@ class TorchAlgorithm(Algorithm[Kept]):
             torch.set_num_threads(threads)
             for generator, state in zip(generators, states, strict=True):
                 generator.set_state(state)
+
+
+def minibatch_count(decisions: list[int], batch_size: int) -> int:
+    """How many minibatches every worker makes of its decisions; none has under two rows."""
+    return min(max(round(sum(decisions) / len(decisions) / batch_size), 1), min(decisions) // 2)
 
 
 def _tensors(arrays: Weights) -> dict[str, Tensor]:

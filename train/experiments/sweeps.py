@@ -23,11 +23,11 @@ from ...support.locks import locked
 from ...support.spelling import option
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
 from ..learner import new_learner
-from ..plots import draw_sweep
 from ..run_folder import RunFolder
 from ..settings import NETWORK_SHAPE, Settings, agent_name, rules_of
 from ..starting import starting_point
 from .jobs import finish_runs, wait_until_free
+from .sweep_plot import draw_sweep
 
 SWEEP_VERSION = 1
 _ERROR_RATE = 0.05

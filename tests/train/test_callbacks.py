@@ -1,0 +1,131 @@
+"""Watching a run, changing it and stopping it, from callbacks and from `progress`."""
+
+import csv
+import sys
+from types import SimpleNamespace
+
+import gymnasium
+import pytest
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, EvalCallback
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams import metadata
+
+import sevens.train
+from sevens.agents import load
+from sevens.rules import UserError
+from sevens.train import train
+
+
+class AtTheStart(BaseCallback):
+    def __init__(self, change):
+        super().__init__()
+        self.change = change
+
+    def _on_training_start(self):
+        self.change(self)
+
+    def _on_step(self):
+        return True
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("ent_coef", 0.5), ("learning_rate", 0.02), ("gamma", 0.5), ("batch_size", 100)],
+)
+def test_what_a_callback_sets_on_the_model_acts_as_that_setting_does(tiny, tmp_path, name, value):
+    settings = tiny.changed({"steps": 2000, "schedule": "constant"})
+    change = AtTheStart(lambda callback: setattr(callback.model, name, value))
+    changed = train(settings, tmp_path / "changed", callbacks=change)
+    assert (
+        changed.fingerprint()
+        == train(settings.changed({name: value}), tmp_path / "set").fingerprint()
+    )
+
+
+def test_a_callback_changes_the_opponents(tiny, tmp_path):
+    settings = tiny.changed({"steps": 1000})
+    change = AtTheStart(lambda own: own.training_env.env_method("set_opponents", "outermost"))
+    changed = train(settings, tmp_path / "changed", callbacks=change)
+    direct = train(settings.changed({"opponents": "outermost"}), tmp_path / "set")
+    assert changed.fingerprint() == direct.fingerprint()
+
+
+def test_a_change_that_can_have_no_effect_draws_a_warning(tiny, tmp_path):
+    change = AtTheStart(lambda callback: setattr(callback.model, "n_steps", 64))
+    with pytest.warns(UserWarning, match="n_steps is ignored"):
+        train(tiny.changed({"steps": 1}), tmp_path / "run", callbacks=change)
+
+
+def test_a_function_is_a_callback_and_none_is_none(tiny, tmp_path):
+    steps = []
+
+    def stop_at_the_second(locals_, globals_):
+        steps.append(locals_["self"].num_timesteps)
+        return len(steps) < 2
+
+    train(tiny, tmp_path / "run", callbacks=stop_at_the_second)
+    assert load(tmp_path / "run").training["steps"] == steps[1] == steps[-1]
+    train(tiny.changed({"steps": 1}), tmp_path / "none", callbacks=None)
+
+
+def test_a_callback_that_cannot_work_is_refused_with_its_cure(tiny, tmp_path):
+    unmasked = EvalCallback(gymnasium.make("sevens.envs:Sevens-v0"), eval_freq=1)
+    for callbacks, cure in [
+        (unmasked, "MaskableEvalCallback"),
+        (CallbackList([unmasked]), "MaskableEvalCallback"),
+        (AtTheStart, "an instance"),
+    ]:
+        with pytest.raises(UserError, match=cure):
+            train(tiny, tmp_path / "run", callbacks=callbacks)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("through", ["progress", "callbacks"])
+def test_the_latest_evaluation_can_be_read_and_the_run_stopped(tiny, tmp_path, through):
+    rates = {}
+
+    def watch(status):
+        if status.evaluated_at == status.steps:
+            rates[status.steps] = status.win_rates["smarty"].win_rate
+        if len(rates) == 2:
+            raise sevens.train.StopTraining
+
+    watcher = watch if through == "progress" else lambda locals_, _: watch(locals_["status"])
+    policy = train(tiny.changed({"evaluations": 3}), tmp_path / "run", **{through: watcher})
+    stored = load(tmp_path / "run")
+    assert stored.fingerprint() == policy.fingerprint()
+    assert max(rates) <= stored.training["steps"] < tiny.steps
+    with (tmp_path / "run/progress.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["eval/smarty/win_rate"]]
+    logged = {int(row["step"]): float(row["eval/smarty/win_rate"]) for row in rows}
+    assert {step: logged[step] for step in rates} == pytest.approx(rates)
+    assert max(logged) == stored.training["steps"]
+
+
+def test_the_settings_are_in_tensorboards_hparams(tiny, tmp_path):
+    train(tiny.changed({"steps": 1, "players": [3, 4]}), tmp_path / "run")
+    events = EventAccumulator(str(tmp_path / "run/tensorboard")).Reload()
+    (content,) = events.PluginTagToContent("hparams").values()
+    shown = metadata.parse_session_start_info_plugin_data(content).hparams
+    assert (shown["width"].number_value, shown["players"].string_value) == (8, "3 4")
+    assert shown["normalize_advantage"].bool_value
+
+
+def test_a_notebook_shows_a_bar_unless_the_caller_watches(tiny, tmp_path, monkeypatch):
+    shown = []
+
+    def show(bundle, raw):
+        shown.append(bundle["text/plain"])
+
+    shell, handle = SimpleNamespace(kernel=None), SimpleNamespace(display=show, update=show)
+    train(tiny, tmp_path / "script")
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
+    monkeypatch.setitem(
+        sys.modules, "IPython.display", SimpleNamespace(DisplayHandle=lambda: handle)
+    )
+    monkeypatch.setattr("sevens.support.progress.NOTEBOOK_SECONDS", 0)
+    train(tiny, tmp_path / "watched", progress=lambda status: None)
+    assert not shown
+    train(tiny, tmp_path / "run")
+    assert shown[-2].startswith("6,000 of 6,000 steps")
+    assert not any("games" in text for text in shown)
