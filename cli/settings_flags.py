@@ -21,7 +21,7 @@ _SECTIONS = {
     "opponents": "Opponents",
     "network": "Networks",
     "algorithm": "Learning",
-    "eval_opponents": "Measuring and saving",
+    "eval_opponents": "Evaluating and saving",
 }
 _FLAG_TYPES: dict[str, Any] = {
     "opponents": tuple[str, ...],

@@ -1,6 +1,7 @@
 """The learner: an algorithm, its opponents, and how far it has come."""
 
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ import numpy as np
 from ..agents.policy import Policy
 from ..agents.seating import CALLER
 from ..nets.architecture import Architecture, Weights
+from ..nets.kinds import KINDS
 from ..rules.game_batch import Games
 from ..rules.options import Options, Reward
 from ..support.chance import stream
@@ -157,6 +159,19 @@ def new_learner(settings: Settings, origin: Path = Path()) -> Learner:
     if learner.opponents.uses_pool:
         learner.opponents.add_snapshot(learner.policy, 0)
     return learner
+
+
+def warn_of_ignored_settings(learner: Learner) -> None:
+    """Name the settings that are not at their defaults, and that this run will not read."""
+    settings, ignored = learner.settings, list(learner.algorithm.ignored_settings)
+    if settings.network != "mlp":
+        ignored += ["layers", "activation"]
+    if learner.policy.architecture.kind not in KINDS:
+        ignored.append("width")
+    if changed := [name for name in ignored if getattr(settings, name) != getattr(Settings, name)]:
+        warnings.warn(
+            f"With this algorithm and network, nothing reads {', '.join(changed)}.", stacklevel=1
+        )
 
 
 def _with_located_paths(settings: Settings, origin: Path) -> Settings:

@@ -16,7 +16,7 @@ from ..support.errors import UserError
 from ..support.locks import locked
 from .checkpoint import checkpoint_bytes, restore
 from .evaluation import load_rivals
-from .learner import Learner, new_learner
+from .learner import Learner, new_learner, warn_of_ignored_settings
 from .ranks import Ranks
 from .recorder import Recorder
 from .run_folder import RunFolder
@@ -70,6 +70,7 @@ def lead(
             folder.claim()
             stack.enter_context(locked(folder.path, "training"))
             folder.create(learner.settings)
+            warn_of_ignored_settings(learner)
         stack.enter_context(_advice_on_a_full_disk(folder))
         recorder = stack.enter_context(closing(Recorder(learner, folder, rivals)))
         recorder.start()

@@ -122,11 +122,11 @@ class Settings:
     """The width of the critic's layers."""
 
     algorithm: str = "ppo"
-    """How to learn: ppo, or distil to imitate `teacher`."""
+    """How to learn: ppo; playouts, which is quicker but needs the lookup network; or distil."""
     teacher: Any = None
     """The agent that distil imitates."""
     advantages: Literal["gae", "paired"] = "gae"
-    """gae uses the critic; paired plays every playable card out on the true deal."""
+    """In ppo, gae uses the critic; paired plays every legal action out on the true deal."""
     playout: str = "blocker"
     """In paired playouts, the heuristic that stands in for slower agents; seated for none."""
     games: Annotated[int, Gt(0), limits.UPDATE_GAMES] = 1024
@@ -165,11 +165,11 @@ class Settings:
     """Scale each minibatch's advantages to mean 0 and deviation 1."""
 
     eval_opponents: tuple[str, ...] = ("smarty",)
-    """Fixed agents to measure against, the policy alone among copies of each."""
+    """Fixed agents to evaluate against, the policy alone among copies of each."""
     evaluations: Marks = 10
-    """How many times to measure after step 0, evenly over the run."""
+    """How many times to evaluate after step 0, evenly over the run."""
     eval_games: Annotated[int, Gt(0), limits.GAMES] = 4000
-    """Games in each measurement, at the table size nearest to four."""
+    """Games in each evaluation, at the table size nearest to four."""
     checkpoint_seconds: NotNegative = 5.0
     """Time between checkpoints."""
 

@@ -11,7 +11,7 @@ from ..agents.agent import check_rules
 from ..agents.loading import parse_name
 from ..agents.policy import Policy
 from ..nets.architecture import Architecture, Weights
-from ..nets.kinds import KINDS, architecture_for
+from ..nets.kinds import KINDS, architecture_for, kind_of
 from ..support.errors import UserError
 from ..support.spelling import option_set_to
 from .names import located
@@ -33,11 +33,13 @@ def starting_point(settings: Settings, origin: Path = Path()) -> StartingPoint:
     if settings.init is None:
         return StartingPoint(settings, _architecture(settings), None)
     policy = starting_policy(settings, origin)
-    architecture, weights = policy.architecture, dict(policy.weights)
-    if tells_sides(settings) and architecture.kind == "symmetric" and not architecture.sided:
-        # The same player, as a network that can learn to tell low arms from high ones.
+    architecture, weights = policy.architecture, policy.weights
+    if tells_sides(settings) and architecture.kind in ("symmetric", "lookup"):
+        # The same player, as a network that can learn to tell low arms from high ones. Its tables
+        # have a second set of rows, for the high arms.
         architecture = replace(architecture, sided=True)
-        weights = weights | {"arm.weight": np.tile(weights["arm.weight"], (2, 1))}
+        shapes = kind_of(architecture, settings.view, policy.options.rules).shapes()
+        weights = {name: np.resize(array, shapes[name]) for name, array in weights.items()}
     return StartingPoint(_fitted(settings, architecture), architecture, weights)
 
 

@@ -167,3 +167,19 @@ def test_resuming_elsewhere_finds_the_runs_files_and_keeps_the_working_folder(
     resume(".", steps=600, progress=seen.append)
     monkeypatch.undo()
     assert list(seen[-1].win_rates) == ["own.py:lowest", "b"]
+
+
+@pytest.mark.parametrize("view", ["contest", "history"])
+def test_ppo_trains_a_lookup_network_and_widens_one_for_pips(tiny, tmp_path, view):
+    settings = tiny.changed({"network": "lookup", "view": view, "advantages": "paired"})
+    first, views = train(settings.changed({"steps": 2000}), tmp_path / "run"), real_views(200)
+    still = {"init": tmp_path / "run", "reward": "pips", "learning_rate": 1e-12, "steps": 1}
+    sided = train(settings.changed(still), tmp_path / "sided")
+    assert sided.architecture.sided and not first.architecture.sided
+    assert sided.probabilities(views) == pytest.approx(first.probabilities(views), abs=1e-5)
+
+
+def test_a_setting_that_nothing_reads_draws_a_warning(tmp_path):
+    changes = {"steps": 1, "games": 8, "eval_opponents": (), "gamma": 0.9, "layers": 3}
+    with pytest.warns(UserWarning, match="nothing reads gamma, layers"):
+        train(Settings.from_toml("fast").changed(changes), tmp_path / "run")

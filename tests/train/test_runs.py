@@ -234,3 +234,13 @@ def test_a_moved_project_resumes_with_the_files_in_its_new_place(tiny, tmp_path,
     monkeypatch.chdir(old.rename(tmp_path / "new"))
     old.mkdir()
     assert resume("run", steps=2000).fingerprint() == load("run").fingerprint()
+
+
+def test_a_run_whose_algorithm_needs_no_torch_imports_none(tmp_path):
+    script = (
+        "import sys; from sevens.cli.app import run\n"
+        "assert run('train --config fast --steps 1 --games 8 --eval-games 8'.split()) == 0\n"
+        "assert not {'torch', 'stable_baselines3', 'matplotlib'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert load(tmp_path / "runs/train").architecture.kind == "lookup"

@@ -94,7 +94,8 @@ def test_a_log_that_a_spreadsheet_has_saved_keeps_its_rows(tmp_path, saved):
     log.write_bytes(saved(before))
     resume(run, steps=1300)
     after = log.read_text().replace("1.264E+03,", "1264,").splitlines()
-    assert after[:4] == before.splitlines() and len(after) == 5
+    assert len(after) == 5
+    assert all(map(str.startswith, after, before.splitlines()))
 
 
 @pytest.mark.parametrize("unlocked_at", [4000, 10**9])

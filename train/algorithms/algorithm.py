@@ -77,6 +77,9 @@ Kept = TypeVar("Kept", bound=Experience)
 class Algorithm(ABC, Generic[Kept]):
     """A way to learn. The loop deals, seats, counts, evaluates, logs and saves."""
 
+    ignored_settings: tuple[str, ...] = ()
+    """Settings that it does not read. A new run that changes one of them draws a warning."""
+
     def __init__(self, task: Task) -> None:
         self.task, self.settings = task, task.settings
 

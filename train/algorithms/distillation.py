@@ -16,13 +16,13 @@ from ...nets.features import PADDING
 from ...support.compiled import Ints
 from ...support.errors import UserError
 from ..collector import Rollout, collect, log_softmax
-from ..settings import UNNAMED, scheduled
+from ..settings import ONLY_FOR_PPO, UNNAMED, scheduled
 from .algorithm import Batch, Task
 from .torch_algorithm import TorchAlgorithm
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Answers:
     """A batch's decisions, and the teacher's answers to K of them."""
 
     rollout: Rollout
@@ -40,8 +40,10 @@ class Lessons:
         return self.rollout.infer_seconds
 
 
-class Distillation(TorchAlgorithm[Lessons]):
+class Distillation(TorchAlgorithm[Answers]):
     """Imitation of `settings.teacher`, which may be any agent."""
+
+    ignored_settings = ONLY_FOR_PPO
 
     def __init__(self, task: Task) -> None:
         teacher = task.settings.teacher
@@ -53,7 +55,7 @@ class Distillation(TorchAlgorithm[Lessons]):
         check_rules(self._teacher, task.options.rules)
         super().__init__(task)
 
-    def play(self, batch: Batch) -> Lessons:
+    def play(self, batch: Batch) -> Answers:
         with self.own_torch_state(batch.seed):
             reward = self.task.options.reward
             rollout = collect(self.network, batch.games, batch.seats, batch.opponents, reward)
@@ -68,9 +70,9 @@ class Distillation(TorchAlgorithm[Lessons]):
                 f"{self._teacher.name} gave no legal action in {len(answers)} positions, so it "
                 "cannot teach. Try it with `sevens match`."
             )
-        return Lessons(rollout, decisions, slots)
+        return Answers(rollout, decisions, slots)
 
-    def update(self, experience: Lessons, batch: Batch) -> dict[str, float]:
+    def update(self, experience: Answers, batch: Batch) -> dict[str, float]:
         settings, rollout = self.settings, experience.rollout
         count = self.minibatches_of(len(experience.decisions), settings.batch_size, batch.ranks)
         if not count:
@@ -82,11 +84,11 @@ class Distillation(TorchAlgorithm[Lessons]):
             self.network.train()
             for _ in range(settings.epochs):
                 order = batch.rng.permutation(len(experience.decisions))
-                for lessons in np.array_split(order, count):
-                    decisions = experience.decisions[lessons]
+                for chosen in np.array_split(order, count):
+                    decisions = experience.decisions[chosen]
                     inputs = self.rows_of(rollout.inputs.numpy(), decisions)
                     scores = self.network(inputs, self.rows_of(rollout.cards, decisions))
-                    taught = self.rows_of(experience.slots, lessons)
+                    taught = self.rows_of(experience.slots, chosen)
                     loss = torch.nn.functional.nll_loss(log_softmax(scores), taught)
                     self.optimizer.zero_grad()
                     loss.backward()

@@ -33,7 +33,7 @@ from ...support.compiled import Floats, Ints, Rows, kernel
 from ...support.errors import UserError, check_choice
 from ...support.limits import WEIGHTS
 from ...support.spelling import option_set_to
-from ..settings import scheduled
+from ..settings import ONLY_FOR_PPO, scheduled
 from .adam import Adam
 from .algorithm import Algorithm, Arrays, Batch, Task
 from .stand_ins import with_stand_ins
@@ -55,6 +55,11 @@ class Lessons:
 
 class Playouts(Algorithm[Lessons]):
     """The policy gradient on paired playouts."""
+
+    ignored_settings = (
+        *(name for name in ONLY_FOR_PPO if name not in ("playout", "ent_coef", "final_ent_coef")),
+        *("max_grad_norm", "threads"),
+    )
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)

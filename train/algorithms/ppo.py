@@ -17,8 +17,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...agents.agent import Agent
-from ...agents.heuristics import HEURISTICS, Heuristic
+from ...agents.heuristics import HEURISTICS
 from ...support.compiled import Ints
 from ...support.errors import UserError, check_choice
 from ..collector import Rollout, collect, log_softmax
@@ -27,6 +26,7 @@ from .advantages import Targets, gae_targets, paired_targets
 from .algorithm import Batch, Task
 from .critic import Critic
 from .sb3_model import ActorCritic, Minibatch, Model
+from .stand_ins import with_stand_ins
 from .torch_algorithm import TorchAlgorithm
 
 
@@ -69,6 +69,8 @@ class PPO(TorchAlgorithm[JudgedRollout]):
                 "target_kl would stop workers at different times. Use one or the other."
             )
         super().__init__(task)
+        paired = settings.advantages == "paired"
+        self.ignored_settings = ("critic", "gamma", "gae_lambda") if paired else ("playout",)
         actor_critic = ActorCritic(lambda: self.policy)
         actor_critic.train_with(self.modules, self.optimizer, self._evaluate)
         # From here on, the model holds the settings that callbacks may change.
@@ -88,18 +90,11 @@ class PPO(TorchAlgorithm[JudgedRollout]):
         with self.own_torch_state(batch.seed):
             rollout = collect(self.network, batch.games, batch.seats, batch.opponents, reward)
             if self.critic is None:
-                targets = paired_targets(rollout, self._playout_players(batch), reward)
+                players = with_stand_ins([*batch.opponents, self.policy], self.settings.playout)
+                targets = paired_targets(rollout, players, reward)
             else:
                 targets = gae_targets(rollout, self.critic, self.model.gamma, self.model.gae_lambda)
         return JudgedRollout(rollout, targets)
-
-    def _playout_players(self, batch: Batch) -> list[Agent]:
-        """Who plays for each opponent and, last, for the learner."""
-        players = [*batch.opponents, self.policy]
-        if self.settings.playout == "seated":
-            return players
-        stand_in = Heuristic(self.settings.playout)
-        return [agent if isinstance(agent, Heuristic) else stand_in for agent in players]
 
     def update(self, experience: JudgedRollout, batch: Batch) -> dict[str, float]:
         model, targets = self.model, experience.targets

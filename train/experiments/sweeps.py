@@ -22,7 +22,7 @@ from ...support.files import claim_folder, parse_toml, write_atomically
 from ...support.locks import locked
 from ...support.spelling import option
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
-from ..learner import new_learner
+from ..learner import new_learner, warn_of_ignored_settings
 from ..run_folder import RunFolder
 from ..settings import NETWORK_SHAPE, Settings, agent_name, rules_of
 from ..starting import starting_point
@@ -168,6 +168,7 @@ def _plan(
         if base.init and changes.keys() & NETWORK_SHAPE:
             _refuse_shapes_beside_init(base, changes, label)
         learner = new_learner(base.changed(changes))  # This refuses what cannot run.
+        warn_of_ignored_settings(learner)
         try:
             check_rules(learner.policy, rules_of(base))
         except UserError as error:
