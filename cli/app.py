@@ -4,8 +4,8 @@ Each command is the function `command` of its own module. It imports what it nee
 so that `sevens --help` loads neither torch nor Numba.
 """
 
+import io
 import os
-import shlex
 import signal
 import sys
 import warnings
@@ -18,6 +18,7 @@ from pathlib import Path
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 from ..support.errors import UserError
+from ..support.shell import command_line
 from ..support.spelling import as_flags
 from .output import json_only
 
@@ -58,7 +59,7 @@ def run(arguments: Sequence[str]) -> int:
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             status = _call(arguments)
     except UnusedCliTokensError as error:
-        extra = shlex.join(error.unused_tokens or ())
+        extra = command_line(*error.unused_tokens or ())
         _say(f"Nothing takes {extra}. Put quotes round a value with spaces, or see --help.")
         return 2
     except (UserError, CycloptsError) as error:
@@ -85,6 +86,8 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A path or a name may not fit its encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
 
 

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 Seed = Annotated[int, Parameter(help="Chooses the deals. The same seed gives the same result.")]
 Threads = Annotated[int | None, Parameter(help="Tables played at once; by default, one a core.")]
-Opening = Annotated[str, Parameter(help="The seven that must be laid first, or `any`.")]
 MoveTimeout = Annotated[float, Parameter(help="Seconds that an outside program has for a move.")]
 Record = Annotated[Path | None, Parameter(help="A new file for the games, for `sevens replay`.")]
 Json = Annotated[bool, Parameter(help="Print the result as one JSON object.")]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
@@ -11,6 +10,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from rich.console import Console
+
+from ..support.shell import command_line
 
 _JSON_STREAM: ContextVar[TextIO] = ContextVar("JSON stream")
 
@@ -45,24 +46,6 @@ def advice_on_ctrl_c(out: Path, more: str = "") -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        again = f"To continue, give the same command with --out {shlex.quote(str(out))}"
+        again = f"To continue, give the same command with {command_line('--out', out)}"
         print(again + more, file=sys.stderr)
         raise
-
-
-@contextmanager
-def progress_bar(games: int | None) -> Iterator[Callable[[int], None]]:
-    """A bar on standard error, if that is a terminal. Yields the function that advances it."""
-    from rich import progress
-
-    screen = console(stderr=True)
-    columns = (
-        progress.BarColumn(),
-        progress.TextColumn("{task.completed:,} games"),
-        progress.TimeRemainingColumn() if games else progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(
-        *columns, console=screen, transient=True, disable=not screen.is_terminal
-    ) as bar:
-        task = bar.add_task("", total=games)
-        yield lambda played: bar.advance(task, played)

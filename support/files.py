@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from .errors import UserError
-from .limits import NESTING, TEXT_BYTES, Limit
+from .limits import MIB, NESTING, TEXT_BYTES, Limit
 
 LOCK_FILE = ".lock"
 PARTIAL_FILES = ".*.partial"
@@ -42,11 +42,16 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
 
 def read_limited(path: Path, limit: Limit) -> bytes:
     """The file's content. One that is past the limit is refused unread."""
-    with suppress(OSError):  # Reading reports it.
-        limit.check(path.stat().st_size, path)
-    data = read_bytes(path, limit.most + 1)  # A pipe has no size.
-    limit.check(len(data), path)
-    return data
+    parts = []
+    try:
+        with path.open("rb") as file:
+            limit.check(os.fstat(file.fileno()).st_size, path)
+            while part := file.read(MIB):  # A pipe has no size.
+                parts.append(part)
+                limit.check(sum(map(len, parts)), path)
+    except OSError as error:
+        raise _unreadable(path, error) from error
+    return b"".join(parts)
 
 
 def read_lines(path: Path, limit: Limit) -> Iterator[str]:
