@@ -55,8 +55,8 @@ _BLOCKING, _REACH = _tabulated(_blocking), _tabulated(_reach)
 
 @inlined
 def _score(heuristic: int, hand: int, card: int) -> int:
-    rank = np.uint64(card) % np.uint64(13)
-    suit = hand >> card - np.int64(rank)
+    rank = np.uint64(card) % np.uint64(13)  # Unsigned numbers divide and index faster.
+    suit = hand >> card - np.int64(rank).item()
     low, high = np.uint64(suit & 63), np.uint64(suit >> 7 & 63)
     if heuristic == OUTERMOST:
         return int(16 * abs(np.int64(rank) - 6) + count(suit & 0x1FFF))

@@ -28,7 +28,7 @@ An agent is random, dummy, smarty, outermost, blocker, champion, champion-histor
 a policy file or a run folder; my_bot.py:name; or a bot's folder.
 """
 COMMANDS = {
-    "Train": ("train", "sweep", "exploit", "import"),
+    "Train": ("train", "distil", "sweep", "exploit", "import"),
     "Rank": ("match", "league", "compare", "contest", "study"),
     "Ship": ("export", "check-bot", "move"),
     "Look inside": ("play", "explain", "replay"),

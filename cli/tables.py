@@ -24,11 +24,6 @@ def percent_range(low: float, high: float) -> str:
     return f"{100 * low:.2f} to {high:.2%}"
 
 
-def fault_list(kinds: dict[str, int]) -> str:
-    """Faults by kind, as in "3 crash, 1 stall"."""
-    return ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "none"
-
-
 def show(made: Table, *notes: str) -> None:
     """Print a table and the lines under it. Into a file or a pipe, no row is folded."""
     screen = console()

@@ -23,6 +23,7 @@ Reward = str | Callable[[Any], Any]
 
 def table_sizes(players: int | Iterable[int]) -> tuple[int, ...]:
     """One player count or several, checked and sorted."""
+    players = players.tolist() if hasattr(players, "tolist") else players  # From NumPy.
     counts = list(players) if isinstance(players, Iterable) else [players]
     if not counts or not all(
         isinstance(count, Integral) and MIN_PLAYERS <= count <= MAX_PLAYERS for count in counts

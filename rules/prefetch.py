@@ -16,7 +16,8 @@ from .engine import GAME
 
 _CACHE_LINE = 64
 _GAMES_AHEAD = 3
-_MOVERS, _MOVES = (int((GAME.fields or {})[name][1]) for name in ("movers", "moves"))
+_OFFSETS = {name: int(field[1]) for name, field in dict(GAME.fields or ()).items()}
+_MOVERS, _MOVES = _OFFSETS["movers"], _OFFSETS["moves"]
 
 
 def _prefetch_byte(typing_context: Any, record: Any, offset: Any) -> Any:

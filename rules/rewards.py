@@ -69,7 +69,11 @@ def payoffs(reward: Reward, games: Rows, chosen: Ints) -> Floats:
             hands=games["hands"][chosen[rows], :size],
             places=games["places"][chosen[rows], :size].astype(np.int64),
         )
-        given = np.asarray(reward(outcomes))
+        returned = reward(outcomes)
+        try:
+            given = np.asarray(returned)
+        except ValueError:  # Its rows differ in length.
+            given = np.asarray(returned, object)
         if given.shape != (len(rows), size) or given.dtype.kind not in "biuf":
             raise UserError(
                 "The reward function must return numbers of shape [games, players], here "

@@ -42,7 +42,9 @@ class Rules:
     @classmethod
     def of(cls, rules: "str | Rules" = "contest", **options: Any) -> "Rules":
         """A preset, or other rules, with some options changed. `opening=None` changes nothing."""
-        if isinstance(rules, Mapping):  # As `dataclasses.asdict` leaves them.
+        if isinstance(rules, Mapping) and rules.keys() <= set(
+            RULE_OPTIONS
+        ):  # As `dataclasses.asdict` leaves them.
             rules = cls.of(**rules)
         elif not isinstance(rules, Rules):
             check_choice("rules", rules, PRESETS)

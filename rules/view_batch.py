@@ -216,8 +216,7 @@ def _sound(rows: Rows) -> Flags:
 
     def within(name: str, least: int, most: int) -> Flags:
         values = rows[name].reshape(len(rows), rows[name][:1].size)
-        inside: Flags = ((values >= least) & (values <= most)).all(axis=1)
-        return inside
+        return np.asarray(((values >= least) & (values <= most)).all(axis=1))
 
     hand, table, playable, players = (rows[n] for n in ("hand", "table", "playable", "players"))
     hidden = DECK & ~hand & ~table

@@ -17,7 +17,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def check_choice(what: str, value: object, choices: Iterable[str]) -> None:
     """Refuse a value that is not one of `choices`."""
     known = list(choices)
-    if value not in known:
+    if not isinstance(value, str) or value not in known:
         raise UserError(
             f"{what} must be one of {', '.join(known)}, not {value!r}."
             + suggestion(str(value), known)

@@ -20,7 +20,7 @@ class Adam:
         """All of `gradients`, end to end."""
         parts = np.split(self.gradient, np.cumsum([array.size for array in arrays])[:-1])
         self.gradients = [part.reshape(a.shape) for part, a in zip(parts, arrays, strict=True)]
-        self._state = {
+        self._state: dict[str, NDArray[Any]] = {
             "mean": np.zeros_like(self.gradient),
             "square": np.zeros_like(self.gradient),
             "steps": np.zeros(1, np.int64),
