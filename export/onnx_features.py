@@ -14,7 +14,7 @@ from ..nets.seat_features import MANY_PASSES, RIVALS
 from ..rules import observations as layout
 from ..rules.bits import ARM_LENGTH, ARMS, arm_card
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
-from ..rules.variants import Rules
+from ..rules.variants import MAX_PASSES, Rules
 from .onnx_arrays import Array, joined, stacked
 
 # [8, 7]: each arm's seven, and then its cards outwards.
@@ -72,10 +72,21 @@ class Observed:
         return self._runs @ np.eye(ARM_LENGTH + 1, k=1) + np.eye(1, ARM_LENGTH + 1) - self._runs
 
     @cached_property
+    def is_rival(self) -> Array:
+        """[N, 7]: the other seats that still play."""
+        return (self.sizes > 0) * (_SEATS > 0)
+
+    @cached_property
+    def may_hold(self) -> Array:
+        """[N, 7, 8]: for each rival, the arms whose open card it may hold."""
+        hidden = (self.wanted * (1 - self.on_arms(layout.HAND))).expand(1)
+        not_ruled_out = 1 - self.by_seat(layout.RULED_OUT, _ARM_CARDS)
+        return (hidden * not_ruled_out).sum(3) * self.is_rival.expand()
+
+    @cached_property
     def ranking(self) -> Array:
         """[N, 6, 7]: for each rank among the rivals, a flag for the seat that has it."""
-        rival = (self.sizes > 0) * (_SEATS > 0)
-        key = self.sizes * MAX_PLAYERS + _SEATS
+        rival, key = self.is_rival, self.sizes * MAX_PLAYERS + _SEATS
         ranks = ((key.expand(1) < key.expand(2)) * rival.expand(1)).sum(2)
         return ranks.expand(1).equals(np.arange(RIVALS)[:, None]) * rival.expand(1)
 
@@ -112,7 +123,7 @@ def _arm_states(seen: Observed) -> Array:
 def _standing(seen: Observed) -> Array:
     passes, size = seen.passes_left, seen.sizes.take([0])
     one_hot = passes.at_most(MANY_PASSES).expand().equals(np.arange(MANY_PASSES + 1))
-    rival = seen.ranking.sum(1)
+    rival = seen.is_rival
     parts = [
         one_hot.take(0, axis=1),
         (one_hot * rival.expand()).sum(1),
@@ -143,19 +154,16 @@ def _arm_pasts(seen: Observed) -> Array:
     # [N, 8, 52]: the cards that came after each arm's tip.
     since = when.expand(1) > (seen.tips * when_on_arms).sum(2).expand()
     waited, growing = since.sum(2), seen.wanted.sum(2)
-    hidden = seen.wanted * (1 - seen.on_arms(layout.HAND))
 
     # These are [N, 7, 8]: by seat and arm.
     laid_tip, laid_seven = (laid_on_arms * seen.tips.expand(1)).sum(3), laid_on_arms.take(0)
     latest = (laid * when.expand(1)).max(2).expand().expand()
     laid_latest = (laid_on_arms * when_on_arms.expand(1).equals(latest)).sum(3)
-    ruled_out = (seen.by_seat(layout.RULED_OUT, _ARM_CARDS) * hidden.expand(1)).sum(3)
-    may_hold = (hidden.sum(2).expand(1) - ruled_out) * (_SEATS > 0)[:, None]
-    room = may_hold * seen.sizes.expand()
+    room = seen.may_hold * seen.sizes.expand()
     by_seat = [
         *(laid_tip, laid_seven, (laid_on_arms.sum(3) - laid_seven) / 2, laid_latest),
         room / room.sum(1).at_least(1).expand(1),
-        may_hold / (1 + laid @ since.transpose(0, 2, 1)),
+        seen.may_hold / (1 + laid @ since.transpose(0, 2, 1)),
     ]
     ranked = seen.ranking @ stacked(by_seat).reshape(MAX_PLAYERS, ARMS * len(by_seat))
     by_arm = ranked.reshape(RIVALS, ARMS, len(by_seat)).transpose(0, 2, 1, 3)
@@ -167,6 +175,23 @@ def _arm_pasts(seen: Observed) -> Array:
     return joined([stacked(own), by_arm.reshape(ARMS, RIVALS * len(by_seat))])
 
 
+def _seat_states(seen: Observed) -> Array:
+    hand_sizes = layout.LARGEST_HAND + 1
+    standing = seen.passes_left * (seen.sizes > 0) + seen.places * seen.sizes.equals(0)
+    states_a_seat = (MAX_PASSES + 1) * hand_sizes
+    return (standing * hand_sizes + seen.sizes + (_SEATS > 0) * states_a_seat).expand(1)
+
+
+def _arm_clues(seen: Observed) -> Array:
+    fewest = (seen.ranking.take(0, axis=1) * seen.sizes).sum(1).expand()
+    leaders = (seen.sizes.equals(fewest) * seen.is_rival).expand()
+    has_laid = seen.by_seat(layout.LAID_BY, _ARM_CARDS[:, 1:]).sum(3)
+    a_leader_may_hold, a_leader_laid = (
+        (each * leaders).sum(1) > 0 for each in (seen.may_hold, has_laid)
+    )
+    return (4 * seen.may_hold.sum(1) + 2 * a_leader_may_hold + a_leader_laid).expand()
+
+
 FEATURES: dict[str, Callable[[Observed], Array]] = {
     "observation": lambda seen: seen.observations.expand(1),
     "arm state": _arm_states,
@@ -174,4 +199,6 @@ FEATURES: dict[str, Callable[[Observed], Array]] = {
     "standing": _standing,
     "seats": _seats,
     "arm past": _arm_pasts,
+    "seat state": _seat_states,
+    "arm clue": _arm_clues,
 }
