@@ -10,11 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from ..nets.features import ARM_STATES
+from ..nets.lookup_features import HAND_SIZES, STATES_A_SEAT
 from ..nets.seat_features import MANY_PASSES, RIVALS
 from ..rules import observations as layout
 from ..rules.bits import ARM_LENGTH, ARMS, arm_card
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
-from ..rules.variants import MAX_PASSES, Rules
+from ..rules.variants import Rules
 from .onnx_arrays import Array, joined, stacked
 
 # [8, 7]: each arm's seven, and then its cards outwards.
@@ -176,10 +177,8 @@ def _arm_pasts(seen: Observed) -> Array:
 
 
 def _seat_states(seen: Observed) -> Array:
-    hand_sizes = layout.LARGEST_HAND + 1
     standing = seen.passes_left * (seen.sizes > 0) + seen.places * seen.sizes.equals(0)
-    states_a_seat = (MAX_PASSES + 1) * hand_sizes
-    return (standing * hand_sizes + seen.sizes + (_SEATS > 0) * states_a_seat).expand(1)
+    return (standing * HAND_SIZES + seen.sizes + (_SEATS > 0) * STATES_A_SEAT).expand(1)
 
 
 def _arm_clues(seen: Observed) -> Array:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..rules.cards import ACTIONS
 from ..support.errors import UserError
-from ..support.user_code import code_digest, error_line, import_object
+from ..support.user_code import code_digest, error_line, import_object, names_code
 from .architecture import Code, Weights
 from .graph import Graph, Read
 from .layers import Layer, Shapes
@@ -84,7 +84,8 @@ class Custom(Flat):
     @property
     def _file(self) -> Path | None:
         if isinstance(self.code, str):
-            return Path(self.code.rpartition(":")[0]).expanduser().resolve()
+            named = Path(self.code.rpartition(":")[0]).expanduser()
+            return named.resolve() if names_code(self.code) and named.is_file() else None
         with suppress(TypeError, OSError):  # It was typed into a notebook, or has no source.
             if self.code and (file := Path(inspect.getfile(self.code))).is_file():
                 return file

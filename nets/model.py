@@ -17,6 +17,7 @@ from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
 from .architecture import Architecture, Kind, Weights
 from .custom import Custom, Traced
+from .features import NO_ACTION
 from .graph import Graph
 from .recipe import Untraceable
 from .runtime import Runtime
@@ -170,7 +171,13 @@ class Model:
                 inputs = network.prepare(views[block]).to(device)
                 scored = network(inputs, torch.from_numpy(actions[block]).to(device))
                 scores[block] = scored.cpu().numpy()
-        return scores
+        if np.isnan(scores).any():
+            name = self.kind.architecture.class_name or "The network"
+            raise UserError(
+                f"{name} gave NaN for a legal action. Check its forward and its weights."
+            )
+        # A legal action never scores below padding, not even with a logit of -inf.
+        return np.maximum(scores, NO_ACTION, out=scores)
 
     def digest(self, heading: str) -> str | None:
         """A digest of a heading, the weights and any code. None if the code cannot be read."""

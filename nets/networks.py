@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 
@@ -146,12 +146,13 @@ def device_of(module: nn.Module) -> torch.device:
 @contextmanager
 def evaluating(module: nn.Module) -> Iterator[None]:
     """Switch off gradients, dropout and the like, and afterwards leave the module as it was."""
-    with _ONE_MODE_AT_A_TIME, torch.no_grad():
+    with ExitStack() as stack:
+        stack.enter_context(_ONE_MODE_AT_A_TIME)
         training = [part for part in module.modules() if part.training]
+        if not training:  # Nothing is to be switched, so other threads need not wait.
+            stack.close()
         for part in training:
             part.training = False
-        try:
+            stack.callback(setattr, part, "training", True)
+        with torch.no_grad():
             yield
-        finally:
-            for part in training:
-                part.training = True

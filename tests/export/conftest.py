@@ -47,6 +47,7 @@ POLICIES = {
     "tanh": lambda: untrained_policy("mlp", (24, 12), activation="tanh"),
     "linear": lambda: untrained_policy("mlp", ()),
     "traced": traced_policy,
+    "lookup": lambda: untrained_policy("lookup", (8,), sided=True),
     "large": lambda: untrained_policy("mlp", (256, 256)),
 }
 

@@ -32,7 +32,14 @@ def own_card(policy, text):
 
 @pytest.mark.parametrize(
     ("name", "count"),
-    [("champion", 10_000), ("tanh", 2000), ("sided", 1000), ("large", 50), ("traced", 500)],
+    [
+        ("champion", 10_000),
+        ("tanh", 2000),
+        ("sided", 1000),
+        ("large", 50),
+        ("traced", 500),
+        ("lookup", 500),
+    ],
 )
 def test_a_bot_lays_the_policys_own_card(built, lang, name, count):
     bot, views = built(lang, name), real_views(count)

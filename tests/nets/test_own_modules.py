@@ -170,3 +170,11 @@ def test_turns_are_the_history_of_the_game():
     assert nets.turns(views.observations("history")[0]).cards.shape == (52,)
     with pytest.raises(UserError, match="history view"):
         nets.turns(views.observations("contest"))
+
+
+def test_scores_that_are_not_numbers_never_choose_silently():
+    views = real_views(20)
+    hopeless = Policy.from_module(Changed(lambda x: (x * 0).log()))
+    assert (hopeless.act(views) == views.action_masks().argmax(axis=1)).all()
+    with pytest.raises(UserError, match="NaN"):
+        Policy.from_module(Changed(lambda x: (-x.abs()).sqrt())).act(views)
