@@ -33,36 +33,42 @@ class Route:
         return prod(_belonging(source, target) for source, target in pairwise(self.levels))
 
 
-class Block:
-    """Up to `BLOCK` positions, their playable cards, and the results of the steps so far."""
+class CardSlots:
+    """The M cards in N rows of actions."""
 
-    def __init__(self, views: Rows, actions: Ints) -> None:
-        self.views = views
+    def __init__(self, actions: Ints) -> None:
         self.passes = actions == PASS
         self.slots = ((actions != PADDING) ^ self.passes).ravel().nonzero()[0]
-        """Where each card stands among the flattened actions."""
+        """[M]: where each card stands among the flattened actions."""
         self.positions: Ints = self.slots // actions.shape[1]
         self.cards: Ints = actions.take(self.slots)
-        self.members = {level: each * len(views) for level, each in MEMBERS.items()}
-        self.members[Level.CARD] = len(self.cards)
-        self.results: list[Floats] = []
-        self._words: dict[str, Ints] = {}
-
-        arms = ARMS_OF_CARD.take(self.cards, axis=0) + (ARMS * self.positions).repeat(2).reshape(
-            -1, 2
-        )
-        self._of_cards: dict[Level, Ints] = {
+        first_arms = (ARMS * self.positions).repeat(2).reshape(-1, 2)
+        arms = first_arms + ARMS_OF_CARD.take(self.cards, axis=0)
+        self.owners: dict[Level, Ints] = {
             Level.POSITION: self.positions.reshape(-1, 1),
             Level.SUIT: (arms[:, 0] >> 1).reshape(-1, 1),
             Level.ARM: arms,
         }
+        """[M, k]: each card's position, suit and two arms, counted through all the rows."""
+
+
+class Block(CardSlots):
+    """Up to `BLOCK` positions, their playable cards, and the results of the steps so far."""
+
+    def __init__(self, views: Rows, actions: Ints) -> None:
+        super().__init__(actions)
+        self.views = views
+        self.members = {level: each * len(views) for level, each in MEMBERS.items()}
+        self.members[Level.CARD] = len(self.cards)
+        self.results: list[Floats] = []
+        self._words: dict[str, Ints] = {}
 
     def rows(self, route: Route) -> Ints:
         """[members, k]: the rows to sum."""
         rows = self._words_of(route.feature) if route.feature else None
         for source, target in pairwise(route.levels):
             if target == Level.CARD:
-                links = self._of_cards[source]
+                links = self.owners[source]
             else:
                 links = _links(source, target)[: self.members[target]]
             if rows is not None:

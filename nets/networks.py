@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..rules.bits import ARMS
-from ..rules.cards import ACTIONS, PASS
+from ..rules.cards import ACTIONS
 from ..rules.decoding import observed_views
 from ..rules.variants import CONTEST, Rules
 from ..rules.view_batch import Views
 from ..support.limits import WEIGHTS
 from .architecture import Architecture as Architecture
 from .architecture import Code, Kind
-from .features import ARMS_OF_CARD, MEMBERS, NO_ACTION, PADDING, legal_actions
+from .blocks import CardSlots
+from .features import MEMBERS, NO_ACTION, PADDING, Level, legal_actions
 from .kinds import kind_of
 from .layers import Table
 
@@ -31,7 +31,7 @@ class Network(nn.Module):
 
     def __init__(self, kind: Kind, parts: Mapping[str, nn.Module]) -> None:
         super().__init__()
-        self.kind, self.view = kind, kind.view
+        self.kind, self.view, self.features = kind, kind.view, kind.features
         for name, part in parts.items():
             self.add_module(name, part)
 
@@ -48,7 +48,7 @@ class Network(nn.Module):
 
     def prepare(self, views: Views) -> Tensor:
         """float32[N, features]: the kind's features side by side, on the CPU."""
-        parts = [feature.read(views.rows) for feature in self.kind.features]
+        parts = [feature.read(views.rows) for feature in self.features]
         inputs = parts[0] if len(parts) == 1 else np.hstack(parts, dtype=np.float32)
         return torch.from_numpy(inputs.astype(np.float32, copy=False))
 
@@ -58,20 +58,22 @@ class Network(nn.Module):
 
     def split(self, inputs: Tensor) -> list[Tensor]:
         """Prepared inputs, a feature at a time."""
-        widths = [MEMBERS[feature.level] * feature.width for feature in self.kind.features]
-        return list(inputs.split(widths, dim=1))
+        widths = [MEMBERS[feature.level] * feature.width for feature in self.features]
+        return list(inputs.split(widths, dim=1)) if len(widths) > 1 else [inputs]
 
     def weight(self, layer: str) -> Tensor:
         """A layer's weight."""
-        return self.get_parameter(f"{layer}.weight")
+        weight: Tensor = getattr(self, layer).weight
+        return weight
 
     def bias(self, layer: str) -> Tensor:
         """A layer's bias."""
-        return self.get_parameter(f"{layer}.bias")
+        bias: Tensor = getattr(self, layer).bias
+        return bias
 
     def apply_layer(self, layer: str, x: Tensor) -> Tensor:
         """A layer's output."""
-        output: Tensor = self.get_submodule(layer)(x)
+        output: Tensor = getattr(self, layer)(x)
         return output
 
 
@@ -79,7 +81,8 @@ class Network(nn.Module):
 class Cards:
     """The M cards in N rows of actions. Scoring only these spares two slots in three."""
 
-    shape: torch.Size
+    blank: Tensor
+    """[N, SLOTS]: 0 for a pass, and NO_ACTION in every other slot."""
     slots: Tensor
     """[M]: where each stands among the flattened actions."""
     positions: Tensor
@@ -92,18 +95,21 @@ class Cards:
     @classmethod
     def among(cls, actions: Tensor) -> "Cards":
         """The cards among actions [N, SLOTS]."""
-        flat = actions.flatten()
-        slots = ((flat != PADDING) & (flat != PASS)).nonzero()
-        positions, cards = slots // actions.shape[1], flat.index_select(0, slots[:, 0])
-        arms = ARMS * positions + torch.from_numpy(ARMS_OF_CARD).to(flat.device).index_select(
-            0, cards
-        )
-        return cls(actions.shape, slots[:, 0], positions, arms[:, :1] // 2, arms)
+        # NumPy takes a fraction of torch's time over so few numbers.
+        cards = CardSlots(actions.cpu().numpy())
+        arrays = {
+            "blank": np.where(cards.passes, np.float32(0), np.float32(NO_ACTION)),
+            "slots": cards.slots,
+            "positions": cards.owners[Level.POSITION],
+            "suits": cards.owners[Level.SUIT],
+            "arms": cards.owners[Level.ARM],
+        }
+        return cls(**{name: torch.from_numpy(a).to(actions.device) for name, a in arrays.items()})
 
     def in_slots(self, scores: Tensor) -> Tensor:
-        """[N, SLOTS]: the cards' scores [M, 1], with NO_ACTION in every other slot."""
-        empty = scores.new_full((self.shape.numel(),), NO_ACTION)
-        return empty.scatter(0, self.slots, scores[:, 0]).view(self.shape)
+        """[N, SLOTS]: the cards' scores [M, 1], with 0 for a pass and NO_ACTION for padding."""
+        blank = self.blank.to(scores.dtype)
+        return blank.flatten().scatter(0, self.slots, scores.flatten()).view_as(blank)
 
 
 class PlainModule(nn.Module):
@@ -118,7 +124,7 @@ class PlainModule(nn.Module):
 
     def forward(self, observations: Tensor) -> Tensor:
         network, kind = self.network, self.network.kind
-        if [feature.name for feature in kind.features] == ["observation"]:
+        if [feature.name for feature in network.features] == ["observation"]:
             return network.apply_layer("module", observations)
         seen = observations.detach().reshape(-1, observations.shape[-1]).cpu().numpy()
         views = observed_views(seen, None, kind.view, kind.rules, work_out_masks=True)

@@ -112,18 +112,22 @@ class Symmetric(Kind):
         if self.view == "history":
             seats, past = others[:2]
             seats_for_arms, seats_for_context = network.apply_layer("from_seats", seats).chunk(2, 1)
-            arms = sum_rows(arms, places.view(-1, 1))
-            arms = arms.addmm(past.reshape(-1, ARM_PASTS.width), network.weight("arm_from_past").T)
-            arms = (arms.unflatten(0, (-1, ARMS)) + seats_for_arms[:, None]).relu_().flatten(0, 1)
+            # Each arm starts as its state's row, plus its decision's row from the seats.
+            from_seats = len(arms) + torch.arange(len(inputs), device=arms.device)
+            pairs = torch.stack([places, from_seats[:, None].expand_as(places)], dim=2)
+            arms = sum_rows(torch.cat([arms, seats_for_arms]), pairs.view(-1, 2))
+            arms.addmm_(
+                past.reshape(-1, ARM_PASTS.width), network.weight("arm_from_past").T
+            ).relu_()
             places = torch.arange(len(arms), device=arms.device).view(-1, ARMS)
             for_context.append(seats_for_context)
-        suits = project(places.view(-1, 2), network.weight("suit")) + network.bias("suit")
-        suits = suits.unflatten(0, (-1, 4))
+        # Working in place spares large allocations, which cost more than the arithmetic.
+        suits = project(places.view(-1, 2), network.weight("suit")).add_(network.bias("suit"))
         if self.rules.shows_standing:
-            suits = suits + network.apply_layer("suit_from_standing", others[-1])[:, None]
+            suits += network.apply_layer("suit_from_standing", others[-1]).repeat_interleave(4, 0)
             for_context.append(network.apply_layer("context_from_standing", others[-1]))
-        suits = suits.relu()
-        context = sum(for_context, start=network.apply_layer("context", suits.sum(1))).relu_()
+        context = network.apply_layer("context", suits.relu_().unflatten(0, (-1, 4)).sum(1))
+        context = sum(for_context, start=context).relu_()
         shared = network.apply_layer("card_from_context", context)
 
         def score(hidden: Tensor) -> Tensor:
@@ -132,13 +136,14 @@ class Symmetric(Kind):
 
         cards = Cards.among(actions)
         from_own, from_suit = network.weight("card").chunk(2, dim=1)
-        own_suits = sum_rows(suits.flatten(0, 1), cards.suits)
+        own_suits = sum_rows(suits, cards.suits)
         hidden = torch.addmm(network.bias("card"), own_suits, from_suit.T)
         hidden += project(places.flatten()[cards.arms], from_own)
         hidden += sum_rows(shared, cards.positions)
         scores = cards.in_slots(score(hidden))
-        passing = score(network.weight("passing") + shared) if self.rules.shows_standing else 0.0
-        return torch.where(actions == PASS, passing, scores)
+        if not self.rules.shows_standing:
+            return scores
+        return torch.where(actions == PASS, score(network.weight("passing") + shared), scores)
 
 
 _METHOD = (
