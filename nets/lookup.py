@@ -98,7 +98,7 @@ class LookupNetwork(Kind):
         hidden = summed("card", cards.arms) + sum_rows(context, cards.positions)
         scores = cards.in_slots(score(hidden, summed("bias", cards.arms)))
         if not self.rules.shows_standing:
-            return scores.masked_fill(actions == PASS, 0)
+            return scores
         passing = score(context + network.weight("pass_card"), network.weight("pass_bias"))
         return torch.where(actions == PASS, passing, scores)
 
