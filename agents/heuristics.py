@@ -26,6 +26,15 @@ def _dummy_card(playable: int, luck: int) -> int:
     return nth_playable(playable, min((below(luck, 2 * cards) + 1) >> 1, cards - 1))
 
 
+@inlined
+def card_share(heuristic: int, playable: int, action: int) -> float:
+    """How often `random` or `dummy` takes an action, given at least one playable card."""
+    share = float(playable >> action & 1)
+    if heuristic == DUMMY and share:
+        share += 0.5 * (playable >> action == 1) - 0.5 * (lowest(playable) == action)
+    return share / count(playable)
+
+
 def _blocking(held: int, distance: int) -> int:
     """`blocker`'s score of one arm, in tenths, for a card `distance` steps from the seven."""
     beyond = held >> distance

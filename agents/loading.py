@@ -17,8 +17,9 @@ from .heuristics import HEURISTICS, Heuristic
 from .hosting.bot_commands import holds_a_bot
 from .hosting.python_bots import PythonBot
 
-CHAMPIONS = ("champion", "champion-history")
-BUILT_IN = (*HEURISTICS, *CHAMPIONS, "search")
+CHAMPIONS = ("champion", "champion-history", "champion-shichinarabe")
+SHIPPED = (*CHAMPIONS, "swift")
+BUILT_IN = (*HEURISTICS, *SHIPPED, "search", "sleuth")
 POLICY_FILE = "policy.safetensors"
 MOVE_TIMEOUT = 5.0
 
@@ -33,7 +34,8 @@ def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
 
     A name is a built-in one, a policy file, a run folder, `my_bot.py:name` or a bot folder.
     `label=` before it renames the agent. After it, a policy takes `,sample` and
-    `,network=net.py:Class`, and `search` takes `,base=AGENT` and `,redeals=N`.
+    `,network=net.py:Class`, `search` takes `,base=AGENT` and `,redeals=N`, and `sleuth` takes
+    those and `,model=AGENT`.
     `move_timeout` is the seconds that an outside program may take over a move.
     """
     if isinstance(agent, Agent):
@@ -67,7 +69,7 @@ def _split_label(text: str) -> tuple[str, str] | None:
     starts = [0] + [sign.end() for sign in re.finditer("=", text)]
     for start in starts:
         label, target = text[: max(start - 1, 0)], text[start:]
-        if _exists(target) and not re.search(",(base|network)$", label):
+        if _exists(target) and not re.search(",(base|model|network)$", label):
             return label, target
     return None
 
@@ -80,16 +82,16 @@ def _exists(target: str) -> bool:
 
 
 def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
-    # Policies need torch and search has kernels of its own, so each is imported on use.
-    if target == "search":
+    # These have kernels of their own, so each is imported on use.
+    if target in ("search", "sleuth"):
         from .search import Search
+        from .sleuth import Sleuth
 
-        _check_switches(target, switches, "base", "redeals", "sample", "network")
-        of_base = "".join(
-            f",{key}={switches[key]}" for key in ("sample", "network") if key in switches
-        )
-        return Search.from_switches(
-            switches, lambda base: load(base + of_base, move_timeout=move_timeout)
+        own = ("base", "redeals", *(["model"] if target == "sleuth" else []))
+        _check_switches(target, switches, *own, "sample", "network")
+        searcher = Sleuth if target == "sleuth" else Search
+        return searcher.from_switches(
+            _with_inner_switches(switches), lambda name: load(name, move_timeout=move_timeout)
         )
     if policy_file := _policy_file(target):
         from .policy_file import read_policy
@@ -108,8 +110,22 @@ def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
     return _program(Path(target).expanduser(), move_timeout)
 
 
+def _with_inner_switches(switches: dict[str, str]) -> dict[str, str]:
+    """A policy's switches go to the agent that is named before them, or else to the base."""
+    own = {key: value for key, value in switches.items() if key not in ("sample", "network")}
+    owner = "base"
+    for key, value in reversed(switches.items()):  # They were read from the end of the name.
+        if key in ("base", "model"):
+            owner = key
+        elif key not in own:
+            if not own.get(owner):
+                raise UserError(f"The switch '{key}' is a policy's. Name one with ,{owner}=.")
+            own[owner] += f",{key}={value}"
+    return own
+
+
 def _policy_file(target: str) -> Path | None:
-    if target in CHAMPIONS:
+    if target in SHIPPED:
         return Path(checkpoints.__file__).with_name(f"{target}.safetensors")
     if target in BUILT_IN or names_code(target) or not _exists(target):
         return None

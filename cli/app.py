@@ -24,7 +24,8 @@ from .output import json_only
 
 _HELP = """Train, rank, export and question agents for the card game Sevens.
 
-An agent is random, dummy, smarty, outermost, blocker, champion, champion-history or search;
+An agent is a heuristic (random, dummy, smarty, outermost, blocker, miser); a shipped policy
+(champion, champion-history, champion-shichinarabe, swift); search or sleuth;
 a policy file or a run folder; my_bot.py:name; or a bot's folder.
 """
 COMMANDS = {

@@ -16,6 +16,8 @@ from .bits import MAX_PLAYABLE, count, lowest
 from .cards import DECK
 from .core import MAX_PLAYERS, NO_PLACE, NO_WINNER, still_stranded
 
+NO_DEAL_FITS = "No deal fits this view: its passes rule out more than its hands allow."
+
 # What `prepare` works out once for a view. A *group* is a set of tied cards: bit i is tied[i].
 DEALER = np.dtype(
     [
@@ -154,7 +156,7 @@ def redeals(view: Row, times: int) -> Ints:
     """int64[times, players]: redeals of a view that has hand sizes, drawn with its luck."""
     deals = np.empty((times, view["players"]), np.int64)
     if not _fill(np.empty(1, DEALER), view, deals):
-        raise UserError("No deal fits this view: its passes rule out more than its hands allow.")
+        raise UserError(NO_DEAL_FITS)
     return deals
 
 
