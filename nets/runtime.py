@@ -86,7 +86,7 @@ class Runtime:
         for start in range(0, len(views), BLOCK):
             rows = slice(start, start + BLOCK)
             self._score(Block(views[rows], actions[rows]), scores[rows])
-        return scores
+        return np.maximum(scores, NO_ACTION, out=scores)  # Padding never outscores an action.
 
     def _score(self, block: Block, scores: Floats) -> None:
         for step in self._steps:
