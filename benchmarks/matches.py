@@ -82,6 +82,11 @@ def other_work() -> None:
     """Other rules, networks and arrays on one thread, each against the peer in the same round."""
     works: dict[str, tuple[int, Callable[..., object]]] = {
         "four miser, shichinarabe": (MILLION, partial(match, ["miser"] * 4, rules="shichinarabe")),
+        "four swift": (MILLION // 2, partial(match, ["swift"] * 4)),
+        "four champion-shichinarabe": (
+            100_000,
+            partial(match, ["champion-shichinarabe"] * 4, rules="shichinarabe"),
+        ),
         "four champion": (20_000, partial(match, ["champion"] * 4)),
         "four champion-history": (10_000, partial(match, ["champion-history"] * 4)),
         "decisions of four smarty": (20_000, partial(decisions, ["smarty"] * 4)),

@@ -12,6 +12,7 @@ import numpy as np
 
 from sevens.agents import Agent, Views, load
 from sevens.agents.seating import Seating
+from sevens.rules import Rules
 from sevens.rules.game_batch import Games
 from sevens.support.chance import stream
 
@@ -33,11 +34,14 @@ class Timed(Agent):
         return cards
 
 
-def wins_by_deal(agent: Agent, among: Agent, deals: int, seed: int) -> np.ndarray:
+def wins_by_deal(
+    agent: Agent, among: Agent, deals: int, seed: int, rules: str = "contest"
+) -> np.ndarray:
     """The share of each deal's games that `agent` wins."""
     numbers = np.arange(deals * PLAYERS)
     own_seats = numbers % PLAYERS
-    games = Games.dealt(stream(seed, "benchmark"), numbers, PLAYERS, deals=numbers // PLAYERS)
+    key = stream(seed, "benchmark")
+    games = Games.dealt(key, numbers, PLAYERS, Rules.of(rules), deals=numbers // PLAYERS)
     seats = (np.arange(PLAYERS) != own_seats[:, None]).astype(np.int64)
     Seating(games, [agent, among], seats).run()
     return (games.state["winner"] == own_seats).reshape(deals, PLAYERS).mean(axis=1)
