@@ -17,6 +17,7 @@ from pathlib import Path
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
+from ..support.compiling import want_notice
 from ..support.errors import UserError
 from ..support.shell import command_line
 from ..support.spelling import as_flags
@@ -89,6 +90,8 @@ def main() -> None:
             signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A path or a name may not fit its encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.argv[1:2] == ["train"]:  # Its standard error is a log of progress anyway.
+        want_notice()
     sys.exit(run(sys.argv[1:]))
 
 

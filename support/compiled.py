@@ -12,6 +12,7 @@ from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 from .callees import register_callee
+from .compiling import note_compiling
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -77,6 +78,11 @@ def unchecked(*examples: Any) -> Callable[[F], F]:
 
 class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     """Numba's own cache misses a change to a callee or a constant in another file."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if (found := super().load_overload(sig, target_context)) is None:
+            note_compiling()
+        return found
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         key = super()._index_key(sig, codegen)

@@ -48,6 +48,14 @@ def test_a_kernel_with_code_nested_in_it_is_cached_too(tmp_path):
     assert [said.split() for said in runs] == [[b"14", b"0"], [b"14", b"1"]]
 
 
+def test_a_terminal_is_told_once_that_kernels_are_being_compiled(tmp_path):
+    import pexpect
+
+    (tmp_path / "nested.py").write_text(NESTED)
+    first, second = (pexpect.run(f"{sys.executable} nested.py", 120, cwd=tmp_path) for _ in "12")
+    assert (first.count(b"compiling"), second.count(b"compiling")) == (1, 0)
+
+
 def test_a_callee_is_compiled_once_for_every_integer_and_stays_plain_python():
     import numba
     import numpy as np
