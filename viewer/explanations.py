@@ -15,7 +15,7 @@ from ..agents.heuristics import Heuristic
 from ..agents.hosting.protocol import Position, read_input
 from ..agents.loading import AgentLike, load
 from ..agents.search import check_redeals, winning_cards
-from ..rules.cards import ACTIONS, CARDS, PASS, Card, cards_in
+from ..rules.cards import ACTIONS, Card, cards_in
 from ..rules.game import Game
 from ..rules.game_batch import Games
 from ..rules.variants import CONTEST, Rules
@@ -26,7 +26,7 @@ from ..support.errors import UserError
 from ..support.spelling import option
 from ..support.tabular import Cells, Summary, Tabular
 from . import positions
-from .moments import Move
+from .moments import Move, move_of
 from .words import does, ordinal
 
 COMPARED = ("smarty", "blocker", "outermost")
@@ -162,7 +162,7 @@ def explain(
     earlier = positions.before_move(position, move)
     games = Games.of([earlier], key)
     views = games.views(games.all_rows())
-    played = _move(position.state.moves[move - 1]) if move <= len(history) else None
+    played = move_of(position.state.moves[move - 1]) if move <= len(history) else None
     weighed = _weigh(load(agent), views, views, redeals)
     stranded = cards_in(earlier.state.stranded)
     return replace(weighed, move=move, seat=earlier.turn, played=played, stranded=stranded)
@@ -191,12 +191,12 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
     compared = (*COMPARED, "miser") if rules.passes else COMPARED
     return Explanation(
         agent=agent.name,
-        choice=_move(choice),
+        choice=move_of(choice),
         cards=tuple(
             _estimate(action, float(probabilities[action]), winning, choice)
             for action in np.flatnonzero(sized.action_masks()).tolist()
         ),
-        heuristics={name: _move(ask(Heuristic(name), sized)[0]) for name in compared},
+        heuristics={name: move_of(ask(Heuristic(name), sized)[0]) for name in compared},
         redeals=len(winning),
         hand=view.hand,
         table=view.table,
@@ -206,10 +206,6 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
         passes_left=view.passes_left,
         places=view.places,
     )
-
-
-def _move(action: int) -> Move:
-    return "pass" if action == PASS else CARDS[action]
 
 
 def _opinion(agent: Agent, views: Views) -> tuple[int, Floats]:
@@ -231,7 +227,7 @@ def _estimate(action: int, probability: float, winning: Ints, choice: int) -> Es
     # One imagined split keeps two moves that never differed from looking certainly equal.
     reach = 0.0 if action == choice else 1.96 * (np.count_nonzero(leads) + 1) ** 0.5 / len(wins)
     return Estimate(
-        card=_move(action),
+        card=move_of(action),
         probability=probability,
         win_rate=float(wins.mean()),
         low=float(low),

@@ -1,8 +1,8 @@
 """An explanation as advice to the person on turn. It names no card but that person's own."""
 
-from ..rules.cards import CARDS, Card
+from ..rules.cards import Card
 from .explanations import Explanation
-from .words import counted, ordinal
+from .words import cards_behind, counted, ordinal
 
 
 def reasons(advice: Explanation) -> str:
@@ -14,7 +14,7 @@ def _effect(advice: Explanation) -> str:
     if not isinstance(card := advice.choice, Card):
         left = counted(advice.passes_left[0] - 1, "pass", "passes")
         return f"That opens nothing for the others, and leaves you {left}."
-    beyond = [other for other in CARDS if _lies_beyond(other, card) and other not in advice.table]
+    beyond = [other for other in cards_behind(card) if other not in advice.table]
     held = sum(other in advice.hand for other in beyond)
     if not beyond:
         return "No card waits behind it, so it helps nobody else."
@@ -23,12 +23,6 @@ def _effect(advice: Explanation) -> str:
     if not held:
         return f"It leads to {counted(len(beyond), 'card')} of the others, and to none of yours."
     return f"You hold {held} of the {len(beyond)} cards that wait behind it."
-
-
-def _lies_beyond(other: Card, card: Card) -> bool:
-    """Whether `other` cannot be laid before `card`."""
-    between = min(other.rank, 7) <= card.rank <= max(other.rank, 7)
-    return other.suit == card.suit and other != card and between
 
 
 def _outlook(advice: Explanation) -> str:

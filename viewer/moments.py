@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..rules.cards import Card, cards_in
+from ..rules.cards import CARDS, PASS, Card, cards_in
 from ..rules.game import Game
 
 Move = Card | Literal["pass"]
@@ -39,6 +39,11 @@ class Moment:
     """The seat that moves next. None once the game is over."""
     legal: tuple[Move, ...]
     """What that seat may do. Empty if its hand is hidden."""
+
+
+def move_of(action: int) -> Move:
+    """An action's card, or "pass"."""
+    return "pass" if action == PASS else CARDS[action]
 
 
 def legal_moves(game: Game) -> tuple[Move, ...]:

@@ -1,5 +1,6 @@
 """Rules, places and moves in plain words."""
 
+from ..rules.cards import CARDS, Card
 from ..rules.variants import Rules
 from .moments import Move
 
@@ -22,6 +23,12 @@ def to_do(move: Move) -> str:
 def does(move: Move) -> str:
     """A move as it follows a name: "lays 5H" or "passes"."""
     return "passes" if move == "pass" else f"lays {move}"
+
+
+def cards_behind(card: Card) -> list[Card]:
+    """What players mean by "behind" a card: those that cannot be laid before it."""
+    suit = (other for other in CARDS if other.suit == card.suit and other != card)
+    return [other for other in suit if min(other.rank, 7) <= card.rank <= max(other.rank, 7)]
 
 
 def how_to_play(rules: Rules) -> list[str]:

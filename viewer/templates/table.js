@@ -1,10 +1,6 @@
 // The card table and an agent's opinion, for the replay and the live game alike.
 // It draws the moments that Python has worked out, and knows no rules.
-"use strict";
 
-const RANKS = [..."A23456789TJQK"];
-// The selector after each symbol keeps phones from drawing it as an emoji.
-const SUITS = { C: "♣\uFE0E", D: "♦\uFE0E", H: "♥\uFE0E", S: "♠\uFE0E" };
 // For each table size, the side at which each seat sits, clockwise from the bottom.
 const SIDES = {
   3: ["bottom", "top", "top"],
@@ -16,20 +12,6 @@ const SIDES = {
 const FLIGHT_MS = 320;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
-const byId = (id) => document.getElementById(id);
-
-// Strings become text nodes, so an agent's name is never read as HTML.
-function make(tag, classes, ...children) {
-  const element = document.createElement(tag);
-  element.className = classes;
-  element.append(...children);
-  return element;
-}
-
-const rankOf = (card) => card[0].replace("T", "10");
-const nameOf = (move) => (move === "pass" ? move : rankOf(move) + SUITS[move[1]]);
-const colourOf = (move) => ("DH".includes(move[1]) ? "red" : "");
-const chip = (move) => make("span", `chip ${colourOf(move)}`, nameOf(move));
 const toDo = (move) => (move === "pass" ? move : `lay ${nameOf(move)}`);
 const did = (move) => (move === "pass" ? "passed" : `laid ${nameOf(move)}`);
 const percent = (share, digits) => (100 * share).toFixed(digits);
@@ -42,33 +24,6 @@ const winnerOf = (moment) => moment.seats.findIndex((seat) => seat.place === 1);
 function latestDeed(moment) {
   const { latest, out, place } = moment.seats[moment.mover];
   return did(latest) + (out ? " and went out" : place ? ` and came ${ordinal(place)}` : "");
-}
-
-function cardFace(card, states) {
-  const index = make("span", "index", rankOf(card));
-  index.dataset.suit = SUITS[card[1]];
-  const face = make("div", `card ${colourOf(card)}`, index, make("span", "pip", SUITS[card[1]]));
-  face.classList.add(...Object.keys(states).filter((state) => states[state]));
-  face.dataset.card = card;
-  return face;
-}
-
-// An empty place shows only its rank, so the page never names a card that is in a hidden hand.
-function gap(rank, isTarget) {
-  const place = make("div", isTarget ? "card gap target" : "card gap");
-  place.dataset.rank = rankOf(rank);
-  place.ariaHidden = true;
-  return place;
-}
-
-function tableCards(moment, laying) {
-  const latest = moment.seats[moment.mover]?.latest;
-  const deck = Object.keys(SUITS).flatMap((suit) => RANKS.map((rank) => rank + suit));
-  return deck.map((card) =>
-    moment.table.includes(card)
-      ? cardFace(card, { latest: card === latest, stranded: moment.stranded.includes(card) })
-      : gap(card[0], card === laying),
-  );
 }
 
 function plate(label, name, seat) {
@@ -126,8 +81,9 @@ function fly(card, from) {
 function drawFelt(moment, look) {
   const flights = look.moving && !stillness.matches ? takeOffs(moment) : [];
   const players = moment.seats.length;
+  const latest = moment.seats[moment.mover]?.latest;
   byId("felt").dataset.players = players;
-  byId("table").replaceChildren(...tableCards(moment, look.laying));
+  byId("table").replaceChildren(...tableCards(moment, look.laying, latest));
   for (const side of document.querySelectorAll(".side")) side.replaceChildren();
   SIDES[players].forEach((side, offset) =>
     byId(side).append(seatBox(moment, (look.bottom + offset) % players, look)),

@@ -1,0 +1,124 @@
+"""Adding up priced disagreements by habit. A deal's games are alike, so deals are the unit."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..league.intervals import Rate, rate_over_deals, student_reach
+from ..rules.cards import cards_in
+from ..rules.variants import Rules
+from ..support.compiled import Row, Rows
+from ..viewer.moments import move_of
+from .disagreements import Priced
+from .findings import Example, Habit
+from .habits import both_moves, sort_into
+from .vocabulary import Contrast, cases
+
+EXAMPLES = 3
+THE_REST = "differs in other ways"
+
+
+@dataclass
+class _Sum:
+    """Some disagreements: how many, and over deals the sum of their worths and of its square."""
+
+    count: int = 0
+    worth: int = 0
+    squares: int = 0
+
+    def add(self, disagreements: Rows) -> None:
+        by_deal = np.bincount(disagreements["deal"], disagreements["worth"])
+        self.count += len(disagreements)
+        self.worth += int(by_deal.sum())
+        self.squares += int(by_deal @ by_deal)
+
+
+class Accounts:
+    """Running totals, which take the same room however many deals are added."""
+
+    def __init__(self, habits: Sequence[Contrast], players: int, rules: Rules) -> None:
+        self._habits, self._players, self._rules = habits, players, rules
+        self._words = [*(habit.words for habit in habits), THE_REST]
+        self._all = _Sum()
+        self._sums = {words: _Sum() for words in self._words}
+        self._cases = {words: defaultdict[str, _Sum](_Sum) for words in self._words}
+        self._examples: dict[str, list[Example]] = {words: [] for words in self._words}
+        self._deals_by_wins = np.zeros((2, players + 1), np.int64)
+        self.choices = 0
+        self.faults = np.zeros(3, np.int64)
+
+    def add(self, priced: Priced) -> None:
+        """Count a batch of deals."""
+        for counts, wins in zip(self._deals_by_wins, priced.wins, strict=True):
+            counts += np.bincount(wins, minlength=len(counts))
+        self.choices += priced.choices
+        self.faults += priced.faults
+        self._all.add(priced.disagreements)
+        moves = both_moves(priced.disagreements)
+        habits, by_case = sort_into(self._habits, *moves), cases(*moves)
+        case_of, case_words = np.argmax(list(by_case.values()), axis=0), list(by_case)
+        for habit in np.unique(habits):
+            words, members = self._words[habit], habits == habit
+            found, its_cases = priced.disagreements[members], case_of[members]
+            self._sums[words].add(found)
+            for case in np.unique(its_cases):
+                self._cases[words][case_words[case]].add(found[its_cases == case])
+            examples, one_a_deal = self._examples[words], np.diff(found["deal"], prepend=-1) > 0
+            examples += map(self._example, found[one_a_deal][: EXAMPLES - len(examples)])
+
+    def win_rates(self) -> list[Rate]:
+        """The first agent's, and the second's."""
+        return [rate_over_deals(counts) for counts in self._deals_by_wins]
+
+    def total(self) -> Habit:
+        """All the disagreements as one habit, whose worth is the gap."""
+        return self._habit("differs", self._all)
+
+    def habits(self) -> tuple[Habit, ...]:
+        """The habits that occurred, the largest gain or loss first."""
+        habits = (
+            replace(
+                self._habit(words, total),
+                cases=self._cases_of(words),
+                examples=tuple(self._examples[words]),
+            )
+            for words, total in self._sums.items()
+            if total.count
+        )
+        return tuple(sorted(habits, key=lambda h: (h.words == THE_REST, -abs(h.worth))))
+
+    def _cases_of(self, words: str) -> tuple[Habit, ...]:
+        found = (self._habit(case, total) for case, total in self._cases[words].items())
+        return tuple(sorted(found, key=lambda case: (-case.count, case.words)))
+
+    def _habit(self, words: str, total: _Sum) -> Habit:
+        deals = int(self._deals_by_wins[0].sum())
+        mean, reach = total.worth / deals, math.inf if total.count else 0.0
+        if total.count and deals > 1:
+            # As for a win rate, two imagined deals keep a habit that has never yet changed a
+            # result from looking certainly worthless.
+            squares = total.squares - mean * total.worth + 2
+            reach = student_reach(deals - 1) * math.sqrt(squares / (deals - 1) / deals)
+        return Habit(
+            words=words,
+            count=total.count,
+            share=total.count / max(self._all.count, 1),
+            worth=mean / self._players,
+            low=max((mean - reach) / self._players, -1.0),
+            high=min((mean + reach) / self._players, 1.0),
+        )
+
+    def _example(self, found: Row) -> Example:
+        return Example(
+            hand=cards_in(found["hand"]),
+            table=cards_in(found["table"]),
+            stranded=cards_in(found["stranded"]),
+            playable=cards_in(found["playable"]),
+            hand_sizes=tuple(found["sizes"][1 : self._players].tolist()),
+            passes_left=int(found["passes_left"][0]) if self._rules.passes else None,
+            first=move_of(found["first"]),
+            second=move_of(found["second"]),
+        )

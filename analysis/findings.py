@@ -1,0 +1,119 @@
+"""What an analysis finds. Rates are fractions, and intervals are 95%."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..league.intervals import Rate
+from ..league.wording import flat_row, rules_note
+from ..rules.cards import Card
+from ..rules.variants import Rules
+from ..support.tabular import Cells, Summary, Tabular
+from ..viewer.moments import Move
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """A position in which the two agents disagree, as the seat on turn sees it."""
+
+    hand: tuple[Card, ...]
+    table: tuple[Card, ...]
+    stranded: tuple[Card, ...]
+    """The cards on the table that no run has reached yet."""
+    playable: tuple[Card, ...]
+    hand_sizes: tuple[int, ...]
+    """Of the other seats, from the next one on."""
+    passes_left: int | None
+    """None under forced play."""
+    first: Move
+    """The first agent's card, or "pass"."""
+    second: Move
+
+
+@dataclass(frozen=True, kw_only=True)
+class Habit:
+    """Something that the first agent does, and the second does not."""
+
+    words: str
+    """What it does, as words to follow its name."""
+    count: int
+    """How many disagreements fall in it."""
+    share: float
+    """Its share of all the disagreements."""
+    worth: float
+    """What it adds to the first agent's win rate."""
+    low: float
+    """With `high`, the interval of the worth."""
+    high: float
+    cases: tuple["Habit", ...] = ()
+    """The same disagreements by the kind of cards at stake, commonest first."""
+    examples: tuple[Example, ...] = ()
+    """The first few that occurred, whoever went on to win."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis(Tabular):
+    """The result of `analyse`."""
+
+    first: str
+    second: str
+    among: str
+    players: int
+    rules: Rules
+    seed: int
+    games: int
+    first_rate: Rate
+    """The first agent's win rate, alone among copies of `among`."""
+    second_rate: Rate
+    """The second agent's, on the same deals."""
+    gap: float
+    """The first agent's win rate less the second's. The habits' worths add up to it."""
+    low: float
+    """With `high`, the interval of the gap."""
+    high: float
+    choices: int
+    """The turns on which the first agent had two or more legal moves."""
+    disagreements: int
+    """Those on which the second agent would have made another."""
+    habits: tuple[Habit, ...]
+    """The largest gain or loss first. What no wording fits comes last."""
+    faults: dict[str, int]
+    """For each agent that failed, how often a random card was laid for it, playouts included."""
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """The words and figures of each habit."""
+        return [flat_row(habit) for habit in self.habits]
+
+    def summary(self) -> Summary:
+        """A row for each habit and one for their sum, then the win rates."""
+        rows = [_cells(h.words, h.share, h.worth, h.low, h.high) for h in self.habits]
+        rows.append(_cells("all together", bool(rows), self.gap, self.low, self.high))
+        return Summary(rows, self.sentences())
+
+    def sentences(self) -> list[str]:
+        """What was played, and how to read the table."""
+        first, second = self.first, self.second
+        return [
+            f"Alone among {self.among} at a table of {self.players}, {first} wins "
+            f"{self.first_rate.win_rate:.2%} of {self.games:,} games, and {second} "
+            f"{self.second_rate.win_rate:.2%} on the same deals.",
+            f"They disagree on {self.disagreements / max(self.choices, 1):.1%} of the choices, "
+            f"{self.disagreements / self.games:.2f} times a game.",
+            f"A habit is what {first} does where {second} does not. Its share is of the "
+            "disagreements, and its worth is in percentage points of win rate.",
+            *rules_note(self.rules),
+            *(f"{name} failed {n:,} times, and laid at random." for name, n in self.faults.items()),
+        ]
+
+
+def points(rate: float) -> str:
+    """A difference of rates in percentage points, as in "+0.25"."""
+    return f"{100 * rate:+z.2f}"
+
+
+def _cells(words: str, share: float, worth: float, low: float, high: float) -> Cells:
+    return {
+        "Habit": words,
+        "Share": f"{share:.1%}",
+        "Worth": points(worth),
+        "95% interval": f"{points(low)} to {points(high)}",
+    }

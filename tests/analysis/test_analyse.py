@@ -1,0 +1,165 @@
+import json
+import math
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sevens.agents import Agent, load
+from sevens.analysis import analyse, analysing
+from sevens.analysis.vocabulary import Moves, cases
+from sevens.cli.app import COMMANDS
+from sevens.league import match
+from sevens.rules import PASS, UserError
+from sevens.rules.cards import ACES, SEVENS, action_index, mask_of
+
+HEARTS = 0x1FFF << 26
+
+
+class Planted(Agent):
+    """`blocker`, choosing among the `wanted` cards whenever one of them is playable."""
+
+    def __init__(self, wanted):
+        self.name, self.wanted, self.blocker, self.asked = "planted", wanted, load("blocker"), 0
+
+    def act(self, views):
+        self.asked += len(views)
+        narrowed = views[np.arange(len(views))]
+        playable = narrowed.rows["playable"]
+        wanted = playable & self.wanted
+        narrowed.rows["playable"] = np.where(wanted, wanted, playable)
+        return self.blocker.act(narrowed)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "among", "players", "rules"),
+    [
+        ("blocker", "smarty", "smarty", 4, "contest"),
+        ("random", "outermost", "dummy", 7, "contest"),
+        ("miser", "random", "blocker", 3, "shichinarabe"),
+        ("smarty", "miser", "miser", 5, "shichinarabe"),
+    ],
+)
+def test_the_worths_add_up_to_the_gap_that_match_measures(first, second, among, players, rules):
+    found = analyse(first, second, among=among, players=players, games=3000, rules=rules, seed=3)
+    one, other = (
+        match([agent] + [among] * (players - 1), 3000, rules=rules, seed=3).players[0]
+        for agent in (first, second)
+    )
+    assert asdict(found.first_rate).items() <= asdict(one).items()
+    assert asdict(found.second_rate).items() <= asdict(other).items()
+    assert found.gap == pytest.approx(one.win_rate - other.win_rate)
+    assert sum(habit.worth for habit in found.habits) == pytest.approx(found.gap)
+    assert sum(habit.share for habit in found.habits) == pytest.approx(1)
+    for habit in found.habits:
+        assert habit.low < habit.worth < habit.high
+        assert sum(case.count for case in habit.cases) == habit.count
+        assert sum(case.worth for case in habit.cases) == pytest.approx(habit.worth)
+
+
+def test_intervals_are_as_wide_as_the_worths_vary_between_seeds():
+    planted = Planted(SEVENS)
+    habits = [analyse(planted, "blocker", games=200, seed=seed).habits[0] for seed in range(40)]
+    reach = np.mean([habit.high - habit.worth for habit in habits])
+    assert 0.8 < reach / (1.96 * np.std([habit.worth for habit in habits], ddof=1)) < 1.35
+
+
+@pytest.mark.parametrize(
+    ("wanted", "words"),
+    [
+        (SEVENS, "is quick to lay a seven"),
+        (~SEVENS, "holds back a seven with its own cards behind it"),  # `blocker` holds the rest.
+        (ACES | ACES << 12, "is quick to lay an ace or king"),
+        (~(SEVENS >> 1), "holds back a six"),
+        (~HEARTS, "holds back a heart"),
+    ],
+)
+def test_a_habit_planted_in_blocker_is_found_and_nothing_else(wanted, words):
+    planted = Planted(wanted)
+    found = analyse(planted, "blocker", games=8000, threads=1)
+    (habit,) = found.habits
+    assert (habit.words, habit.share, habit.worth) == (words, 1, found.gap)
+    assert planted.asked == found.choices
+    assert len(habit.examples) == 3
+    for example in habit.examples:
+        assert mask_of([example.first]) & wanted and not mask_of([example.second]) & wanted
+        assert {example.first, example.second} <= set(example.playable) <= set(example.hand)
+        assert len(example.hand) + len(example.table) + sum(example.hand_sizes) == 52
+
+
+def test_the_one_habit_of_miser_is_found_from_either_side():
+    card = "a card with nothing of its own behind it"
+    (habit,) = analyse("miser", "blocker", games=1000, rules="shichinarabe").habits
+    assert habit.words == f"passes to keep {card}" and habit.low > 0.15
+    assert all(example.first == "pass" and example.passes_left >= 2 for example in habit.examples)
+    (habit,) = analyse("blocker", "miser", games=1000, rules="shichinarabe").habits
+    assert habit.words == f"lays {card} instead of passing" and habit.high < 0
+
+
+def test_moves_are_read_as_a_player_would():
+    hand = mask_of(["8H", "9H", "QH", "7S", "AS", "8S", "6C"])
+    actions = np.array([action_index(move) for move in ("8H", "7S", "6C", "pass")])
+    moves = Moves(actions, np.full(4, hand), np.full(4, mask_of(["7H", "7C", "2C"])))
+    assert moves.own.tolist() == [2, 2, 0, 0]
+    assert moves.others.tolist() == [3, 10, 4, 0]
+    assert moves.gaps.tolist() == [2, 5, 0, 0]
+    assert moves.opens.tolist() == [False, True, True, False]
+    assert moves.own_end.tolist() == [False, True, False, False]
+
+
+def test_every_pair_of_moves_is_exactly_one_case():
+    first, second = np.nonzero(1 - np.eye(PASS + 1))
+    hands, tables = np.random.default_rng(0).integers(1 << 52, size=(2, len(first)))
+    found = cases(Moves(first, hands, tables & ~hands), Moves(second, hands, tables & ~hands))
+    assert (sum(found.values()) == 1).all()
+
+
+def test_disagreements_after_the_sample_are_counted_whatever_the_threads(monkeypatch):
+    monkeypatch.setattr(analysing, "SAMPLE", 100)
+    one, two = (analyse(Planted(SEVENS), "smarty", games=2000, threads=n) for n in (1, 2))
+    assert one == two
+    assert sum(habit.count for habit in one.habits) == one.disagreements > 1000
+    assert one.gap == pytest.approx(one.first_rate.win_rate - one.second_rate.win_rate)
+
+
+def test_an_agent_does_not_differ_from_itself(tmp_path):
+    found = analyse("random", "random", games=40, out=tmp_path)
+    assert (found.habits, found.gap, found.low, found.high) == ((), 0, 0, 0)
+    assert "same move in every position" in (tmp_path / "analysis.html").read_text("utf-8")
+
+
+def test_a_failing_agent_is_priced_by_the_cards_laid_for_it():
+    with pytest.warns(UserWarning):
+        found = analyse(lambda view: None, "random", games=40)
+    assert found.faults == {found.first: found.choices}
+    assert found.disagreements == 0  # A fault lays the card that `random` would.
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"games": 0}, "number of games"),
+        ({"players": 8}, "3 to 7"),
+        ({"players": [3, 4]}, "one table size"),
+        ({"among": "champion", "passes": 2}, "champion"),
+        ({"seed": "x"}, "seed"),
+    ],
+)
+def test_wrong_options_are_refused_before_anything_is_written(tmp_path, options, words):
+    with pytest.raises(UserError, match=words):
+        analyse("smarty", "blocker", out=tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_command_prints_what_it_stores_and_overwrites_nothing(sevens, monkeypatch):
+    monkeypatch.setitem(COMMANDS, "Look inside", {*COMMANDS["Look inside"], "analyse"})
+    line = "analyse miser smarty --among blocker --players 3 --passes 2 --games 1 --seed 5 --out a"
+    printed = json.loads(sevens(*line.split(), "--json").out)
+    assert json.loads(Path("a/analysis.json").read_text()) == {"version": 1} | printed
+    assert (printed["among"], printed["games"], printed["rules"]["passes"]) == ("blocker", 3, 2)
+    assert printed["habits"][0].keys() >= {"words", "share", "worth", "low", "high"}
+    assert math.isfinite(printed["low"])
+    assert sevens(*line.split()).refused("not empty", "--out")
+    ran = sevens("analyse", "blocker", "smarty", "--games", 400)
+    assert "all together" in ran.out and str(Path("runs/analysis/analysis.html")) in ran.out
