@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from copy import copy
 from typing import Any, NoReturn
 
 import numpy as np
@@ -81,6 +80,8 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         }
         self.action_spaces = {agent: self._new_action_space() for agent in self.possible_agents}
         self.state_space = unit_box(STATE_PUBLIC + size - TABLE)
+        # Copying an array is quicker than making one.
+        self._no_observation, self._no_mask = np.zeros(size, np.float32), np.zeros(ACTIONS, np.int8)
         self._seats: dict[str, int] = {}
         self._unasked: list[str] = []
         self._steps = 0
@@ -100,7 +101,10 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         """Deal a new game: `options["hands"]`, or else the seed's next."""
         tables = self._tables
         with tables.lock:
-            tables.reset(tables.rows, seed, as_request(options, self.options.sizes))
+            tables.deal(tables.rows, seed, as_request(options, self.options.sizes))
+            if self.options.skip != "nothing":
+                tables.seating.run(tables.rows)
+            tables.show(tables.rows)
             game = tables.games.state[0]
             self.agents = agents = self.possible_agents[: game["players"]]
             self.undealt = undealt = self.possible_agents[len(agents) :]
@@ -136,7 +140,8 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
                 game = tables.games.state[0]
                 seat, winner = game["turn"], game["winner"]
             self.agent_selection = self.agents[seat]
-            self.infos[agent] = self.infos[agent] | {"illegal_move": illegal}
+            self.infos[agent] = info = self.infos[agent].copy()
+            info["illegal_move"] = illegal
             if agent in self._unasked:
                 self._unasked.remove(agent)
             if winner != NO_WINNER:
@@ -148,21 +153,15 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         """What an agent sees. Its mask is all zero off turn, and everything is if it is undealt."""
-        tables = self._tables
-        observation = np.empty(tables.observation_size, np.float32)
-        mask = np.empty(ACTIONS, np.int8)
+        observation, mask = self._no_observation.copy(), self._no_mask.copy()
         try:
             seat = self._seats[agent]
         except (KeyError, TypeError):
             self._require_undealt(agent)
-            observation[:], mask[:] = 0, 0
         else:
-            last_call = self._unasked and agent == self.agent_selection
-            once_over = ONLY_A_PASS if last_call else NOTHING
-            with tables.lock:
-                observe_first(tables.games.state, seat, once_over, observation, mask)
-        observation_key, mask_key = self._keys
-        return {observation_key: observation, mask_key: mask}
+            once_over = ONLY_A_PASS if self._unasked and agent == self.agent_selection else NOTHING
+            observe_first(self._tables.games.state, seat, once_over, observation, mask)
+        return {self._keys[0]: observation, self._keys[1]: mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
         if not self.agents:
@@ -197,7 +196,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         return spaces.Discrete(ACTIONS)
 
     def _result(self, ended: bool) -> Info:
-        return self._tables.first_result(ended=ended)
+        return self._tables.first_result(ended)
 
     def _require_undealt(self, agent: object) -> None:
         self._tables.require_start()
@@ -227,8 +226,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self.terminations = by_agent(dict.fromkeys(agents, True), self.undealt, True)
         result = self._result(ended=True)
         for agent in agents:
-            own = {key: copy(value) for key, value in result.items()}
-            self.infos[agent] = self.infos[agent] | own
+            self.infos[agent] = self.infos[agent] | result
 
     def _retire(self, action: Any) -> None:
         if action is not None:

@@ -19,7 +19,6 @@ ResetOptions = Mapping[str, Any] | None
 
 _GAME_OPTIONS = list(dict.fromkeys([*(field.name for field in fields(Options)), *RULE_OPTIONS]))
 _RESET_OPTIONS = ("hands", "seat", "reset_mask")
-_INT64_END = 1 << 63
 
 
 class UnknownOptionError(UserError, TypeError):
@@ -52,7 +51,7 @@ def game_options(given: Mapping[str, Any], others: Sequence[str]) -> Options:
 def as_action(action: Any) -> int:
     """One action as an integer, whether or not it is legal."""
     try:
-        if -_INT64_END <= (number := index(action)) < _INT64_END:
+        if (number := index(action)).bit_length() < 64:
             return number
     except (TypeError, RuntimeError):
         pass

@@ -17,9 +17,8 @@ from ..agents.lineups import (
 )
 from ..agents.seating import CALLER, Seating
 from ..render.scene import Scene
-from ..support.compiled import Floats, Ints
+from ..support.compiled import Ints
 from .boundary import Request, as_seat, game_options
-from .spaces import Masks
 from .tables import Moved, Tables
 
 
@@ -55,15 +54,10 @@ class LearnerTables(Tables):
             self.seating = Seating(self.games, everyone, seats, self.options.skip)
             self._thresholds = coming.thresholds
 
-    def observe_learner(self, rows: Ints | None = None) -> tuple[Floats, Masks]:
-        """The learner's observations and action masks at every table, or at `rows`."""
-        with self.lock:
-            return self.observe(self.rows if rows is None else rows, self.learner)
-
     def rewards(self, moved: Moved) -> NDArray[np.float64]:
         """What a move paid the learner at each table."""
         rewards, rows = np.zeros(len(self.rows)), moved.ended_rows
-        rewards[rows] = moved.payoffs[np.arange(len(rows)), self.learner[rows]]
+        rewards[rows] = moved.payoffs[np.arange(len(rows)), moved.seen.seats[rows]]
         return rewards
 
     def _take_seats(self, rows: Ints, request: Request) -> None:

@@ -1,6 +1,7 @@
 """The Stable-Baselines3 vector environment. Importing it imports torch."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from ..agents.lineups import OpponentsLike
 from ..rules.cards import ACTIONS
-from ..support.compiled import Flags, Floats, Ints, Rows
+from ..support.compiled import Floats, Ints, Rows
 from ..support.errors import UserError
 from .boundary import ANY_GAME, as_request
 from .learner_tables import LearnerTables
@@ -32,6 +33,9 @@ class SevensVecEnv(VecEnv):
         self._lengths = np.zeros(num_envs, np.int64)
         self._created = time.time()
         self._actions: Rows | None = None
+        # Each table's mask, as its latest info holds it. `MaskablePPO` asks for them at every step.
+        self._masks = list(np.zeros((num_envs, ACTIONS), np.int8))
+        self._first_infos: list[Info] = [{}] * self.num_envs
 
     def reset(self) -> Floats:
         """Deal at every table, with the seed and options that were set since the last reset."""
@@ -43,12 +47,12 @@ class SevensVecEnv(VecEnv):
             raise UserError(f"set_options() takes one dict, or a list of {self.num_envs}.")
         with tables.lock:
             if all(request == ANY_GAME for request in requests):
-                tables.reset(tables.rows, seed)
+                tables.deal(tables.rows, seed)
             else:
                 for row, request in zip(tables.rows[:, None], requests, strict=True):
-                    tables.reset(row, seed, request)
+                    tables.deal(row, seed, request)
             self._lengths[:] = 0
-            return self._show_new_games(tables.rows)
+            return self._start(tables.rows)
 
     def step_async(self, actions: Rows) -> None:
         self._actions = actions
@@ -59,18 +63,23 @@ class SevensVecEnv(VecEnv):
         with tables.lock:
             moved = tables.move(self._actions)
             rewards = tables.rewards(moved)
-            observations, masks = tables.observe_learner()
-            infos = self._infos(tables.rows, masks, moved.illegal)
+            observations, self._masks = moved.seen.observations, list(moved.seen.masks)
+            # Python's dicts take most of a step's time, and copying one is the quickest way to it.
+            infos = list(map(dict.copy, self._first_infos))
+            for info, mask in zip(infos, self._masks, strict=True):
+                info["action_mask"] = mask
+            for row in moved.illegal.nonzero()[0].tolist():
+                infos[row]["illegal_move"] = True
             self._lengths += 1
             if len(rows := moved.ended_rows):
                 self._report(rows, observations, rewards, infos)
-                tables.reset(rows)
-                observations[rows] = self._show_new_games(rows)
+                tables.deal(rows)
+                observations[rows] = self._start(rows)
         return observations, rewards.astype(np.float32), moved.ended, infos
 
     def action_masks(self) -> Masks:
         """int8[num_envs, 53]: the legal actions."""
-        return self._tables.observe_learner()[1]
+        return self._tables.observe(self._tables.rows).masks
 
     def set_opponents(self, opponents: OpponentsLike) -> None:
         """Seat other opponents at each table from its next deal on."""
@@ -89,10 +98,10 @@ class SevensVecEnv(VecEnv):
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
         """Call `action_masks`, `render` or `set_opponents`, as if on separate environments."""
-        if method_name == "action_masks":
-            masks = self.action_masks()
-            return list(masks if indices is None else masks[self._rows(indices)])
         rows = self._rows(indices)
+        if method_name == "action_masks":
+            self._tables.require_start()
+            return self._masks.copy() if indices is None else [self._masks[row] for row in rows]
         if method_name == "render":
             return [self._tables.render(row) for row in rows]
         if method_name == "set_opponents":
@@ -113,20 +122,17 @@ class SevensVecEnv(VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _show_new_games(self, rows: Ints) -> Floats:
-        """The first observations at `rows`, whose infos go to `reset_infos`."""
-        observations, masks = self._tables.observe_learner(rows)
-        infos = self._infos(rows, masks, np.zeros(len(rows), np.bool_))
-        for row, info in zip(rows.tolist(), infos, strict=True):
-            self.reset_infos[row] = info
+    def _start(self, rows: Ints) -> Floats:
+        """The first observations of new deals at `rows`, whose infos go to `reset_infos`."""
+        tables = self._tables
+        observations, masks, seats = tables.observe(rows)
+        tables.show(rows)
+        sizes = tables.games.state["players"][rows].tolist()
+        for row, mask, seat, size in zip(rows.tolist(), masks, seats.tolist(), sizes, strict=True):
+            info = {"action_mask": mask, "seat": seat, "players": size, "illegal_move": False}
+            self._first_infos[row], self.reset_infos[row] = info, info.copy()
+            self._masks[row] = mask
         return observations
-
-    def _infos(self, rows: Ints, masks: Masks, illegal: Flags) -> list[Info]:
-        seats, sizes = self._tables.learner[rows].tolist(), self._tables.players[rows].tolist()
-        return [
-            {"action_mask": mask, "seat": seat, "players": players, "illegal_move": flag}
-            for mask, seat, players, flag in zip(masks, seats, sizes, illegal.tolist(), strict=True)
-        ]
 
     def _report(self, rows: Ints, observations: Floats, rewards: Rows, infos: list[Info]) -> None:
         """Add the end of their games to the infos of `rows`."""
@@ -141,7 +147,9 @@ class SevensVecEnv(VecEnv):
             info["is_success"] = winner == info["seat"]
         self._lengths[rows] = 0
 
-    def _rows(self, indices: VecEnvIndices) -> list[int]:
+    def _rows(self, indices: VecEnvIndices) -> Sequence[int]:
+        if indices is None:
+            return range(self.num_envs)
         try:
             return [range(self.num_envs)[row] for row in self._get_indices(indices)]
         except (TypeError, IndexError):

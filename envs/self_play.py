@@ -17,7 +17,7 @@ from ..support.compiled import Flags, Floats, Ints
 from ..support.errors import UserError
 from .boundary import ResetOptions, as_request, as_seat, brief, game_options
 from .spaces import Masks, unit_box
-from .tables import Moved, Tables
+from .tables import Seen, Tables
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,6 @@ class SelfPlayEnv:
         self.num_envs, self.render_mode = int(num_envs), render_mode
         self.single_observation_space = unit_box(self._tables.observation_size)
         self.single_action_space = Discrete(ACTIONS)
-        self._own_seat = 0
         if agents is not None:
             self._seat_agents(agents)
 
@@ -65,18 +64,19 @@ class SelfPlayEnv:
         """Deal at every table: `options["hands"]`, or else the seed's next games."""
         tables, request = self._tables, as_request(options, self.options.sizes)
         illegal, ended = np.zeros((2, self.num_envs), np.bool_)
-        payoffs = np.zeros((0, MAX_PLAYERS), np.float32)
         with tables.lock:
-            tables.reset(tables.rows, seed, request)
-            nothing = Moved(
-                illegal=illegal, ended=ended, ended_rows=tables.rows[:0], payoffs=payoffs
-            )
-            return self._next_choices(nothing)
+            seen = tables.reset(tables.rows, seed, request)
+            return self._choices(seen, illegal, ended, *self._blank_results())
 
     def step(self, actions: Any) -> Choices:
         """Make a move at every table, and play on to each one's next choice."""
-        with self._tables.lock:
-            return self._next_choices(self._tables.move(actions))
+        tables, (rewards, winners) = self._tables, self._blank_results()
+        with tables.lock:
+            moved = tables.move(actions)
+            rows = moved.ended_rows
+            rewards[rows], winners[rows] = moved.payoffs, tables.games.state["winner"][rows]
+            moved.seen.replace_rows(rows, tables.reset(rows))
+            return self._choices(moved.seen, moved.illegal, moved.ended, rewards, winners)
 
     def render(self) -> tuple[Frame, ...] | None:
         """Every table, with every hand face up."""
@@ -102,31 +102,25 @@ class SelfPlayEnv:
                 check_rules(agents[-1], self.options.rules)
             seats[:, as_seat(seat, tables.most_players)] = indices[key]
         smallest = min(self.options.sizes)
-        if not len(own := np.flatnonzero(seats[0, :smallest] == CALLER)):
+        if CALLER not in seats[0, :smallest]:
             raise UserError(f"agents fill the table of {smallest}. Leave a seat for yourself.")
-        self._own_seat = int(own[0])
         tables.seating = Seating(tables.games, agents, seats, self.options.skip)
 
-    def _next_choices(self, moved: Moved) -> Choices:
-        """Deal again where a game has ended, and show every table's next choice."""
-        tables, rows = self._tables, moved.ended_rows
-        state = tables.games.state
-        rewards = np.zeros((self.num_envs, MAX_PLAYERS), np.float32)
-        winners = np.full(self.num_envs, NO_WINNER)
-        rewards[rows], winners[rows] = moved.payoffs, state["winner"][rows]
-        tables.reset(rows)
-        # Fixed agents can finish a game before the caller has a choice. It then takes one pass.
-        seats = np.where(tables.games.over, self._own_seat, state["turn"])
-        observations, masks = tables.observe(tables.rows, seats)
+    def _blank_results(self) -> tuple[Floats, Ints]:
+        return np.zeros((self.num_envs, MAX_PLAYERS), np.float32), np.full(self.num_envs, NO_WINNER)
+
+    def _choices(
+        self, seen: Seen, illegal: Flags, ended: Flags, rewards: Floats, winners: Ints
+    ) -> Choices:
         return Choices(
-            observations=observations,
-            action_masks=masks,
-            seats=seats,
-            players=tables.players,
-            ended=moved.ended,
+            observations=seen.observations,
+            action_masks=seen.masks,
+            seats=seen.seats,
+            players=self._tables.players,
+            ended=ended,
             rewards=rewards,
             winners=winners,
-            illegal_move=moved.illegal,
+            illegal_move=illegal,
         )
 
 

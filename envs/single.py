@@ -8,11 +8,9 @@ import numpy as np
 from ..agents.lineups import OpponentsLike
 from ..render.frames import RENDER_METADATA
 from ..rules.cards import ACTIONS
-from ..rules.core import NO_WINNER
 from ..support.compiled import Floats
 from ..support.errors import UserError
 from .boundary import ResetOptions, as_action, as_keys, as_request
-from .kernels import ONLY_A_PASS, observe_first, play_first
 from .learner_tables import LearnerTables
 from .spaces import Keys, Masks, observation_space, packed
 from .tables import Info
@@ -34,43 +32,47 @@ class SevensEnv(gymnasium.Env[Any, Any]):
         self.observation_space = observation_space(self._tables.observation_size, self._keys)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._seat = self._players = 0
+        # A step is `Tables.move` for one table, in arrays that are made once, or copied.
+        self._action, self._viewer = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        self._moving, self._illegal, self._over = (np.ones(1, np.bool_) for _ in range(3))
+        self._observations = np.zeros((1, self._tables.observation_size), np.float32)
+        self._masks = np.zeros((1, ACTIONS), np.int8)
 
     def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[Any, Info]:
         """Deal a new game. `options` may give its `hands` and the learner's `seat`."""
         tables = self._tables
         with tables.lock:
-            tables.reset(tables.rows, seed, as_request(options, self.options.sizes))
+            seen = tables.reset(tables.rows, seed, as_request(options, self.options.sizes))
             super().reset(seed=None if seed is None else int(seed))
-            self._seat, self._players = tables.learner.item(), tables.players.item()
-            observation, mask, _ = self._observe()
-            info = self._info(mask, illegal=False, ended=False)
-        return packed(observation, mask, self._keys), info
+            self._seat, self._players = seen.seats.item(), tables.players.item()
+            return self._shown(seen.observations[0], seen.masks[0], illegal=False, ended=False)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         """Make a move, and play on to the learner's next turn or the end."""
-        # This is `Tables.move` for one table. Its arrays would cost several times the step.
-        tables, action = self._tables, as_action(action)
+        tables, rows = self._tables, self._tables.rows
         with tables.lock:
+            self._action[0] = as_action(action)
             tables.require_start()
-            if tables.paid[0]:
+            if tables.paid.item():
                 raise UserError("The game is over. Call reset() to deal another.")
             if self.options.illegal == "raise":
-                tables.refuse_illegal(tables.rows, np.array([action]))
-            illegal, _, _ = play_first(tables.games.state, action)
-            tables.seating.run(tables.rows)
-            observation, mask, ended = self._observe()
-            reward = tables.pay(tables.rows).item(0, self._seat) if ended else 0.0
-            info = self._info(mask, illegal=illegal, ended=ended)
+                tables.refuse_illegal(rows, self._action)
+            observations, masks = self._observations.copy(), self._masks.copy()
+            outputs = self._illegal, self._viewer, self._over, observations, masks
+            tables.advance_into(rows, self._moving, self._action, *outputs)
+            illegal, ended = self._illegal.item(), self._over.item()
+            reward = tables.pay(rows).item(0, self._seat) if ended else 0.0
+            observation, info = self._shown(observations[0], masks[0], illegal, ended)
             if illegal:
                 tables.warn_of_illegal(depth=2)
-            tables.show(tables.rows)
-        return packed(observation, mask, self._keys), reward, ended, False, info
+            if self.render_mode:
+                tables.show(rows)
+        return observation, reward, ended, False, info
 
     def action_masks(self) -> Masks:
         """int8[53]: the legal actions."""
-        with self._tables.lock:
-            self._tables.require_start()
-            return self._observe()[1]
+        mask: Masks = self._tables.observe(self._tables.rows).masks[0]
+        return mask
 
     def set_opponents(self, opponents: OpponentsLike) -> None:
         """Seat other opponents from the next `reset` on."""
@@ -80,21 +82,17 @@ class SevensEnv(gymnasium.Env[Any, Any]):
         """The table as the learner sees it."""
         return self._tables.render(0)
 
-    def _observe(self) -> tuple[Floats, Masks, bool]:
-        """The observation, the mask, and whether the game is over."""
-        observation = np.empty(self._tables.observation_size, np.float32)
-        mask = np.empty(ACTIONS, np.int8)
-        winner = observe_first(self._tables.games.state, self._seat, ONLY_A_PASS, observation, mask)
-        return observation, mask, winner != NO_WINNER
-
-    def _info(self, mask: Masks, *, illegal: bool, ended: bool) -> Info:
-        return {
+    def _shown(
+        self, observation: Floats, mask: Masks, illegal: bool, ended: bool
+    ) -> tuple[Any, Info]:
+        info = {
             "action_mask": mask,
             "seat": self._seat,
             "players": self._players,
             "illegal_move": illegal,
             **self._result(ended),
         }
+        return packed(observation, mask, self._keys), info
 
     def _result(self, ended: bool) -> Info:
-        return self._tables.first_result(ended=ended)
+        return self._tables.first_result(ended)

@@ -12,23 +12,38 @@ from ..render.frames import RENDER_MODES, Frame, render
 from ..render.scene import Scene
 from ..rules.cards import ACTIONS, PASS, action_name
 from ..rules.core import MAX_PLAYERS, NO_WINNER
-from ..rules.game_batch import Games
+from ..rules.game_batch import Games, rules_record
 from ..rules.observations import observation_size
 from ..rules.options import Options
 from ..support import limits
-from ..support.chance import draws_below, stream
-from ..support.compiled import Flags, Floats, Ints
+from ..support.chance import stream
+from ..support.compiled import Flags, Floats, Ints, Rows
 from ..support.errors import UserError, check_choice
 from .boundary import ANY_GAME, Request, as_actions
-from .kernels import observe_rows, play_rows, write_results
+from .kernels import advance_rows_unchecked, deal_rows, write_results
 from .spaces import Masks
 
 Info = dict[str, Any]
 
 
+class Seen(NamedTuple):
+    """What the caller sees at some tables, in arrays of its own."""
+
+    observations: Floats
+    masks: Masks
+    seats: Ints
+    """The seat that sees it: the one on turn, or once a game is over the caller's first."""
+
+    def replace_rows(self, rows: Ints, newer: "Seen") -> None:
+        """Put what is seen at `rows` now in the place of what was."""
+        for column, values in zip(self, newer, strict=True):
+            column[rows] = values
+
+
 class Moved(NamedTuple):
     """What one move at every table led to."""
 
+    seen: Seen
     illegal: Flags
     ended: Flags
     ended_rows: Ints
@@ -59,9 +74,10 @@ class Tables:
         self.lock = RLock()
         """Held for each call of an environment. Kernels release the GIL, and a game that two of
         them changed at once would be corrupt."""
-        self._sizes = np.array(options.sizes)
+        self._sizes, self._rules = np.array(options.sizes), rules_record(options.rules)
         self._key: int | None = None  # Drawn at the first deal, so that earlier copies differ.
         self._next_game = self.rows << 32
+        self._zeros = np.zeros(self.most_players, np.int64)
         self._warned = False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -75,32 +91,48 @@ class Tables:
         """The size of each table, in a new array."""
         return self.games.state["players"].copy()
 
-    def reset(self, rows: Ints, seed: int | None = None, request: Request = ANY_GAME) -> None:
+    def deal(self, rows: Ints, seed: int | None = None, request: Request = ANY_GAME) -> None:
+        """Start new games in `rows`."""
+        if seed is not None or self._key is None:
+            self._key = stream(secrets.randbits(64) if seed is None else seed, "env")
+            self._next_game[rows] = rows << 32
+        state, key = self.games.state, self._key
+        deal_rows(state, rows, key, self._next_game, self._sizes, self._rules, self.paid)
+        if request.hands is not None:
+            for row in rows:
+                self.games.restart(row, request.hands, self.options.rules)
+        self.started = True
+        self._take_seats(rows, request)
+
+    def reset(self, rows: Ints, seed: int | None = None, request: Request = ANY_GAME) -> Seen:
         """Start new games in `rows`, and play them up to the caller's first turn."""
-        self._deal(rows, seed, request)
-        if self.seating.agents or self.options.skip != "nothing":
-            self.seating.run(rows)
+        self.deal(rows, seed, request)
+        seen = self.observe(rows)
         self.show(rows)
+        return seen
+
+    def observe(self, rows: Ints) -> Seen:
+        """What the caller sees at `rows`, once they wait for it or are over."""
+        self.require_start()
+        with self.lock:
+            return self._advance(rows, np.zeros(len(rows), np.bool_), rows)[0]
 
     def move(self, actions: object) -> Moved:
         """Make the caller's moves, and play on to its next. A table that has paid deals anew."""
         self.require_start()
         moves, live = as_actions(actions, len(self.rows)), ~self.paid
-        live_rows = live.nonzero()[0]
         if self.options.illegal == "raise":
-            self.refuse_illegal(live_rows, moves[live_rows])
-        illegal = np.zeros(len(moves), np.bool_)
-        play_rows(self.games.state, live_rows, moves, illegal)
+            self.refuse_illegal(self.rows[live], moves[live])
         if len(idle := self.paid.nonzero()[0]):
-            self._deal(idle, None, ANY_GAME)
-        self.seating.run(self.rows)
-        ended = self.games.over & live
+            self.deal(idle)
+        seen, illegal, over = self._advance(self.rows, live, moves)
+        ended = over & live
         rows = ended.nonzero()[0]
         payoffs = self.pay(rows)
         if np.count_nonzero(illegal):
             self.warn_of_illegal(depth=3)
         self.show(self.rows)
-        return Moved(illegal=illegal, ended=ended, ended_rows=rows, payoffs=payoffs)
+        return Moved(seen=seen, illegal=illegal, ended=ended, ended_rows=rows, payoffs=payoffs)
 
     def pay(self, rows: Ints) -> Floats:
         """float32[len(rows), 7]: what games that are over pay each seat."""
@@ -108,34 +140,28 @@ class Tables:
         self.paid[rows] = True
         return payoffs
 
-    def observe(self, rows: Ints, seats: Ints) -> tuple[Floats, Masks]:
-        """The observations and masks of `rows`, in new arrays. `seats` has one for every table."""
-        self.require_start()
-        observations = np.empty((len(rows), self.observation_size), np.float32)
-        masks = np.zeros((len(rows), ACTIONS), np.int8)
-        observe_rows(self.games.state, rows, seats, observations, masks)
-        return observations, masks
+    def advance_into(self, rows: Ints, moving: Flags, actions: Ints, *outputs: Rows) -> None:
+        """`kernels.advance_rows`, asking the agents that it cannot. No array may be a user's."""
+        advance, seating = advance_rows_unchecked(), self.seating
+        state, seats = self.games.state, seating.seats
+        while advance(state, rows, seats, seating.roster, moving, actions, *outputs):
+            seating.run(rows)
+            moving = np.zeros_like(moving)
 
     def results(self, ended_rows: Ints) -> Info:
         """How the games in `ended_rows` came out, in arrays with a blank for every other table."""
         shape = len(self.rows), self.most_players
-        winner = np.full(len(self.rows), NO_WINNER)
+        winner = np.empty(len(self.rows), np.int64)
         cards_left, places = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
         write_results(self.games.state, ended_rows, winner, cards_left, places)
         return {"winner": winner, "cards_left": cards_left, "places": places}
 
-    def first_result(self, *, ended: bool) -> Info:
-        """`results` of the first table alone, which is many times quicker."""
-        seats = self.most_players
-        if not ended:
-            cards_left, places = np.zeros(seats, np.int64), np.zeros(seats, np.int64)
-            return {"winner": NO_WINNER, "cards_left": cards_left, "places": places}
-        game = self.games.state[0]
-        return {
-            "winner": int(game["winner"]),
-            "cards_left": np.bitwise_count(game["hands"][:seats]).astype(np.int64),
-            "places": game["places"][:seats].astype(np.int64),
-        }
+    def first_result(self, ended: bool) -> Info:
+        """The `results` of a single table."""
+        if ended:
+            winner, cards_left, places = self.results(self.rows).values()
+            return {"winner": winner.item(), "cards_left": cards_left[0], "places": places[0]}
+        return {"winner": NO_WINNER, "cards_left": self._zeros.copy(), "places": self._zeros.copy()}
 
     def require_start(self) -> None:
         """Refuse to go on before the first deal."""
@@ -181,22 +207,19 @@ class Tables:
             for row in rows:
                 self.render(row)
 
-    def _deal(self, rows: Ints, seed: int | None, request: Request) -> None:
-        if seed is not None or self._key is None:
-            self._key = stream(secrets.randbits(64) if seed is None else seed, "env")
-            self._next_game[rows] = rows << 32
-        numbers = self._next_game[rows]
-        self._next_game[rows] = numbers + 1
-        sizes = self._sizes
-        if len(sizes) > 1:
-            sizes = sizes[draws_below(~self._key, numbers, len(sizes))]
-        self.games.deal(rows, self._key, numbers, sizes, self.options.rules)
-        if request.hands is not None:
-            for row in rows:
-                self.games.restart(row, request.hands, self.options.rules)
-        self.paid[rows] = False
-        self.started = True
-        self._take_seats(rows, request)
+    def _advance(self, rows: Ints, moving: Flags, actions: Ints) -> tuple[Seen, Flags, Flags]:
+        """What is seen after these moves, which of them were illegal, and which games are over."""
+        count = len(rows)
+        seen = Seen(
+            observations=np.empty((count, self.observation_size), np.float32),
+            masks=np.empty((count, ACTIONS), np.int8),
+            seats=np.empty(count, np.int64),
+        )
+        illegal, over = np.zeros(count, np.bool_), np.empty(count, np.bool_)
+        self.advance_into(
+            rows, moving, actions, illegal, seen.seats, over, seen.observations, seen.masks
+        )
+        return seen, illegal, over
 
     def _take_seats(self, rows: Ints, request: Request) -> None:
         """Fill the seats of games that have just been dealt."""

@@ -15,7 +15,7 @@ from ..support.errors import UserError, check_choice
 from .boundary import ResetOptions, as_keys, as_request, as_reset_mask
 from .learner_tables import LearnerTables
 from .spaces import Keys, Masks, observation_space, packed
-from .tables import Info, Moved
+from .tables import Info, Moved, Seen
 
 
 class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
@@ -46,9 +46,12 @@ class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
         """Deal at every table, or those of `options["reset_mask"]`; see `SevensEnv.reset`."""
         tables, request = self._tables, as_request(options, self.options.sizes)
         with tables.lock:
-            tables.reset(self._chosen_rows((options or {}).get("reset_mask")), seed, request)
+            rows = self._chosen_rows((options or {}).get("reset_mask"))
+            seen = tables.reset(rows, seed, request)
             super().reset(seed=None if seed is None else int(seed))
-            return self._look(illegal=self._flags(False), ended=self._flags(False))
+            if len(rows) < self.num_envs:
+                seen = tables.observe(tables.rows)
+            return self._shown(seen, illegal=self._flags(False), ended=self._flags(False))
 
     def step(self, actions: Any) -> tuple[Any, Rows, Flags, Flags, Info]:
         """Make a move at every table, and deal again as the autoreset mode says."""
@@ -61,18 +64,19 @@ class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
                 )
             moved = tables.move(actions)
             rewards = tables.rewards(moved)
-            if self.autoreset_mode == AutoresetMode.SAME_STEP and len(moved.ended_rows):
+            seen, illegal, ended, rows = moved.seen, moved.illegal, moved.ended, moved.ended_rows
+            if self.autoreset_mode == AutoresetMode.SAME_STEP and len(rows):
                 final = self._final(moved)
-                tables.reset(moved.ended_rows)
-                observations, info = self._look(moved.illegal & ~moved.ended, self._flags(False))
+                seen.replace_rows(rows, tables.reset(rows))
+                observations, info = self._shown(seen, illegal & ~ended, self._flags(False))
                 info |= final
             else:
-                observations, info = self._look(moved.illegal, moved.ended)
-        return observations, rewards, moved.ended, self._flags(False), info
+                observations, info = self._shown(seen, illegal, ended)
+        return observations, rewards, ended, self._flags(False), info
 
     def action_masks(self) -> Masks:
         """int8[num_envs, 53]: the legal actions."""
-        return self._tables.observe_learner()[1]
+        return self._tables.observe(self._tables.rows).masks
 
     def set_opponents(self, opponents: OpponentsLike) -> None:
         """Seat other opponents at each table from its next deal on."""
@@ -94,15 +98,14 @@ class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
     def _flags(self, value: bool) -> Flags:
         return np.full(self.num_envs, value)
 
-    def _look(self, illegal: Flags, ended: Flags) -> tuple[Any, Info]:
-        observations, masks = self._tables.observe_learner()
-        info = self._info(masks, illegal, ended, present=self._flags(True))
-        return packed(observations, masks, self._keys), info
+    def _shown(self, seen: Seen, illegal: Flags, ended: Flags) -> tuple[Any, Info]:
+        info = self._info(seen.masks, illegal, ended, present=self._flags(True))
+        return packed(seen.observations, seen.masks, self._keys), info
 
     def _final(self, moved: Moved) -> Info:
         """The last observations and infos of games that are about to be dealt over."""
         rows, ended = moved.ended_rows, moved.ended
-        observations, last_masks = self._tables.observe_learner(rows)
+        observations, last_masks = moved.seen.observations[rows], moved.seen.masks[rows]
         each = (packed(*seen, self._keys) for seen in zip(observations, last_masks, strict=True))
         final_obs = np.full(self.num_envs, None)
         final_obs[rows] = np.fromiter(each, object, len(rows))
