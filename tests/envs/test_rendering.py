@@ -78,3 +78,41 @@ def test_an_unknown_mode_is_refused_and_no_mode_warns():
     env.reset()
     with pytest.warns(UserWarning, match="render_mode"):
         assert env.render() is None
+
+
+def test_passes_left_places_and_the_cards_of_a_seat_that_is_out_are_shown():
+    def frames(mode):
+        env = sevens_v0.env(rules="shichinarabe", passes=1, render_mode=mode)
+        # The second seat's clubs are all beyond the 6C and 8C that the first seat keeps back.
+        first = ["6C", "7C", "8C", *DECK[16:26]]
+        second = [card for card in DECK[:16] if card not in first]
+        env.reset(options={"hands": [first, second, *HANDS[2:]]})
+        for move in ["8D", "pass", "8H", "8S", "9D", "pass"]:
+            yield env.render()
+            env.step(52 if move == "pass" else DECK.index(move))
+        yield env.render()
+
+    assert list(frames("ansi"))[-1].splitlines() == [
+        "clubs     ac 2c 3c 4c 5c  . 7C  . 9c tc jc qc kc",
+        "diamonds  ad 2d 3d  .  .  . 7D 8D 9D  .  .  .  .",
+        "hearts     .  .  .  .  .  . 7H 8H  .  .  .  .  .",
+        "spades     .  .  .  .  .  . 7S 8S  .  .  .  .  .",
+        "",
+        "  player_0     1 pass   6C 8C 4D 5D 6D TD JD QD KD",
+        "  player_1     out, 4th",
+        "> player_2     1 pass   AH 2H 3H 4H 5H 6H 9H TH JH QH KH",
+        "  player_3     1 pass   AS 2S 3S 4S 5S 6S 9S TS JS QS KS",
+        "",
+        "player_1 passed and is out. player_2 may lay 6H 9H, or pass.",
+    ]
+    assert len({frame.tobytes() for frame in frames("rgb_array")}) == 7
+
+
+def test_the_winner_is_named_even_if_another_seat_made_the_last_move():
+    env = sevens_v0.env(finish="places", render_mode="ansi")
+    env.reset(seed=0)
+    while not env.terminations["player_0"]:
+        env.step(env.last()[0]["action_mask"].argmax())
+    winner, frame = f"player_{env.infos['player_0']['winner']}", env.render()
+    assert frame.endswith(f"and is 3rd. {winner} wins.\n")
+    assert f"> {winner}     1st\n" in frame
