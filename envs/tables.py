@@ -36,8 +36,8 @@ class Seen(NamedTuple):
 
     def replace_rows(self, rows: Ints, newer: "Seen") -> None:
         """Put what is seen at `rows` now in the place of what was."""
-        for column, values in zip(self, newer, strict=True):
-            column[rows] = values
+        self.observations[rows], self.masks[rows] = newer.observations, newer.masks
+        self.seats[rows] = newer.seats
 
 
 class Moved(NamedTuple):
