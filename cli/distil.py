@@ -4,7 +4,7 @@ from typing import Any
 from ..support.files import unused_path
 from ..train import launch
 from ..train.settings import ONLY_FOR_PPO
-from .settings_flags import changes_from, with_settings_flags
+from .settings_flags import changes_from, leads, with_settings_flags
 from .train import run_and_advise
 
 
@@ -26,6 +26,6 @@ def command(
         A TOML file of settings, or a shipped one's name. Flags win over it.
     """
     folder = out or unused_path(launch.DEFAULT_PUPIL_OUT)
-    changes = changes_from(config, flags)
+    changes = changes_from(config if leads() else None, flags)
     settings = launch.pupil_settings(teacher, changes)
     return run_and_advise(folder, lambda show: launch.train(settings, folder, progress=show))

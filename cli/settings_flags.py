@@ -50,6 +50,13 @@ def settings_from(config: str | None, flags: Mapping[str, Any]) -> Settings:
     return (Settings.from_toml(config) if config else Settings()).changed(flags)
 
 
+def leads() -> bool:
+    """False in the processes of `torchrun` that follow, whose machines need no settings file."""
+    from ..train.ranks import torchrun_rank
+
+    return not torchrun_rank()
+
+
 def changes_from(config: str | None, flags: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that the file and the flags name, for a command with defaults of its own."""
     changes = {

@@ -10,7 +10,7 @@ from ..train import launch
 from ..train.run_folder import RunFolder
 from ..train.settings import Settings, agent_name, rules_of
 from ..train.status import Watcher
-from .settings_flags import settings_from, with_settings_flags
+from .settings_flags import leads, settings_from, with_settings_flags
 from .training_display import training_display
 
 
@@ -34,8 +34,7 @@ def command(
     folder = resume or out or unused_path(launch.DEFAULT_OUT)
     if resume:
         return run_and_advise(folder, lambda show: launch.resume(folder, progress=show, **flags))
-    # Under torchrun, only the leader's machine need have the file.
-    settings = settings_from(config if _leads() else None, flags)
+    settings = settings_from(config if leads() else None, flags)
     return run_and_advise(folder, lambda show: launch.train(settings, folder, progress=show))
 
 
@@ -45,25 +44,19 @@ def run_and_advise(folder: Path, run: Callable[[Watcher], object]) -> int:
         with training_display() as show:
             run(show)
     except KeyboardInterrupt:
-        if not (_leads() and RunFolder(folder).settings.exists()):
+        if not (leads() and RunFolder(folder).settings.exists()):
             raise
         again = command_line("sevens", "train", "--resume", folder)
         print(f"Stopped. To go on: {again}", file=sys.stderr)
         if RunFolder(folder).policy.exists():
             print("Until then, the run's policy is the one from before.", file=sys.stderr)
         return 130
-    if _leads():
+    if leads():
         settings = RunFolder(folder).read_settings()
         match = ["match", agent_name(folder, settings), *["smarty"] * 3, *_rule_flags(settings)]
         print(f"The policy is {RunFolder(folder).policy}.")
         print("Next:", command_line("sevens", *match, "--games", "100000"))
     return 0
-
-
-def _leads() -> bool:
-    from ..train.ranks import torchrun_rank
-
-    return not torchrun_rank()
 
 
 def _rule_flags(settings: Settings) -> list[str]:

@@ -15,7 +15,7 @@ def training_display() -> Iterator[Watcher]:
 
     screen = console(stderr=True)
     columns = BarColumn(20), TaskProgressColumn(), TimeLeft(), TextColumn("{task.description}")
-    shown: object = {}
+    shown: int | None = None
     with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
         task = bar.add_task("loading and compiling", total=None)
 
@@ -23,8 +23,8 @@ def training_display() -> Iterator[Watcher]:
             nonlocal shown
             pace = f"{status.steps:,} steps, {status.steps / (status.seconds or 1):,.0f} a second"
             bar.update(task, total=1, completed=status.spent, description=pace)
-            if status.win_rates != shown:
-                shown = status.win_rates
+            if status.win_rates and status.evaluated_at != shown:
+                shown = status.evaluated_at
                 rates = "; ".join(
                     f"{result.win_rate:5.1%} ({result.low:.1%} to {result.high:.1%}) among {name}"
                     + (f", mean place {result.mean_place:.2f}" if result.mean_place else "")
