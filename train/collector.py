@@ -13,7 +13,7 @@ from torch import Tensor
 from ..agents.agent import Agent
 from ..agents.policy import sample_slots, softmax
 from ..agents.seating import Seating
-from ..nets.features import legal_actions
+from ..nets.features import PADDING, legal_actions
 from ..nets.model import Model
 from ..nets.networks import Network, device_of
 from ..rules.core import step
@@ -115,6 +115,10 @@ def collect(
         if faults.any():
             warnings.warn(f"{agent.name} makes faults; `sevens match` counts them.", stacklevel=1)
     rows, turns, inputs, cards, scores, slots = map(np.concatenate, zip(*rounds, strict=True))
+    # Few rows fill more than half their slots, and every later step pays for the empty ones.
+    used = 1
+    while used < cards.shape[1] and (cards[:, used] != PADDING).any():
+        used += 1
     return Rollout(
         dealt=dealt,
         games=games,
@@ -124,13 +128,15 @@ def collect(
         rows=rows,
         turns=turns,
         inputs=torch.from_numpy(inputs),
-        cards=cards,
-        log_probs=log_softmax(torch.from_numpy(scores)).numpy(),
+        cards=np.ascontiguousarray(cards[:, :used]),
+        log_probs=np.ascontiguousarray(
+            by_slot(torch.from_numpy(scores[:, :used])).log_softmax(0).T
+        ),
         slots=slots,
         infer_seconds=infer_seconds,
     )
 
 
-def log_softmax(scores: Tensor) -> Tensor:
-    """Each row as log probabilities. Torch vectorises this over long columns, not short rows."""
-    return scores.T.contiguous().log_softmax(dim=0).T.contiguous()
+def by_slot(scores: Tensor) -> Tensor:
+    """Scores [N, slots] as [slots, N]. Torch's softmax is slow along short rows."""
+    return scores.T.contiguous()

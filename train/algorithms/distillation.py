@@ -15,7 +15,7 @@ from ...agents.asking import ask
 from ...nets.features import PADDING
 from ...support.compiled import Ints
 from ...support.errors import UserError
-from ..collector import Rollout, collect, log_softmax
+from ..collector import Rollout, by_slot, collect
 from ..settings import ONLY_FOR_PPO, UNNAMED, scheduled
 from .algorithm import Batch, Task
 from .torch_algorithm import TorchAlgorithm
@@ -89,7 +89,7 @@ class Distillation(TorchAlgorithm[Answers]):
                     inputs = self.rows_of(rollout.inputs.numpy(), decisions)
                     scores = self.network(inputs, self.rows_of(rollout.cards, decisions))
                     taught = self.rows_of(experience.slots, chosen)
-                    loss = torch.nn.functional.nll_loss(log_softmax(scores), taught)
+                    loss = torch.nn.functional.nll_loss(by_slot(scores).log_softmax(0).T, taught)
                     self.optimizer.zero_grad()
                     loss.backward()
                     self.share_and_clip_gradients(batch.ranks, settings.max_grad_norm)

@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from ...agents.heuristics import HEURISTICS
 from ...support.compiled import Ints
 from ...support.errors import UserError, check_choice
-from ..collector import Rollout, collect, log_softmax
+from ..collector import Rollout, by_slot, collect
 from ..settings import tells_sides
 from .advantages import Targets, gae_targets, paired_targets
 from .algorithm import Batch, Task
@@ -116,30 +116,35 @@ class PPO(TorchAlgorithm[JudgedRollout]):
     ) -> Iterator[Minibatch]:
         """One epoch, in `count` parts of nearly equal size, so that none has a single row."""
         rollout, targets, rows_of = experience.rollout, experience.targets, self.rows_of
+        width = rollout.cards.shape[1]
         for rows in np.array_split(rng.permutation(len(targets.decisions)), count):
             decisions = targets.decisions[rows]
-            # A decision may have several judged actions. They index its slots, flattened.
-            judged = np.flatnonzero(targets.judged.take(rows, axis=0))
+            # A decision may have several judged actions.
+            judged, slots = np.divmod(np.flatnonzero(targets.judged.take(rows, axis=0)), width)
             yield Minibatch(
                 observations=Decisions(
                     inputs=rows_of(rollout.inputs.numpy(), decisions),
                     cards=rows_of(rollout.cards, decisions),
                     critic_inputs=rows_of(targets.critic_inputs.numpy(), rows),
                 ),
-                actions=torch.from_numpy(judged).to(self.device),
-                old_log_prob=rows_of(rollout.log_probs.take(decisions, axis=0).ravel(), judged),
-                advantages=rows_of(targets.advantages.take(rows, axis=0).ravel(), judged),
+                actions=torch.from_numpy(slots * len(rows) + judged).to(self.device),
+                old_log_prob=rows_of(rollout.log_probs.ravel(), decisions[judged] * width + slots),
+                advantages=rows_of(targets.advantages.ravel(), rows[judged] * width + slots),
                 old_values=rows_of(targets.values, rows),
                 returns=rows_of(targets.returns, rows),
             )
 
     def _evaluate(self, decisions: Decisions, judged: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The values [N], the log probabilities of the judged actions, and the entropies [N]."""
-        log_probs = log_softmax(self.network(decisions.inputs, decisions.cards))
-        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
+        """The values [N], the log probabilities of the judged actions, and the entropies [N].
+
+        `judged` indexes the probabilities [slots, N], flattened.
+        """
+        scores = by_slot(self.network(decisions.inputs, decisions.cards))
+        log_probs = scores.log_softmax(dim=0)
+        entropy = -(scores.softmax(dim=0) * log_probs).sum(dim=0)
         critic = self.critic
         values = torch.zeros_like(entropy) if critic is None else critic(decisions.critic_inputs)
-        return values, log_probs.flatten()[judged], entropy
+        return values, log_probs.flatten().index_select(0, judged), entropy
 
     def sb3_model(self) -> Model:
         return self.model
