@@ -2,6 +2,7 @@
 
 python benchmarks/training.py [SECONDS]      SECONDS a measurement, 15 by default
 python benchmarks/training.py memory         a run ten times the default length
+python benchmarks/training.py distil         a pupil of `blocker` beside it, among `smarty`
 """
 
 import resource
@@ -17,7 +18,9 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from sevens.train import Settings, Status, train
+from sevens.agents import load
+from sevens.league import match
+from sevens.train import Settings, Status, distil, train
 from sevens.train.settings import DEFAULT_SECONDS
 
 ROUNDS = 3
@@ -75,8 +78,19 @@ def memory() -> None:
     print("peak MB by tenths:", *(f"{peak:.0f}" for peak in peaks.values()))
 
 
+def pupil(steps: int = 1_500_000, games: int = 600_000) -> None:
+    """Print the win rates of a pupil and of its teacher, on the same deals."""
+    with tempfile.TemporaryDirectory() as folder:
+        policy = distil("blocker", Path(folder), steps=steps, eval_opponents=())
+    for name, agent in (("pupil", policy), ("blocker", load("blocker"))):
+        result = match([agent, *["smarty"] * 3], games, seed=2014).players[0]
+        print(f"{name:8} {100 * result.win_rate:.2f} ± {50 * (result.high - result.low):.2f}")
+
+
 if __name__ == "__main__":
     if sys.argv[1:] == ["memory"]:
         memory()
+    elif sys.argv[1:] == ["distil"]:
+        pupil()
     else:
         speeds(float(sys.argv[1]) if sys.argv[1:] else 15)

@@ -119,6 +119,7 @@ def collect(
     used = 1
     while used < cards.shape[1] and (cards[:, used] != PADDING).any():
         used += 1
+    log_probs = by_slot(torch.from_numpy(scores[:, :used])).log_softmax(0).numpy()
     return Rollout(
         dealt=dealt,
         games=games,
@@ -129,9 +130,7 @@ def collect(
         turns=turns,
         inputs=torch.from_numpy(inputs),
         cards=np.ascontiguousarray(cards[:, :used]),
-        log_probs=np.ascontiguousarray(
-            by_slot(torch.from_numpy(scores[:, :used])).log_softmax(0).T
-        ),
+        log_probs=np.ascontiguousarray(log_probs.T),
         slots=slots,
         infer_seconds=infer_seconds,
     )

@@ -42,6 +42,8 @@ def lead(
     with ExitStack() as stack:
         if resuming:
             stack.enter_context(locked(folder.path, "training"))
+        elif folder.path.exists():
+            folder.claim()  # A used folder is refused before the slow start.
         if ranks.count > 1:
             settings = replace(settings, workers=ranks.count)
         elif settings.workers > 1:

@@ -1,5 +1,6 @@
 """The network that a new run starts from: a fresh one, or the policy that `init` names."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ..agents.policy import Policy
 from ..nets.architecture import Architecture, Weights
 from ..nets.kinds import KINDS, architecture_for, kind_of
 from ..support.errors import UserError
+from ..support.limits import WEIGHTS
 from ..support.spelling import option_set_to
 from .names import located
 from .settings import UNNAMED, Settings, agent_name, rules_of, tells_sides, was_given
@@ -31,7 +33,11 @@ class StartingPoint:
 def starting_point(settings: Settings, origin: Path = Path()) -> StartingPoint:
     """What the settings start from. Relative paths count from `origin`."""
     if settings.init is None:
-        return StartingPoint(settings, _architecture(settings), None)
+        architecture = _architecture(settings)
+        if architecture.kind in KINDS:
+            shapes = kind_of(architecture, settings.view, rules_of(settings)).shapes()
+            WEIGHTS.check(sum(map(math.prod, shapes.values())))
+        return StartingPoint(settings, architecture, None)
     policy = starting_policy(settings, origin)
     architecture, weights = policy.architecture, policy.weights
     if tells_sides(settings) and architecture.kind in ("symmetric", "lookup"):

@@ -8,12 +8,13 @@ from sevens.train import distil, resume
 SMALL = {"steps": 6000, "games": 64, "width": 8, "eval_opponents": ()}
 
 
-def test_a_pupil_takes_on_its_teachers_choices(tmp_path):
-    distil("outermost", tmp_path / "pupil", steps=150_000, eval_opponents=())
+def test_a_pupil_takes_on_its_teachers_choices(sevens):
+    flags = "--steps 150000 --eval-games 100 --evaluations 1 --out pupil"
+    assert "sevens match pupil" in sevens("distil", "outermost", *flags.split()).out
     views = real_views(2000)
     views = views[views.action_masks().sum(axis=1) > 1]
     pupil, teacher, other = (
-        load(name).act(views) for name in (tmp_path / "pupil", "outermost", "smarty")
+        load(name).act(views) for name in ("pupil", "outermost", "smarty")
     )
     assert (pupil == teacher).mean() > 0.85 > (other == teacher).mean()
 

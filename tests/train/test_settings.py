@@ -141,7 +141,10 @@ def test_numpy_values_and_paths_are_taken_as_plain_ones(tmp_path):
 
 def test_python_callers_are_not_told_to_use_flags(tiny, tmp_path):
     (tmp_path / "notes.txt").touch()
-    for settings in (Settings(init="champion-history"), tiny):
-        with pytest.raises(UserError, match=r"view=|out=") as refusal:
-            train(settings, tmp_path)
+    for settings, out, cure in [
+        (Settings(init="champion-history"), tmp_path / "run", "view='history'"),
+        (tiny, tmp_path, "out="),
+    ]:
+        with pytest.raises(UserError, match=cure) as refusal:
+            train(settings, out)
         assert "--" not in str(refusal.value)

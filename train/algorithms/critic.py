@@ -12,6 +12,7 @@ from ...rules.game_batch import Games
 from ...rules.observations import LARGEST_HAND
 from ...rules.variants import MAX_PASSES
 from ...support.compiled import Ints, Row, Rows, inlined, kernel
+from ...support.limits import WEIGHTS
 
 # A seat is a bag of words: the states of its eight arms, then its position at the table. Where the
 # rules show them, there follow two words for each seat from it on: its passes left, and its hand
@@ -29,6 +30,7 @@ class Critic(nn.Module):
 
     def __init__(self, seats: int, width: int, sided: bool, standing: bool = False) -> None:
         super().__init__()
+        WEIGHTS.check(min(seats, 2) * width**2, "critic_width")
         self.seats, self.sided, self.standing = seats, sided, standing
         self.seat = nn.Embedding(_STANDING + standing * MAX_PLAYERS * _WORDS_A_SEAT, width)
         self.value = nn.Sequential(
