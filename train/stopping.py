@@ -87,9 +87,10 @@ def ask_to_stop(child: "subprocess.Popen[bytes]") -> None:
 
 
 def end_with_parent(parent: int, grace: float) -> None:
-    """Once the process `parent` has gone, stop as on SIGTERM, and after `grace` seconds exit.
+    """Once the process `parent` has gone, send this one SIGTERM, and after `grace` seconds exit.
 
-    It polls. A thread that read a pipe instead would deadlock NumPy's import on Windows.
+    Outside `stop_requests` there is nothing to save, and the signal ends the process at once.
+    This polls, since a thread that read a pipe would deadlock NumPy's import on Windows.
     """
     import psutil
 
@@ -102,7 +103,6 @@ def end_with_parent(parent: int, grace: float) -> None:
         time.sleep(grace)
         os._exit(1)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -20,7 +20,7 @@ from ..run_folder import RunFolder
 from ..stopping import GRACE_SECONDS, ask_to_stop, child_process, end_with_parent, stop_requests
 
 # How long a run has to save and end, once it is told to stop.
-_SECONDS_TO_END = GRACE_SECONDS + 3
+_SECONDS_TO_END = GRACE_SECONDS + 2
 _POLL_SECONDS = 0.05
 
 
