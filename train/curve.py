@@ -90,8 +90,8 @@ def _draw_panel(
     canvas.text((left + right) / 2, _TOP - 14, title, size=16)
     canvas.text((left + right) / 2, _BOTTOM + 36, "decisions")
     par_y = at(0, par)[1]
-    for x in range(left, right, 10):
-        canvas.line([(x, par_y), (x + 6, par_y)], _GREY)
+    for dash in range(left, right, 10):
+        canvas.line([(dash, par_y), (dash + 6, par_y)], _GREY)
     canvas.text(right + 3, par_y, "par", "lm", size=13)
     for each in series:
         if len(each.rows) > 1:

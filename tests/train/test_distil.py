@@ -13,9 +13,7 @@ def test_a_pupil_takes_on_its_teachers_choices(sevens):
     assert "sevens match pupil" in sevens("distil", "outermost", *flags.split()).out
     views = real_views(2000)
     views = views[views.action_masks().sum(axis=1) > 1]
-    pupil, teacher, other = (
-        load(name).act(views) for name in ("pupil", "outermost", "smarty")
-    )
+    pupil, teacher, other = (load(name).act(views) for name in ("pupil", "outermost", "smarty"))
     assert (pupil == teacher).mean() > 0.85 > (other == teacher).mean()
 
 
