@@ -1,0 +1,29 @@
+"""docs/api.md names everything that is public, and says what the source says now."""
+
+import ast
+import re
+import runpy
+
+from specimens import REPOSITORY
+
+PAGE = REPOSITORY / "docs" / "api.md"
+
+
+def public_names():
+    """Read from the source, so that a package which the generator overlooks is still found."""
+    for path in [*REPOSITORY.glob("*/__init__.py"), *REPOSITORY.glob("envs/sevens_v*.py")]:
+        module = ".".join(path.relative_to(REPOSITORY).with_suffix("").parts)
+        for listed in re.findall(r"^__all__ = (\[.*?\])", path.read_text("utf-8"), re.S | re.M):
+            for name in ast.literal_eval(listed):
+                yield f"sevens.{module.removesuffix('.__init__')}.{name}"
+
+
+def test_every_public_name_has_a_heading():
+    headings = re.findall(r"^### `(\S+)`$", PAGE.read_text("utf-8"), re.M)
+    assert "sevens.league.match" in headings
+    assert sorted(headings) == sorted(public_names())
+
+
+def test_the_page_is_up_to_date():
+    written_now = runpy.run_path(str(REPOSITORY / "docs" / "make_api.py"))["reference"]()
+    assert PAGE.read_text("utf-8") == written_now, "Run: python docs/make_api.py"
