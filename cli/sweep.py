@@ -75,6 +75,7 @@ def _show(result: "SweepResult", out: Path) -> None:
             " ".join(f"{100 * rate:.2f}" for rate in cell.win_rates),
             "worse" if cell.worse_than_best else "cannot tell" if place else "",
         )
+    curves = out / "curves.png"
     tables.show(
         table,
         f"Each played {result.games:,} shared games among {result.rival}, "
@@ -83,4 +84,5 @@ def _show(result: "SweepResult", out: Path) -> None:
         *(f"{label} is left out: a run stopped." for label in result.failed),
         f"On fresh deals the first row wins {result.best_on_fresh_deals:.2%}.",
         f"The plot is {out / 'sweep.png'}.",
+        *([f"The learning curves are in {curves}."] if curves.exists() else []),
     )

@@ -5,7 +5,7 @@ from rich.table import Table
 
 from .output import console
 
-_TEXT_COLUMNS = ("Agent", "Among", "Line-up", "Tied with", "Faults", "Settings", "Seeds")
+_TEXT_COLUMNS = ("Agent", "Among", "Habit", "Line-up", "Tied with", "Faults", "Settings", "Seeds")
 
 
 def table(*headers: str) -> Table:

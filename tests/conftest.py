@@ -17,6 +17,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
+OFFLINE = "--disable-quic --disable-background-networking --disable-component-update --disable-sync"
+
 
 @dataclass
 class Ran:
@@ -41,6 +43,16 @@ def sevens(capsys, tmp_path, monkeypatch):
         return Ran(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu", *OFFLINE.split()]
+        )
 
 
 def pytest_configure(config):

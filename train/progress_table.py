@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..support.errors import UserError
@@ -46,8 +46,7 @@ class ProgressTable:
 
     def series(self, *columns: str) -> list[list[float]]:
         """The values of these columns, in each row that has them all."""
-        rows = (row for row in self._rows if all(_is_number(row.get(c, "")) for c in columns))
-        return [[float(row[column]) for column in columns] for row in rows]
+        return series(self._rows, *columns)
 
     def close(self) -> None:
         """Write what a lock has kept out, into another file if the lock is still there."""
@@ -80,6 +79,17 @@ class ProgressTable:
         writer.writeheader()
         writer.writerows(self._rows)
         return text.getvalue()
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows of a file, which stays as it is."""
+    return _read(path)[1]
+
+
+def series(rows: Iterable[Row], *columns: str) -> list[list[float]]:
+    """The values of these columns, in each of the rows that has them all."""
+    whole = (row for row in rows if all(_is_number(row.get(c, "")) for c in columns))
+    return [[float(row[column]) for column in columns] for row in whole]
 
 
 def _read(path: Path) -> tuple[list[str], list[Row]]:

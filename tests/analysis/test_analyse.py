@@ -9,7 +9,6 @@ import pytest
 from sevens.agents import Agent, load
 from sevens.analysis import analyse, analysing
 from sevens.analysis.vocabulary import Moves, cases
-from sevens.cli.app import COMMANDS
 from sevens.league import match
 from sevens.rules import PASS, UserError
 from sevens.rules.cards import ACES, SEVENS, action_index, mask_of
@@ -152,8 +151,7 @@ def test_wrong_options_are_refused_before_anything_is_written(tmp_path, options,
     assert not (tmp_path / "out").exists()
 
 
-def test_the_command_prints_what_it_stores_and_overwrites_nothing(sevens, monkeypatch):
-    monkeypatch.setitem(COMMANDS, "Look inside", {*COMMANDS["Look inside"], "analyse"})
+def test_the_command_prints_what_it_stores_and_overwrites_nothing(sevens):
     line = "analyse miser smarty --among blocker --players 3 --passes 2 --games 1 --seed 5 --out a"
     printed = json.loads(sevens(*line.split(), "--json").out)
     assert json.loads(Path("a/analysis.json").read_text()) == {"version": 1} | printed

@@ -19,6 +19,7 @@ WITH_AN_AGENT = [
     "match {} smarty smarty",
     "league {} smarty",
     "compare {} smarty",
+    "analyse {} smarty",
     "contest {} smarty random",
     "export {} --lang cpp",
     "check-bot bot --against {}",
@@ -101,6 +102,7 @@ def test_a_missing_file_is_one_line_and_exit_2(sevens, line):
         "league smarty random --out",
         "export champion --lang cpp --out",
         "replay games.jsonl --out",
+        "analyse smarty random --out",
     ],
 )
 def test_an_unwritable_folder_is_one_line_and_exit_2(sevens, line):

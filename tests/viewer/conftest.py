@@ -1,23 +1,10 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from sevens.agents import load
 from sevens.league import match
 from sevens.rules import Rules
 from sevens.viewer.moments import legal_moves
 from sevens.viewer.sitting import Sitting
-
-OFFLINE = "--disable-quic --disable-background-networking --disable-component-update --disable-sync"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu", *OFFLINE.split()]
-        )
 
 
 @pytest.fixture(scope="session")

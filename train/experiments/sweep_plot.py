@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...support.files import atomic_writer
+from ..plots.style import plain, tidy
 
 
 def draw_sweep(
@@ -21,16 +22,10 @@ def draw_sweep(
             axes.hlines(place, low, high, color="C0", linewidth=6, alpha=0.25)
         axes.plot(rates, [place] * len(rates), "o", color="grey", markersize=4)
         axes.plot(np.mean(rates), place, "|", color="C0", markersize=16, markeredgewidth=2)
-    axes.set_yticks(range(len(cells)), [_plain(label) for label in cells])
-    axes.set(ylim=(len(cells) - 0.5, -0.5), title=_plain(title))
+    axes.set_yticks(range(len(cells)), [plain(label) for label in cells])
+    axes.set(ylim=(len(cells) - 0.5, -0.5), title=plain(title))
     axes.set_xlabel("dots: seeds; bar: their mean and its 95% interval")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
+    tidy(axes)
     with atomic_writer(out) as file:
         figure.savefig(file, format="png", dpi=120)
-
-
-def _plain(text: str) -> str:
-    """Users' text, which Matplotlib would read as mathematics between dollar signs."""
-    return text.replace("$", r"\$")

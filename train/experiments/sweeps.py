@@ -23,6 +23,7 @@ from ...support.locks import locked
 from ...support.spelling import option
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
 from ..learner import new_learner, warn_of_ignored_settings
+from ..plots.plotting import plot
 from ..run_folder import RunFolder
 from ..settings import NETWORK_SHAPE, Settings, agent_name, rules_of
 from ..starting import starting_point
@@ -136,6 +137,12 @@ def sweep(
     write_atomically(out / "sweep.json", json.dumps(stored, indent=2) + "\n")
     title = f"Win rate among {rival.name}, at a table of {evaluation_players(base)}"
     draw_sweep({c.settings: (c.win_rates, c.low, c.high) for c in cells}, title, out / "sweep.png")
+    try:
+        folders = [folder.path for cell in plan.values() for folder, _ in cell]
+        by = "seconds" if base.seconds else "steps"
+        plot(folders, out / "curves.png", by=by, among=rival.name)
+    except UserError as error:  # Rows may have been evaluated at different tables.
+        progress(f"curves.png is not drawn. {error}")
     return result
 
 

@@ -1,0 +1,73 @@
+"""Finding runs, and putting together those that differ only in their seed."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...support.errors import UserError
+from ..run_folder import RunFolder
+from ..settings import Settings, as_stored
+
+# More differences than this make a worse label than the folders' names do.
+_MOST_SETTINGS_IN_A_LABEL = 3
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run, and the label that the user gave it, if any."""
+
+    folder: RunFolder
+    settings: Settings
+    label: str
+
+
+def find_runs(names: Sequence[str | os.PathLike[str]]) -> list[Run]:
+    """The runs that `[label=]FOLDER` names stand for. A folder of runs stands for them all."""
+    runs: dict[Path, Run] = {}
+    for name in map(os.fspath, names):
+        # Unlike `Path.is_dir`, this is false for text that cannot be a path.
+        splits = [("", name), *((name[:i], name[i + 1 :]) for i, c in enumerate(name) if c == "=")]
+        found = [split for split in splits if os.path.isdir(os.path.expanduser(split[1]))]  # noqa: PTH111, PTH112
+        if not found:
+            raise UserError(f"There is no folder {name}. Name a run's folder, or a sweep's.")
+        label, path = found[0][0], Path(found[0][1]).expanduser()
+        folders = [RunFolder(path)]
+        if not folders[0].progress.exists():
+            inside = map(RunFolder, sorted(each for each in path.iterdir() if each.is_dir()))
+            folders = [folder for folder in inside if folder.progress.exists()]
+        if not folders:
+            raise UserError(f"{path} holds no progress.csv. Name a run's folder, or a sweep's.")
+        for folder in folders:
+            runs.setdefault(folder.path.resolve(), Run(folder, folder.read_settings(), label))
+    return list(runs.values())
+
+
+def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    """Runs by the label of their curve. Those of one curve are seeds of one experiment."""
+    groups: list[list[Run]] = []
+    for run in runs:
+        if (group := next((group for group in groups if _joins(run, group)), None)) is None:
+            groups.append(group := [])
+        group.append(run)
+    stored = [as_stored(replace(group[0].settings, seed=0)) for group in groups]
+    names = dict.fromkeys(name for settings in stored for name in settings)
+    varied = [name for name in names if any(s.get(name) != stored[0].get(name) for s in stored)]
+    labelled: dict[str, list[Run]] = {}
+    for group, settings in zip(groups, stored, strict=True):
+        label = str(group[0].folder.path)
+        if len(group) > 1 and 0 < len(varied) <= _MOST_SETTINGS_IN_A_LABEL:
+            label = " ".join(f"{name}={settings.get(name)}" for name in varied)
+        elif len(group) > 1:
+            label = f"{label} and {len(group) - 1} more"
+        if group[0].label:
+            shared = sum(other[0].label == group[0].label for other in groups) > 1
+            label = f"{group[0].label}: {label}" if shared else group[0].label
+        labelled[f"{label} ({group[0].folder.path})" if label in labelled else label] = group
+    return labelled
+
+
+def _joins(run: Run, group: Sequence[Run]) -> bool:
+    seed, first = run.settings.seed, group[0]
+    alike = run.label == first.label and run.settings == replace(first.settings, seed=seed)
+    return alike and all(other.settings.seed != seed for other in group)
