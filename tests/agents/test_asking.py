@@ -35,7 +35,7 @@ class Peek(Agent):
 
 
 @pytest.mark.parametrize(
-    "spy", [peek, Peek(), "spy.py:peek", "search,base=spy.py:peek,redeals=1"], ids=str
+    "spy", [peek, Peek(), "spy.py:peek", "search,base=spy.py:peek,redeals=1"]
 )
 def test_the_luck_that_an_agent_is_given_does_not_lead_back_to_the_games_key(
     spy, tmp_path, monkeypatch
