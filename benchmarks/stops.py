@@ -135,7 +135,7 @@ class Process:
         return left
 
 
-@dataclass(frozen=True)
+@dataclass
 class Unbroken:
     result: object
     first_write: float
@@ -159,11 +159,17 @@ def trial(
     folder.mkdir()
     process = Process(f"{command.words} --out out", folder)
     if rng.random() < 0.5:
-        time.sleep(rng.uniform(0, unbroken.seconds))
+        pause = rng.uniform(0, unbroken.seconds)
     else:
         process.wait_until_it_writes()
-        time.sleep(rng.uniform(0, 0.8 * (unbroken.seconds - unbroken.first_write)))
-    if process.popen.poll() is not None:  # It was quicker this time, so there is nothing to stop.
+        pause = rng.uniform(0, 0.8 * (unbroken.seconds - unbroken.first_write))
+    with suppress(subprocess.TimeoutExpired):
+        if process.popen.wait(pause):
+            return "not stopped", [f"it failed by itself: {process.said.strip()[-200:]}"]
+        # The machine has become quicker, and there was nothing left to stop. Aim earlier.
+        pace = (time.monotonic() - process.started) / unbroken.seconds
+        unbroken.first_write *= pace
+        unbroken.seconds *= pace
         shutil.rmtree(folder)
         return trial(command, unbroken, how, rng, folder)
     stopped = time.monotonic()
@@ -190,8 +196,6 @@ def run_trials(numbers: Iterable[int], names: list[str], seed: int, folder: Path
         how, name = cases[number % len(cases)]
         if name not in unbroken:
             unbroken[name] = run_unbroken(COMMANDS[name], folder / name)
-            if unbroken[name].first_write > 0.9 * unbroken[name].seconds:  # It has compiled.
-                unbroken[name] = run_unbroken(COMMANDS[name], folder / f"{name}-again")
         rng, own = random.Random(f"{seed} {number}"), folder / f"trial-{number}"
         done, problems = trial(COMMANDS[name], unbroken[name], how, rng, own)
         print(f"{number:3} {name:8} {how:12} {done}:", "; ".join(problems) or "ok", flush=True)
