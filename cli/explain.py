@@ -27,7 +27,7 @@ def command(
     Parameters
     ----------
     agent
-        The agent to ask.
+        The agent to ask. sleuth also shows who probably holds each hidden card.
     file
         Recorded games, or a position in the contest's input.txt form.
     game

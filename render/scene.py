@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 from ..rules.cards import Card, cards_in
 from ..rules.game import Game
+from .words import counted, ordinal
 
-_ORDINALS = dict(enumerate(("1st", "2nd", "3rd", "4th", "5th", "6th", "7th"), start=1))
+
+def is_out(game: Game, seat: int) -> bool:
+    """Whether a seat had to pass with no passes left, and so laid out its hand."""
+    return bool(game.state.hands[seat] & game.state.table)
 
 
 @dataclass(frozen=True)
@@ -26,20 +30,16 @@ class Scene:
         name = self.names[seat]
         return name if len(name) <= width else "..." + name[3 - width :]
 
-    def is_out(self, seat: int) -> bool:
-        """Whether a seat had to pass with no passes left, and so laid out its hand."""
-        return bool(self.game.state.hands[seat] & self.game.state.table)
-
     def standing(self, seat: int) -> str:
         """A seat's place, or else its passes left. Empty under rules that have neither."""
         game = self.game
         if not game.rules.shows_standing:
             return ""
         if place := game.places[seat]:
-            return ("out, " if self.is_out(seat) else "") + _ORDINALS[place]
+            return ("out, " if is_out(game, seat) else "") + ordinal(place)
         if game.rules.passes is None:
             return ""
-        return "1 pass" if game.passes_left[seat] == 1 else f"{game.passes_left[seat]} passes"
+        return counted(game.passes_left[seat], "pass", "passes")
 
     @property
     def marked(self) -> int:
@@ -72,10 +72,10 @@ class Scene:
         deed = f"{self.name(seat)} {f'laid {card}' if card else 'passed'}"
         if seat == self.game.winner:
             return f"{deed} and wins."
-        if self.is_out(seat):
+        if is_out(self.game, seat):
             return f"{deed} and is out."
         place = self.game.places[seat]
-        return f"{deed} and is {_ORDINALS[place]}." if place else f"{deed}."
+        return f"{deed} and is {ordinal(place)}." if place else f"{deed}."
 
     def _options(self) -> str:
         if not self.game.playable:

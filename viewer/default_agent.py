@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from ..agents.agent import Agent, check_rules
-from ..agents.loading import BUILT_IN, load
+from ..agents.loading import load
 from ..rules.variants import Rules
 from ..support.errors import UserError
 
@@ -12,7 +12,7 @@ _STRONGEST_FIRST = ("champion", "champion-shichinarabe")
 
 def default_agent(rules: Rules) -> Agent:
     """The first champion that can play under these rules, or else `miser`, which plays any."""
-    for agent in (load(name) for name in _STRONGEST_FIRST if name in BUILT_IN):
+    for agent in map(load, _STRONGEST_FIRST):
         with suppress(UserError):
             check_rules(agent, rules)
             return agent

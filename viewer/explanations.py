@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,40 +14,24 @@ from ..agents.asking import ask, preferences
 from ..agents.heuristics import Heuristic
 from ..agents.hosting.protocol import Position, read_input
 from ..agents.loading import AgentLike, load
-from ..agents.search import check_redeals, winning_cards
-from ..rules.cards import ACTIONS, Card, cards_in
+from ..agents.search import UNIFORM, Searcher, check_redeals, played_out
+from ..render.words import ordinal
+from ..rules.cards import ACTIONS, RANKS, SUITS, Card, cards_in
 from ..rules.game import Game
 from ..rules.game_batch import Games
 from ..rules.variants import CONTEST, Rules
 from ..rules.view_batch import Knowledge, Views, position_views
 from ..support.chance import stream
-from ..support.compiled import Floats, Ints
+from ..support.compiled import Floats
 from ..support.errors import UserError
 from ..support.spelling import option
 from ..support.tabular import Cells, Summary, Tabular
 from . import positions
+from .estimates import Estimate, estimate, holders
 from .moments import Move, move_of
-from .words import does, ordinal
+from .words import does
 
 COMPARED = ("smarty", "blocker", "outermost")
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """One legal move. Rates are fractions, and intervals are 95%."""
-
-    card: Move
-    """A playable card, or "pass" for a pass by choice."""
-    probability: float
-    """The agent's preference for it."""
-    win_rate: float
-    """The share of redeals that it won."""
-    low: float
-    high: float
-    lead: float
-    """Its win rate less that of the agent's choice. Shared redeals make this the finer measure."""
-    lead_low: float
-    lead_high: float
 
 
 @dataclass(frozen=True)
@@ -79,6 +63,19 @@ class Explanation(Tabular):
     """Of every seat, from this one on. A seat that still plays has None."""
     stranded: tuple[Card, ...] = ()
     """The cards on the table that no run has reached yet. Only a seat that is out leaves any."""
+    holders: dict[Card, tuple[float, ...]] = field(default_factory=dict)
+    """For each hidden card, the chance that each other seat holds it, from the next seat on.
+
+    It is empty unless the agent reads its opponents, as `sleuth` does.
+    """
+
+    @property
+    def others(self) -> list[str]:
+        """What to call the other seats, from the next one on."""
+        players = len(self.hand_sizes) + 1
+        if self.seat is None:
+            return ["next seat"] + ["then"] * (players - 2)
+        return [f"seat {(self.seat + offset) % players}" for offset in range(1, players)]
 
     @property
     def best_place(self) -> int:
@@ -100,10 +97,30 @@ class Explanation(Tabular):
             f"Wins are over {self.redeals:,} redeals of the hidden cards, each played out with "
             f"this seat as {own} and the others as smarty."
         )
+        if self.holders:
+            method = (
+                f"Wins are over {self.redeals:,} redeals of the hidden cards, drawn as the others' "
+                f"moves make them likely, and played out by the models of {self.agent}."
+            )
         if self.best_place > 1:
             method += f" A win here is {ordinal(self.best_place)} place, the best that is left."
         notes = [f"{self.agent} {does(self.choice)}.", method]
         return Summary([self._cells(row) for row in self.cards], notes)
+
+    def holders_summary(self) -> Summary:
+        """`holders` in percent, laid out as the table is: a row for each suit and seat."""
+        chances = {str(card): each for card, each in self.holders.items()}
+        rows: list[Cells] = [
+            {"Suit": suit, "Held by": name}
+            | {r: f"{100 * chances[r + suit][i]:.0f}" if r + suit in chances else "" for r in RANKS}
+            for suit in SUITS
+            for i, name in enumerate(self.others)
+            if self.hand_sizes[i] and any(card.suit == suit for card in self.holders)
+        ]
+        return Summary(rows, ["The chance, in percent, that each seat holds each hidden card."])
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + (self.holders_summary().to_html() if self.holders else "")
 
     def _cells(self, row: Estimate) -> Cells:
         lead = f"{100 * row.lead:+.1f} +/- {50 * (row.lead_high - row.lead_low):.1f}"
@@ -134,7 +151,8 @@ def explain(
     `position` is a `Game`, a record file (`game` counts from 1) or an input.txt. In a game, `move`
     counts from 1 with the passes; it defaults to the next one, or in a finished game to the first
     with a choice. An input.txt is taken to have 4 `players`, with hands as even as can be unless
-    `hand_sizes` gives them, from the next seat on.
+    `hand_sizes` gives them, from the next seat on. With `sleuth`, the redeals and the playouts are
+    its own, and the result says who probably holds each hidden card.
     """
     key, redeals = stream(seed, "explain"), check_redeals(redeals)
     if not isinstance(position, Game | str | os.PathLike):
@@ -187,13 +205,15 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
     view, rules = sized[0], sized.rules
     check_rules(agent, rules)
     choice, probabilities = _opinion(agent, shown)
-    winning = winning_cards(sized.rows[0], redeals)
+    method = agent.method_under(rules) if isinstance(agent, Searcher) else UNIFORM
+    deals, winning = played_out(sized.rows[0], redeals, method)
+    infers = method.models is not None
     compared = (*COMPARED, "miser") if rules.passes else COMPARED
     return Explanation(
         agent=agent.name,
         choice=move_of(choice),
         cards=tuple(
-            _estimate(action, float(probabilities[action]), winning, choice)
+            estimate(action, float(probabilities[action]), winning, choice, chained=infers)
             for action in np.flatnonzero(sized.action_masks()).tolist()
         ),
         heuristics={name: move_of(ask(Heuristic(name), sized)[0]) for name in compared},
@@ -205,6 +225,7 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
         rules=rules,
         passes_left=view.passes_left,
         places=view.places,
+        holders=holders(deals[:, 1:] & ~sized.rows["table"]) if infers else {},
     )
 
 
@@ -215,24 +236,3 @@ def _opinion(agent: Agent, views: Views) -> tuple[int, Floats]:
         raise UserError(f"{agent.name} gave no playable card. Mend it, or ask another agent.")
     choice, stated = int(actions[0]), preferences(agent, views)
     return choice, np.eye(ACTIONS, dtype=np.float32)[choice] if stated is None else stated[0]
-
-
-def _estimate(action: int, probability: float, winning: Ints, choice: int) -> Estimate:
-    from scipy.stats import binomtest
-
-    wins = winning >> action & 1
-    low, high = binomtest(int(wins.sum()), len(wins)).proportion_ci(method="wilson")
-    leads = wins - (winning >> choice & 1)
-    lead = float(leads.mean())
-    # One imagined split keeps two moves that never differed from looking certainly equal.
-    reach = 0.0 if action == choice else 1.96 * (np.count_nonzero(leads) + 1) ** 0.5 / len(wins)
-    return Estimate(
-        card=move_of(action),
-        probability=probability,
-        win_rate=float(wins.mean()),
-        low=float(low),
-        high=float(high),
-        lead=lead,
-        lead_low=max(lead - float(reach), -1.0),
-        lead_high=min(lead + float(reach), 1.0),
-    )

@@ -1,8 +1,9 @@
 """An explanation as advice to the person on turn. It names no card but that person's own."""
 
+from ..render.words import counted, ordinal
 from ..rules.cards import Card
 from .explanations import Explanation
-from .words import cards_behind, counted, ordinal
+from .words import cards_behind
 
 
 def reasons(advice: Explanation) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..render.scene import is_out
 from ..rules.cards import CARDS, PASS, Card, cards_in
 from ..rules.game import Game
 
@@ -64,21 +65,20 @@ def moments(game: Game, viewer: int | None = None) -> list[Moment]:
 
 
 def _moment(game: Game, viewer: int | None, mover: int | None, latest: dict[int, Move]) -> Moment:
-    state = game.state
     seats = (
         Seat(
             hand=hand if viewer in (None, seat) else None,
             size=len(hand),
             passes_left=game.passes_left[seat] if game.rules.passes else None,
             place=game.places[seat],
-            out=bool(state.hands[seat] & state.table),
+            out=is_out(game, seat),
             latest=latest.get(seat),
         )
         for seat, hand in enumerate(game.hands)
     )
     return Moment(
         table=game.table,
-        stranded=cards_in(state.stranded),
+        stranded=cards_in(game.state.stranded),
         seats=tuple(seats),
         mover=mover,
         turn=game.turn if game.winner is None else None,

@@ -92,6 +92,7 @@ def opinion_data(told: Explanation) -> dict[str, Any]:
         "cards": [asdict(row) for row in told.cards],
         "redeals": told.redeals,
         "best_place": told.best_place,
+        "infers": bool(told.holders),
     }
 
 

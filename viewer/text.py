@@ -1,6 +1,7 @@
 """Hands, seats and explanations as terminal text. Colour only ever repeats what the text says."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import zip_longest
 from textwrap import fill
 from typing import NamedTuple
 
@@ -10,10 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from ..render.text_table import card_text, table_text
-from ..rules.cards import Card
+from ..render.words import counted, ordinal
+from ..rules.cards import RANKS, Card
 from .explanations import Explanation
 from .moments import Move
-from .words import counted, ordinal
 
 
 class Other(NamedTuple):
@@ -84,20 +85,28 @@ def estimates_table(explanation: Explanation) -> Table:
     return table
 
 
+def _holders_text(told: Explanation) -> Group:
+    summary = told.holders_summary()
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    for heading in summary.headings:
+        table.add_column(heading, justify="right" if heading in RANKS else "left", min_width=3)
+    for cells, following in zip_longest(summary.cells, summary.cells[1:]):
+        table.add_row(*cells, end_section=bool(following) and following[0] != cells[0])
+    return Group(Text(f"\n{summary.notes[0]}\n"), table)
+
+
 def explanation_text(told: Explanation) -> Group:
     """The position, the agent's choice, the estimates, and what they rest on."""
     sizes, seat = told.hand_sizes, told.seat
     players = len(sizes) + 1
     if seat is None:
         title = f"Assuming {players} players, with other hands of {', '.join(map(str, sizes))}."
-        names = ["next seat"] + ["then"] * (players - 2)
     else:
         title = f"Move {told.move}: seat {seat} is to play."
         if told.played:
             deed = "passed" if told.played == "pass" else f"laid {told.played}"
             title += f" In the game it {deed}."
-        names = [f"seat {(seat + offset) % players}" for offset in range(1, players)]
-    others = map(Other, names, sizes, told.ruled_out, told.passes_left[1:], told.places[1:])
+    others = map(Other, told.others, sizes, told.ruled_out, told.passes_left[1:], told.places[1:])
     passes_left = told.passes_left[0] if told.rules.passes else None
     table = table_text(told.table, told.stranded)
     choice, method = told.summary().notes
@@ -107,4 +116,5 @@ def explanation_text(told: Explanation) -> Group:
         Text(f"\n{choice}\n"),
         estimates_table(told),
         Text("\n" + fill(method, 80), "dim"),
+        *([_holders_text(told)] if told.holders else []),
     )

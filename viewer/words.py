@@ -1,18 +1,9 @@
 """Rules, places and moves in plain words."""
 
+from ..render.words import counted
 from ..rules.cards import CARDS, Card
 from ..rules.variants import Rules
 from .moments import Move
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    """As in "1 card" and "2 cards"."""
-    return f"{number} {one if number == 1 else many or one + 's'}"
-
-
-def ordinal(place: int) -> str:
-    """A place at the table, as in "2nd"."""
-    return {1: "1st", 2: "2nd", 3: "3rd"}.get(place, f"{place}th")
 
 
 def to_do(move: Move) -> str:

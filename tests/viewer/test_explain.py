@@ -12,6 +12,7 @@ from sevens.rules import PASS, Game, Options, UserError, read_records
 from sevens.rules.game_batch import Games
 from sevens.support.chance import stream
 from sevens.viewer import explain
+from sevens.viewer.estimates import estimate
 from sevens.viewer.hints import reasons
 from sevens.viewer.positions import choices
 
@@ -234,3 +235,49 @@ def test_once_first_place_is_taken_a_win_is_the_best_place_left():
 def test_a_hint_counts_the_cards_that_wait_behind_the_advised_one(position, hand, words):
     position.write_text(f"{hand}\nC3Q\nD7\nH49\nS\n")
     assert words in reasons(explain("smarty", position, redeals=10))
+
+
+def test_sleuth_tells_who_holds_the_hidden_cards_better_than_hand_sizes_do(sevens):
+    sevens("match", *["smarty"] * 4, "--games", 24, "--record", "games.jsonl")
+    told_chances, blind_chances = [], []
+    for record in read_records("games.jsonl"):
+        move = choices(record.game)[12]
+        told = explain("sleuth,model=smarty", record.game, move=move, redeals=500)
+        hands = record.game.after(move - 1).hands
+        others = hands[told.seat + 1 :] + hands[: told.seat]
+        assert told.holders.keys() == {card for hand in others for card in hand}
+        chances = np.array(list(told.holders.values()))
+        assert chances.sum(axis=1) == pytest.approx(1)
+        assert chances.sum(axis=0) == pytest.approx(told.hand_sizes)
+        for seat, hand in enumerate(others):
+            passed_on = told.holders.keys() & told.ruled_out[seat]
+            assert not any(told.holders[card][seat] for card in passed_on)
+            told_chances += [told.holders[card][seat] for card in hand]
+            blind_chances += [len(hand) / len(told.holders)] * len(hand)
+    assert np.mean(told_chances) > np.mean(blind_chances) + 0.05
+    assert "Held by" in told._repr_html_()
+    line = ("explain", "sleuth", "games.jsonl", "--redeals", 100)
+    assert "Held by" in sevens(*line).out
+    assert json.loads(sevens(*line, "--json").out)["holders"]
+    assert explain("search", record.game, redeals=100).holders == {}
+
+
+def test_sleuth_weighs_moves_by_its_own_playouts_and_needs_a_game(recorded, position):
+    game = next(read_records(recorded)).game
+    weak, strong = (
+        explain(f"sleuth,model={model}", game, redeals=1000).cards[0]
+        for model in ("random", "blocker")
+    )
+    assert weak.low > strong.high
+    with pytest.raises(UserError, match="recorded game"):
+        explain("sleuth", position)
+
+
+def test_redeals_that_repeat_one_another_do_not_narrow_an_interval():
+    winning = np.random.default_rng(0).integers(4, size=640)
+    apart = estimate(0, 1.0, winning, 1, chained=False)
+    repeated = estimate(0, 1.0, winning.repeat(25), 1, chained=True)
+    assert repeated.high - repeated.low == pytest.approx(apart.high - apart.low, rel=0.3)
+    assert repeated.lead_high - repeated.lead == pytest.approx(
+        apart.lead_high - apart.lead, rel=0.3
+    )

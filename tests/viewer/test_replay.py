@@ -211,7 +211,7 @@ def test_an_early_game_is_shown_without_reading_the_rest_of_the_file(recorded, t
 def test_the_default_agent_is_one_that_can_play_the_rules(sevens, with_passes, tmp_path):
     assert sevens("replay", with_passes, "--out", "page.html").status == 0
     page = (tmp_path / "page.html").read_text("utf-8")
-    assert re.search('"agent": "(champion-shichinarabe|miser)"', page)
+    assert re.search('"agent": "champion-shichinarabe"', page)
 
 
 @in_chromium

@@ -111,11 +111,12 @@ function estimateRow(row, opinion) {
   );
 }
 
-function methodOf(agent, { choice, played, redeals, best_place }) {
+function methodOf(agent, { choice, played, redeals, best_place, infers }) {
+  const players = infers ? "its models" : "heuristics";
   const goal = best_place > 1 ? `comes ${ordinal(best_place)}, the best place left,` : "wins";
   return (
     `Probability is how much ${agent} favours a move. Wins is how often the move ${goal} ` +
-    `when heuristics play out ${redeals.toLocaleString("en")} deals of the unseen cards. The last ` +
+    `when ${players} play out ${redeals.toLocaleString("en")} deals of the unseen cards. The last ` +
     `column is its lead over ${nameOf(choice)} on the same deals, with a 95% interval.` +
     (played ? " The move made has a ring." : "")
   );
