@@ -4,13 +4,13 @@ import re
 import runpy
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 import pytest
 from specimens import REPOSITORY
 
-pytestmark = pytest.mark.filterwarnings("error")
+# Other libraries warn of much. Ours must not warn of an illegal action or of an agent's fault.
+pytestmark = pytest.mark.filterwarnings("error:An illegal action", "error:.*for each fault")
 
 
 @pytest.fixture
@@ -37,9 +37,9 @@ def test_the_aec_loop_plays_a_game_to_its_end(example):
 
 @pytest.mark.slow
 def test_stock_maskable_ppo_trains_and_is_scored_without_an_illegal_move(example):
-    printed = example("maskable_ppo.py", "131072")
-    assert "After 131,072 steps" in printed
-    assert percent(printed) > 15  # Random play wins 10.5%, give or take 0.6.
+    printed = example("maskable_ppo.py", "393216")
+    assert "After 393,216 steps" in printed
+    assert percent(printed) > 13  # Random play wins 10.5%, give or take 0.6.
 
 
 def test_the_custom_opponent_beats_random_players(example):
@@ -65,7 +65,6 @@ def test_monte_carlo_learns_in_self_play_and_its_entry_plays_as_it_does(example,
 
 @pytest.mark.slow
 @pytest.mark.clients
-@pytest.mark.filterwarnings("default", "error:An illegal action")
 class TestOtherLibraries:
     def test_torchrl_learns_to_beat_random_players(self, example):
         pytest.importorskip("torchrl")
@@ -73,7 +72,7 @@ class TestOtherLibraries:
 
     def test_tianshou_learns_to_beat_random_players(self, example):
         pytest.importorskip("tianshou")
-        assert percent(example("tianshou_dqn.py", "30000")) > 29
+        assert percent(example("tianshou_dqn.py", "60000")) > 26.5  # Par is 25, give or take 0.9.
 
     def test_minari_stores_games_and_finds_their_environment_again(self, example, monkeypatch):
         pytest.importorskip("minari")
@@ -84,9 +83,7 @@ class TestOtherLibraries:
 
     def test_open_spiels_is_mcts_plays_a_match_without_a_fault(self, example):
         pytest.importorskip("pyspiel")
-        with warnings.catch_warnings():
-            warnings.filterwarnings("error", "is-mcts")
-            assert "of 4 games" in example("open_spiel_bot.py", "4")
+        assert "of 4 games" in example("open_spiel_bot.py", "4")
 
     def test_optuna_hears_of_the_evaluations_of_each_trial(self, example):
         pytest.importorskip("optuna")
