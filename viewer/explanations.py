@@ -110,9 +110,12 @@ class Explanation(Tabular):
     def holders_summary(self) -> Summary:
         """`holders` in percent, laid out as the table is: a row for each suit and seat."""
         chances = {str(card): each for card, each in self.holders.items()}
+
+        def cell(card: str, offset: int) -> str:
+            return f"{100 * chances[card][offset]:.0f}" if card in chances else ""
+
         rows: list[Cells] = [
-            {"Suit": suit, "Held by": name}
-            | {r: f"{100 * chances[r + suit][i]:.0f}" if r + suit in chances else "" for r in RANKS}
+            {"Suit": suit, "Held by": name, **{rank: cell(rank + suit, i) for rank in RANKS}}
             for suit in SUITS
             for i, name in enumerate(self.others)
             if self.hand_sizes[i] and any(card.suit == suit for card in self.holders)

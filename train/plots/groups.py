@@ -25,7 +25,7 @@ class Run:
 def find_runs(names: Sequence[str | os.PathLike[str]]) -> list[Run]:
     """The runs that `[label=]FOLDER` names stand for. A folder of runs stands for them all."""
     runs: dict[Path, Run] = {}
-    for name in map(os.fspath, names):
+    for name in (os.fspath(each) for each in names):
         # Unlike `Path.is_dir`, this is false for text that cannot be a path.
         splits = [("", name), *((name[:i], name[i + 1 :]) for i, c in enumerate(name) if c == "=")]
         found = [split for split in splits if os.path.isdir(os.path.expanduser(split[1]))]  # noqa: PTH111, PTH112
