@@ -1,11 +1,11 @@
 """A sitting at the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 
-from rich.columns import Columns
-from rich.console import Console
+from rich.console import Console, ConsoleOptions
 from rich.text import Text
 
 from ..render.text_table import table_text
@@ -131,7 +131,7 @@ class TerminalGame:
         self._console.print(f"\n{outcome}", style="bold")
         if sitting.rules.finish == "places":
             places = (f"{ordinal(place)} {name}" for place, name in by_place)
-            self._console.print(Columns(map(Text, ["Places", *places]), padding=(0, 3)))
+            self._console.print(Roll("Places", list(places)))
         self._console.print(score_text(sitting))
         for fault in sitting.faults:
             self._console.print(fault)
@@ -153,10 +153,23 @@ class TerminalGame:
         return answer
 
 
-def score_text(sitting: Sitting) -> Columns:
-    """Each player's score, on as few lines as fit."""
+@dataclass(frozen=True)
+class Roll:
+    """A heading and an entry for each seat: on one line if they fit, and else a seat a line."""
+
+    heading: str
+    entries: list[str]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        line = Text("   ".join([self.heading, *self.entries]))
+        fits = line.cell_len <= options.max_width
+        yield line if fits else Text("\n  ".join([self.heading, *self.entries]))
+
+
+def score_text(sitting: Sitting) -> Roll:
+    """Each player's score."""
     scores = (f"{name}: {score}" for name, score in zip(sitting.names, sitting.score, strict=True))
-    return Columns(map(Text, ["Score", *scores]), padding=(0, 3))
+    return Roll("Score", list(scores))
 
 
 def _menu_text(menu: Mapping[str, Move]) -> Text:

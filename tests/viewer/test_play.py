@@ -210,3 +210,12 @@ def test_a_named_agent_that_cannot_play_the_rules_is_refused(typed, sevens, with
         assert typed([], *arguments, "--rules", "shichinarabe").refused("champion")
     assert sevens("explain", "champion", with_passes).refused("champion")
     assert sevens("replay", with_passes, "--agent", "champion").refused("champion")
+
+
+def test_places_and_scores_that_do_not_fit_one_line_get_a_line_a_seat(typed):
+    opponent = "an-opponent-with-a-long-name=miser"
+    flags = ("--rules", "shichinarabe", "--games", 1, "--hints", "miser")
+    ran = typed(["p", "1"] * 30, opponent, *flags)
+    assert re.search(
+        r"^Places\n(  \d\w\w [\w# -]+\n){4}Score\n(  [\w# -]+: \d\n){4}", ran.out, re.M
+    )
