@@ -75,6 +75,17 @@ def _score(heuristic: int, hand: int, card: int) -> int:
 
 
 @inlined
+def _best_card(heuristic: int, hand: int, playable: int) -> int:
+    """With the card in its lowest bits, the largest number is the best score's lowest card."""
+    ranked = -1 << 16
+    while playable:
+        card = lowest(playable)
+        ranked = max(ranked, _score(heuristic, hand, card) << 6 | 63 - card)
+        playable &= playable - 1
+    return 63 - (ranked & 63)
+
+
+@inlined
 def _only_helps_others(hand: int, card: int) -> bool:
     """Whether a card has two or more ranks beyond it, of which the hand holds none."""
     suit, step = card // 13, card % 13 - 6
@@ -91,13 +102,11 @@ def choose(heuristic: int, hand: int, legal: int, passes_left: int, luck: int) -
         return random_card(playable, luck)
     if heuristic == DUMMY:
         return _dummy_card(playable, luck)
-    # With the card in its lowest bits, the largest number is the best score's lowest card.
-    ranked = -1 << 16
-    while playable:
-        card = lowest(playable)
-        ranked = max(ranked, _score(heuristic, hand, card) << 6 | 63 - card)
-        playable &= playable - 1
-    best = 63 - (ranked & 63)
+    if heuristic == SMARTY:  # Each call has a constant, so that each gets a loop of its own.
+        return _best_card(SMARTY, hand, playable)
+    if heuristic == OUTERMOST:
+        return _best_card(OUTERMOST, hand, playable)
+    best = _best_card(BLOCKER, hand, playable)
     spares_a_pass = heuristic == MISER and passes_left >= 2 and legal & PASS_BIT != 0
     return PASS if spares_a_pass and _only_helps_others(hand, best) else best
 

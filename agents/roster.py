@@ -7,14 +7,15 @@ import numpy as np
 
 from ..nets.lookup_player import LANES, LAYOUT, READING, read, score
 from ..rules.bits import count, lowest
-from ..rules.core import NO_WINNER, PASS_BIT, legal_actions, step
+from ..rules.cards import PASS
+from ..rules.core import NO_WINNER, PASS_BIT, SEAT_BITS, legal_actions, step
 from ..rules.engine import luck
 from ..rules.options import SKIPS
 from ..rules.view_batch import VIEW, glance
 from ..support.chance import fraction
 from ..support.compiled import Floats, Ints, Row, Rows, called, inlined
 from .agent import TIE, Agent, in_loop
-from .heuristics import choose
+from .heuristics import DUMMY, RANDOM, choose
 
 # In place of an agent's index: a seat that the loop's caller plays itself.
 CALLER = -1
@@ -70,12 +71,17 @@ def play_on(game: Row, seats: Ints, table: int, roster: Roster) -> int:
     it has `asked_from` options or more, where a pass for want of a card is none.
     """
     while game.winner == NO_WINNER:
-        agent: int = seats[table, game.turn]
+        agent: int = seats[table, game.turn & SEAT_BITS]
         player, legal = roster.players[agent], legal_actions(game)
-        options = count(legal) - (legal == PASS_BIT)
-        if player.strategy == ASKED and options >= player.asked_from:
+        asked = player.strategy == ASKED
+        if legal == PASS_BIT:  # With a branch of its own, the commonest turn is quickest.
+            if asked and player.asked_from == 0:
+                return agent
+            step(game, PASS)
+        elif asked and count(legal) >= player.asked_from:
             return agent
-        step(game, chosen(game, legal, player, roster) if options > 1 else lowest(legal))
+        else:
+            step(game, chosen(game, legal, player, roster) if legal & legal - 1 else lowest(legal))
     return OVER
 
 
@@ -84,7 +90,8 @@ def chosen(game: Row, legal: int, player: Row, roster: Roster) -> int:
     """What a compiled player does on its turn, given a choice of `legal` actions."""
     if player.strategy >= 0:
         hand, passes_left = game.hands[game.turn], game.passes_left[game.turn]
-        return choose(player.strategy, hand, legal, passes_left, luck(game))
+        drawn = luck(game) if player.strategy == RANDOM or player.strategy == DUMMY else 0
+        return choose(player.strategy, hand, legal, passes_left, drawn)
     return _net_action(game, legal, player, roster)
 
 
@@ -135,7 +142,7 @@ def as_chances(reading: Row) -> None:
         reading.scores[slot] /= total
 
 
-@inlined
+@called
 def drawn_slot(reading: Row, drawn: int) -> int:
     """A slot drawn by its probability, which takes the place of its score."""
     as_chances(reading)

@@ -34,10 +34,12 @@ def lowest(mask: int) -> int:
 
 @inlined
 def nth_playable(playable: int, n: int) -> int:
-    """The card after the `n` lowest. `m & m - 1` drops the lowest bit, and `m & m - 0` nothing."""
+    """The card after the `n` lowest. `m & m - 1` drops the lowest bit."""
+    picked = playable
     for dropped in range(MAX_PLAYABLE - 1):
-        playable &= playable - (dropped < n)
-    return lowest(playable)
+        playable &= playable - 1
+        picked ^= (picked ^ playable) & dropped - n >> 63  # Without a branch: if dropped < n.
+    return lowest(picked)
 
 
 @inlined

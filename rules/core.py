@@ -15,6 +15,8 @@ MAX_PLAYERS = 7
 MAX_TURNS = 52 * MAX_PLAYERS
 # A set of actions is a card mask with one more bit, for the pass.
 PASS_BIT = 1 << PASS
+# `seat & SEAT_BITS` is the seat, and spares compiled code its test for a negative index.
+SEAT_BITS = 7
 NO_WINNER = -1
 NO_PLACE = 0
 
@@ -127,16 +129,17 @@ def start(game: State) -> None:
 
 def legal_actions(game: State) -> int:
     """What the seat on turn may do, in a game that is not over. Two or more make a choice."""
-    cards = game.hands[game.turn] & open_cards(game.table ^ game.stranded, game.rules.opening)
+    seat = game.turn & SEAT_BITS
+    cards = game.hands[seat] & open_cards(game.table ^ game.stranded, game.rules.opening)
     if not cards:
         return PASS_BIT
     # The opening card must be laid.
-    return cards | PASS_BIT if game.passes_left[game.turn] and game.table else cards
+    return cards | PASS_BIT if game.passes_left[seat] and game.table else cards
 
 
 def step(game: State, action: int) -> None:
     """Take a legal action for the seat on turn."""
-    seat, turns = game.turn, game.turns
+    seat, turns = game.turn & SEAT_BITS, game.turns
     game.movers[turns], game.moves[turns], game.turns = seat, action, turns + 1
     if action != PASS:
         game.hands[seat] ^= 1 << action
