@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..rules.cards import ACTIONS, action_index
+from ..rules.cards import ACTIONS, PASS, action_index
 from ..rules.view_batch import Views
 from ..support.chance import fractions
 from ..support.compiled import Floats, Ints
@@ -48,11 +48,17 @@ def guarded(agent: Agent, act: Callable[[Views], Any], views: Views) -> Ints:
         return np.full(len(views), crashed(agent, error, act))
     actions = _as_actions(agent, answers, len(views))
     for wrong in np.flatnonzero(~views.allows(actions))[:1].tolist():
-        if isinstance(answers, list | tuple) and isinstance(answers[wrong], str):
-            warn_of_fault(agent, f"answered {answers[wrong]!r}, which is not playable")
+        if (
+            isinstance(answers, list | tuple)
+            and isinstance(answers[wrong], str)
+            and actions[wrong] != PASS
+        ):
+            deed = f"answered {answers[wrong]!r}, which is not playable"
+        elif actions[wrong] == PASS and views.rules.passes:
+            deed = "passed where its view's may_pass is false"
         else:
-            what = f"answered {actions[wrong]}, which is not the index of a playable card"
-            warn_of_fault(agent, what)
+            deed = f"answered {actions[wrong]}, which is not the index of a playable card"
+        warn_of_fault(agent, deed)
     return actions
 
 
@@ -69,14 +75,18 @@ def _as_actions(agent: Agent, answers: Any, count: int) -> Ints:
     if isinstance(answers, np.ndarray) and answers.dtype.kind in "OU" and answers.ndim == 1:
         answers = answers.tolist()
     if isinstance(answers, list | tuple):
-        answers = np.array([_as_action(agent, answer) for answer in answers], np.int64)
-    actions = np.asarray(answers)
+        actions = np.array([_as_action(agent, answer) for answer in answers], np.int64)
+    else:
+        actions = np.asarray(answers)
     if actions.shape != (count,) or actions.dtype.kind not in "iu":
         raise UserError(
             f"{agent.name}: act() must return one card index for each of its {count} views, "
             f"but returned {actions.dtype} of shape {list(actions.shape)}."
         )
-    return actions.astype(np.int64)
+    if isinstance(answers, list | tuple):
+        return actions
+    # A user's negative number is illegal, and stands for no other kind of fault.
+    return np.maximum(actions.astype(np.int64), Fault.ILLEGAL)
 
 
 def _as_action(agent: Agent, answer: object) -> int:

@@ -29,7 +29,6 @@ from .heuristics import Heuristic
 from .posterior import Chain, new_chain, next_deal, start_chain
 from .roster import Roster, chosen, roster_of
 
-BASE = "blocker"
 REDEALS = 1000
 # After each round of redeals, actions that trail by this many standard errors are dropped. That
 # saves two thirds of the playouts, and costs about a twentieth of what search gains.
@@ -204,10 +203,10 @@ def winning_cards(view: Row, times: int) -> Ints:
 
 def check_redeals(budget: int | str) -> int:
     """A number of redeals, refusing one that is out of range."""
-    most = limits.REDEALS.most
-    if not (str(budget).isdecimal() and 1 <= float(budget) <= most):
-        raise UserError(f"redeals must be a whole number from 1 to {most}, not {budget!r}.")
-    return int(budget)
+    most, text = limits.REDEALS.most, str(budget)
+    if not (text.isdecimal() and 1 <= float(text) <= most):
+        raise UserError(f"redeals must be a whole number from 1 to {most:,}, not '{text[:30]}'.")
+    return int(float(text))
 
 
 def named_agent(switches: dict[str, str], switch: str, load: Callable[[str], Agent]) -> Any:
@@ -261,18 +260,19 @@ class Search(Searcher):
 
     name = "search"
 
-    def __init__(self, base: Agent, redeals: int = REDEALS) -> None:
-        self.base = base
+    def __init__(self, base: Agent | None = None, redeals: int = REDEALS) -> None:
+        self.base = base or Heuristic("blocker")
+        self._base_with_passes = base or Heuristic("miser")
         self.redeals = check_redeals(redeals)
 
     @classmethod
     def from_switches(cls, switches: dict[str, str], load: Callable[[str], Agent]) -> "Search":
         """The agent that `search,base=AGENT,redeals=N` names."""
         budget = check_redeals(switches.get("redeals", REDEALS))
-        return cls(named_agent({"base": BASE} | switches, "base", load), budget)
+        return cls(named_agent(switches, "base", load), budget)
 
     def base_under(self, rules: Rules) -> Agent:
-        return self.base
+        return self._base_with_passes if rules.passes else self.base
 
     def method_under(self, rules: Rules) -> Method:
         return UNIFORM

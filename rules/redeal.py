@@ -129,7 +129,7 @@ def imagine(game: Row, view: Row) -> None:
     """Make `game` the one that a view is of, with the viewer in seat 0, but for its hands."""
     game.rules, game.players, game.luck = view.rules, view.players, view.luck
     game.table, game.stranded = view.table, still_stranded(view.table, view.table)
-    game.turn, game.winner, game.turns = view.turn, NO_WINNER, 0
+    game.turn, game.winner, game.turns = view.turn, NO_WINNER, view.turns
     taken = 0
     for seat in range(MAX_PLAYERS):
         game.places[seat], game.passes_left[seat] = view.places[seat], view.passes_left[seat]

@@ -16,7 +16,6 @@ from .bits import MAX_PLAYABLE, count
 from .cards import DECK, PASS, cards_in
 from .core import (
     MAX_PLAYERS,
-    MAX_TURNS,
     MIN_PLAYERS,
     NO_WINNER,
     PASS_BIT,
@@ -228,6 +227,9 @@ def _sound(rows: Rows) -> Flags:
         & (sizes[:, 1:].sum(axis=1) == np.bitwise_count(hidden))
         & np.where(seated, (sizes > 0) != (rows["places"] > 0), rows["places"] == 0).all(axis=1)
     )
+    laid = np.bitwise_count(table).astype(np.int64)
+    counted_passes = (MAX_PASSES + 1) * MAX_PLAYERS
+    most_turns = np.where(rows["rules"]["passes"] > 0, laid + counted_passes, laid * MAX_PLAYERS)
     checks = [
         *(within(name, 0, DECK) for name in ("hand", "table", "playable", "laid", "ruled_out")),
         np.isin(rows["rules"]["opening"], list(OPENINGS.values())),
@@ -236,7 +238,8 @@ def _sound(rows: Rows) -> Flags:
         within("turn", -1, MAX_PLAYERS - 1),
         within("may_pass", 0, 1),
         within("knows", 0, _MOVES),
-        within("turns", 0, MAX_TURNS),
+        # The log must have room for the rest of the game.
+        (rows["turns"] >= 0) & (rows["turns"] <= most_turns),
         within("sizes", 0, 52),
         within("places", 0, MAX_PLAYERS),
         within("passes_left", 0, MAX_PASSES),

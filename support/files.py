@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import os
+import re
 import secrets
 import tempfile
 import tomllib
@@ -19,6 +20,10 @@ from .limits import MIB, NESTING, TEXT_BYTES, Limit
 
 LOCK_FILE = ".lock"
 PARTIAL_FILES = ".*.partial"
+
+_TOO_DEEP = f"it is nested more than {NESTING.most} levels deep"
+_KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{NESTING.most}}}")
 
 
 def decode(data: bytes) -> str:
@@ -82,6 +87,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def parse_toml(text: str) -> dict[str, Any]:
     """`tomllib.loads`, raising only `ValueError`."""
+    if _DEEP_KEY.search(text):  # Its parts would cost the parser the square of their number.
+        raise ValueError(_TOO_DEEP)
     parsed: dict[str, Any] = _parse(tomllib.loads, text)
     return parsed
 
@@ -92,11 +99,10 @@ def parse_json(text: str | bytes) -> Any:
 
 
 def _parse(loads: Callable[[Any], Any], text: str | bytes) -> Any:
-    too_deep = ValueError(f"it is nested more than {NESTING.most} levels deep")
     try:
         parsed = loads(text)
     except RecursionError:
-        raise too_deep from None
+        raise ValueError(_TOO_DEEP) from None
     except ValueError as error:
         if type(error) is ValueError:  # Python's own limit. A wrong syntax raises a subclass.
             raise ValueError("it holds a number of thousands of digits") from None
@@ -108,7 +114,7 @@ def _parse(loads: Callable[[Any], Any], text: str | bytes) -> Any:
         if not groups:
             return parsed
         level = [v for each in groups for v in (each.values() if isinstance(each, dict) else each)]
-    raise too_deep
+    raise ValueError(_TOO_DEEP)
 
 
 @contextmanager

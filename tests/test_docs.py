@@ -18,7 +18,16 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@every_page
+SLOW = {"agents.md", "analysis.md", "export.md", "libraries.md", "training.md", "tutorial.md"}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(p, id=p.name, marks=[pytest.mark.slow] * (p.name in SLOW))
+        for p in sorted(PAGES)
+    ],
+)
 def test_the_blocks_of_a_page_run_in_order(page, sevens, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     monkeypatch.setitem(sys.modules, "manual", module := types.ModuleType("manual"))

@@ -26,7 +26,7 @@ from .learner import Episodes, Learner
 from .logs import EventFile
 from .progress_table import ProgressTable
 from .recorder import Recorder
-from .settings import rules_of
+from .settings import Settings, rules_of
 from .status import StopTraining
 
 Callback = BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool | None]
@@ -106,12 +106,25 @@ class CallbackBridge:
                 _undo(model, name, before[name], f"{settings.algorithm} here does not read it")
             elif settings.workers > 1:
                 _undo(model, name, before[name], "the other workers would not follow")
+            elif cause := _unusable(settings, name, value):
+                raise UserError(f"A callback has set model.{name} to a wrong value: {cause}")
             elif name == "ent_coef":
                 model.ent_coef_is_scheduled = False
             elif name == "learning_rate" and "lr_schedule" not in changed:
                 model.lr_schedule = FloatSchedule(value)
             elif name in ("clip_range", "clip_range_vf") and value is not None:
                 setattr(model, name, FloatSchedule(value))
+
+
+def _unusable(settings: Settings, name: str, value: object) -> str:
+    """Why the setting that a model's attribute stands for would refuse this value, if it would."""
+    if callable(value):  # A schedule.
+        return ""
+    try:
+        settings.changed({"epochs" if name == "n_epochs" else name: value})
+    except UserError as error:
+        return str(error)
+    return ""
 
 
 def _undo(model: object, name: str, old: object, reason: str) -> None:

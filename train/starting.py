@@ -87,5 +87,6 @@ def _fitted(settings: Settings, architecture: Architecture) -> Settings:
             shape |= {"layers": len(hidden) or 1, "activation": architecture.activation}
     for name, value in shape.items():
         if was_given(settings, name) and getattr(settings, name) != value:
-            raise UserError(f"{settings.init} has {name} {value}. Leave out {name}, or init.")
+            cure = f"Give {option_set_to(name, value)}, or leave out init."
+            raise UserError(f"{settings.init} has {name} {value}. {cure}")
     return settings.changed(shape)

@@ -47,6 +47,8 @@ def as_type(name: str, value: object, annotation: Any) -> Any:
             problem.get("ctx", {})
         )
         raise UserError(f"{name} must be {needed}, not {value!r}.") from None
+    if isinstance(checked, str) and checked != checked.encode(errors="replace").decode():
+        raise UserError(f"{name} must be text in UTF-8, not {value!r}.")
     for limit in get_args(annotation):
         if isinstance(limit, Limit):
             limit.check(checked, name)

@@ -21,12 +21,16 @@ from ...rules.core import (
 from ...rules.options import REWARDS, Options
 from ...rules.redeal import redeals
 from ...rules.rewards import payoff
+from ...rules.variants import CONTEST
 from ...support.compiled import Row
 from ...support.errors import UserError, check_choice
 from .observer import Observer, names, seen_by
 
 # OpenSpiel's parameters have no None. These values leave an option as the preset has it.
-_AS_PRESET = {"opening": "preset", "passes": -1, "finish": "preset", "reward": "preset"}
+_AS_PRESET = {
+    name: "preset" if isinstance(value, str) else -1
+    for name, value in (CONTEST.to_json() | {"reward": "win"}).items()
+}
 _PARAMETERS = {"players": 4, "view": "contest", "rules": "contest"} | _AS_PRESET
 
 GAME_TYPE = pyspiel.GameType(

@@ -34,9 +34,7 @@ class Peek(Agent):
         return np.array([peek(view).action for view in views])
 
 
-@pytest.mark.parametrize(
-    "spy", [peek, Peek(), "spy.py:peek", "search,base=spy.py:peek,redeals=1"]
-)
+@pytest.mark.parametrize("spy", [peek, Peek(), "spy.py:peek", "search,base=spy.py:peek,redeals=1"])
 def test_the_luck_that_an_agent_is_given_does_not_lead_back_to_the_games_key(
     spy, tmp_path, monkeypatch
 ):
@@ -119,3 +117,17 @@ def test_only_miser_passes_by_choice():
         stated = load(name).probabilities(views)
         assert stated is None or not stated[:, PASS].any()
     assert (load("miser").act(views) == PASS).any()
+
+
+def test_a_negative_answer_is_illegal_and_no_other_kind_of_fault():
+    class Negative(Agent):
+        def act(self, views):
+            return np.full(len(views), -4)
+
+    with pytest.warns(UserWarning, match="not the index"):
+        assert set(match([Negative(), "smarty", "smarty"], 3).players[0].fault_kinds) == {"illegal"}
+
+
+def test_a_pass_too_many_is_explained():
+    with pytest.warns(UserWarning, match="passed where its view's may_pass is false"):
+        match([lambda view: PASS, "smarty", "smarty"], 30, rules="shichinarabe")

@@ -9,7 +9,7 @@ from sevens.support.files import atomic_writer, claim_folder, read_toml
     [
         ("a = " + "[" * 10_000, "nested more than"),
         ("a = " + "[" * 100 + "]" * 100, "nested more than"),
-        ("a" + ".a" * 5000 + " = 1", "nested more than"),
+        ("a" + ".a . 'b'" * 100_000 + " = 1", "nested more than"),
         ("a = " + "1" * 5000, "thousands of digits"),
         ("#" * 17_000_000, "The limit is"),
     ],

@@ -129,3 +129,12 @@ def test_a_notebook_shows_a_bar_unless_the_caller_watches(tiny, tmp_path, monkey
     train(tiny, tmp_path / "run")
     assert shown[-2].startswith("6,000 of 6,000 steps")
     assert not any("games" in text for text in shown)
+
+
+@pytest.mark.parametrize(("name", "value"), [("batch_size", 0), ("gamma", 7), ("n_epochs", 0.5)])
+def test_a_wrong_value_that_a_callback_sets_is_refused(tiny, tmp_path, name, value):
+    def spoil(locals_, globals_):
+        setattr(locals_["self"], name, value)
+
+    with pytest.raises(UserError, match=f"model.{name} to a wrong value"):
+        train(tiny, tmp_path, callbacks=spoil)

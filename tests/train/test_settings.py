@@ -148,3 +148,8 @@ def test_python_callers_are_not_told_to_use_flags(tiny, tmp_path):
         with pytest.raises(UserError, match=cure) as refusal:
             train(settings, out)
         assert "--" not in str(refusal.value)
+
+
+def test_a_name_that_no_file_could_hold_is_refused():
+    with pytest.raises(UserError, match="UTF-8"):
+        Settings(opponents=["a\udcff=smarty"])
