@@ -23,7 +23,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -33,9 +33,12 @@ LIMIT_SECONDS = 10
 STOPS = ("SIGKILL", "SIGTERM", "Ctrl-C", "two Ctrl-Cs")
 # Small networks and games, so that saving is a large share of the time and is often hit.
 _TRAINING = (
-    "--games 64 --width 8 --critic-width 8 --batch-size 512 --eval-games 200 "
+    "--games 64 --width 8 --batch-size 512 --eval-games 200 "
     "--opponents self pool smarty --checkpoint-seconds 0.1"
 )
+# PPO spends most of a trial importing torch, so only one round of the cases in this many uses it.
+PPO_ROUNDS = 7
+_ALGORITHMS = {True: "--critic-width 8", False: "--network lookup --algorithm playouts"}
 _MARK = "SEVENS_STOPS_TRIAL"
 
 
@@ -194,10 +197,13 @@ def run_trials(numbers: Iterable[int], names: list[str], seed: int, folder: Path
     cases, unbroken, failed = list(product(STOPS, names)), dict[str, Unbroken](), 0
     for number in numbers:
         how, name = cases[number % len(cases)]
-        if name not in unbroken:
-            unbroken[name] = run_unbroken(COMMANDS[name], folder / name)
+        command, ppo = COMMANDS[name], number // len(cases) % PPO_ROUNDS == 0
+        if name != "league":
+            command = replace(command, words=f"{command.words} {_ALGORITHMS[ppo]}")
+        if command.words not in unbroken:
+            unbroken[command.words] = run_unbroken(command, folder / f"unbroken-{number}")
         rng, own = random.Random(f"{seed} {number}"), folder / f"trial-{number}"
-        done, problems = trial(COMMANDS[name], unbroken[name], how, rng, own)
+        done, problems = trial(command, unbroken[command.words], how, rng, own)
         print(f"{number:3} {name:8} {how:12} {done}:", "; ".join(problems) or "ok", flush=True)
         failed += bool(problems)
         if not problems and "traceback" not in done:
