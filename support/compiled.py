@@ -11,7 +11,7 @@ from numba import config, njit, typeof
 from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
-from .callees import register_callee
+from .callees import KernelCompiler, register_callee
 from .compiling import note_compiling
 
 Ints = NDArray[np.int64]
@@ -30,7 +30,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. Import its callees and constants by name."""
-    compiled: Any = njit(**_OPTIONS)(function)
+    compiled: Any = njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     with suppress(RuntimeError):  # With no writable folder for a cache, compile on every run.
         compiled._cache = _CalleeAwareCache(function)
     return cast(F, compiled)
