@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from ..nets.model import Model
 from ..rules.cards import ACTIONS
 from ..rules.decoding import observed_views
 from ..rules.options import Options
-from ..rules.variants import Rules
+from ..rules.variants import PRESETS, Rules
 from ..rules.view_batch import Knowledge, Views
 from ..support.chance import fraction
 from ..support.compiled import Floats, Ints, Rows, kernel
@@ -30,12 +31,15 @@ if TYPE_CHECKING:
 
     from ..nets.networks import Network
 
+_PLAYING_METHODS = ("act", "scores", "probabilities")
+
 
 @dataclass(init=False, eq=False, repr=False)
 class Policy(Agent):
     """A trained network. It takes the first action within `TIE` of the best score, or samples.
 
-    `load` gives one from a file, and `from_module` from a torch module.
+    `load` gives one from a file, and `from_module` from a torch module. A subclass that overrides
+    `act`, `scores` or `probabilities` is treated like any other agent of your own.
     """
 
     model: Model
@@ -74,7 +78,7 @@ class Policy(Agent):
 
         `view` and `options`, such as `rules`, are those of the environment that it learns in.
         A module from `nets.make` knows its own. The module is not copied: the policy always plays
-        its current weights, with dropout and the like switched off.
+        it as it is at that moment, with dropout and the like switched off.
         """
         model, described = Model.of_module(module, options | ({"view": view} if view else {}))
         return cls(model, model.kind.architecture, described, sample=sample, name=name)
@@ -86,8 +90,15 @@ class Policy(Agent):
         return save_policy(self, Path(path).expanduser())
 
     @property
+    def module(self) -> nn.Module:
+        """A torch module from observations to logits [N, 53]. Training it changes this policy."""
+        from ..nets.networks import PlainModule
+
+        return PlainModule(self.network)
+
+    @property
     def network(self) -> Network:
-        """The torch module. Asking for it imports torch; changes to it change the policy's play."""
+        """The torch module inside `module`. It takes prepared features, not observations."""
         return self.model.network
 
     @property
@@ -102,8 +113,13 @@ class Policy(Agent):
 
     def snapshot(self, weights: Weights | None = None) -> Policy:
         """A greedy copy that further training leaves alone, with these weights or the current."""
-        model = self.model.with_weights(self.weights if weights is None else weights)
-        return Policy(model, self.architecture, self.options, dict(self.training), name=self.name)
+        frozen = copy.copy(self)
+        frozen.model = self.model.pinned().with_weights(
+            self.weights if weights is None else weights
+        )
+        frozen.architecture = frozen.model.kind.architecture
+        frozen.training, frozen.sample = dict(self.training), False
+        return frozen
 
     def scores(self, views: Views) -> tuple[Ints, Floats]:
         """Each view's legal actions and their scores, both [N, SLOTS] and padded."""
@@ -130,18 +146,23 @@ class Policy(Agent):
         return np.ascontiguousarray(probabilities[:, :ACTIONS])
 
     def fingerprint(self) -> str | None:
-        digest = self.model.digest(repr((self.architecture, self.options.view, self.sample)))
+        if overrides_play(self):
+            return None
+        model = self.model.pinned()
+        digest = model.digest(repr((model.kind.architecture, self.options.view, self.sample)))
         return digest and f"policy:{digest}"
 
     def _needs(self) -> Needs:
         knowledge = Knowledge.STANDING if self.options.rules.shows_standing else Knowledge.POSITION
         if self.options.view == "history":
             knowledge = Knowledge.PAST
+        if overrides_play(self):
+            return Needs(knowledge=knowledge)
         batch_deals = 4096 if self._in_loop() else 1024
         return Needs(knowledge=knowledge, guard=False, warm_up=True, batch_deals=batch_deals)
 
     def _in_loop(self) -> InLoop | None:
-        net = self.player if type(self).act is Policy.act else None
+        net = None if overrides_play(self) else self.player
         return net and InLoop(net=net, samples=self.sample)
 
     def _check_rules(self, rules: Rules) -> None:
@@ -155,7 +176,8 @@ class Policy(Agent):
             return
         raise UserError(
             f"{self.name} was trained under the rules '{own}', and cannot play under '{rules}': "
-            f"{reason}. Play under its rules, or use a policy trained under these."
+            f"{reason}. Play under its rules, with {_options_for(own)}, or use a policy trained "
+            "under these."
         )
 
     def _observed(
@@ -163,6 +185,22 @@ class Policy(Agent):
     ) -> Views:
         view, rules = self.options.view, self.options.rules
         return observed_views(observations, masks, view, rules, work_out_masks=work_out_masks)
+
+
+def overrides_play(policy: Policy) -> bool:
+    """Whether a user's code has a say in the policy's moves, and not its network alone."""
+    return any(
+        getattr(getattr(policy, name), "__func__", None) is not getattr(Policy, name)
+        for name in _PLAYING_METHODS
+    )
+
+
+def _options_for(rules: Rules) -> str:
+    """The options that choose these rules, as the reader would type them."""
+    for name, preset in PRESETS.items():
+        if preset == rules:
+            return option_set_to("rules", name)
+    return ", ".join(option_set_to(name, value) for name, value in rules.to_json().items())
 
 
 def softmax(scores: Floats) -> Floats:

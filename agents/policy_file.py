@@ -1,5 +1,6 @@
 """The policy file: safetensors weights, with a JSON description in the header. Never pickle."""
 
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,6 +41,14 @@ def save_policy(policy: Policy, path: Path) -> Path:
     if path.exists() and not (path.is_file() and _looks_replaceable(read_bytes(path, 256))):
         raise UserError(f"{path} already exists, and is no policy file. Choose another name.")
     write_policy(policy, path)
+    try:
+        policy.model.traced()
+    except Untraceable as error:
+        warnings.warn(
+            f"{path} will need your code, because the module uses {error}, which cannot be traced. "
+            f"Load it as {path},network=net.py:{policy.architecture.class_name}.",
+            stacklevel=3,
+        )
     return path
 
 
@@ -71,8 +80,13 @@ def read_policy(path: Path, network: str | None = None, *, sample: bool = False)
     except UserError:
         raise
     except (LookupError, OverflowError, TypeError, ValueError) as error:
-        wanted = network or "the network that its header describes"
-        raise UserError(f"The weights in {path} do not fit {wanted}.") from error
+        wanted = "the network that its header describes."
+        if network:
+            wanted = (
+                f"{network}: {error}. The class is built as Class(observation_size), so its other "
+                "arguments must default to the values that it was trained with."
+            )
+        raise UserError(f"The weights in {path} do not fit {wanted}") from error
     return Policy(model, architecture, options, training, sample, str(path))
 
 

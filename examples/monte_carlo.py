@@ -22,7 +22,9 @@ rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 30
 out = Path(sys.argv[2] if len(sys.argv) > 2 else "runs/monte-carlo")
 TABLES, STEPS, BATCH, EXPLORATION, LEARNING_RATE = 512, 200, 1024, 0.1, 3e-3
 
-out.mkdir(parents=True)  # It fails here, and not after training, if an earlier run is in the way.
+if out.is_file() or any(out.glob("*")):  # Better to stop here than after training.
+    sys.exit(f"{out} is in use. Name a new or empty folder after the number of rounds.")
+out.mkdir(parents=True, exist_ok=True)
 torch.manual_seed(0)
 network = nets.make("symmetric", view="contest", width=32)
 optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)

@@ -8,7 +8,7 @@ from ..agents import Agent, load
 from ..agents.agent import check_knowledge
 from ..agents.hosting.protocol import check_holds
 from ..agents.loading import AgentLike
-from ..agents.policy import Policy
+from ..agents.policy import Policy, overrides_play
 from ..rules.decoding import LAYOUTS
 from ..rules.view_batch import Knowledge
 from ..support.errors import UserError, check_choice
@@ -39,6 +39,11 @@ def export(
     policy = _policy_of(agent)
     if policy.sample:
         raise UserError("An exported policy always plays greedily. Leave out the switch 'sample'.")
+    if overrides_play(policy):
+        raise UserError(
+            f"{policy.name} chooses its moves with code of its own, and an export holds only a "
+            "network. `sevens distil` fits a policy to any agent."
+        )
     if lang == "onnx":
         files = {"policy.onnx": onnx_model(policy, author, website)}
     else:

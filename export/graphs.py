@@ -3,8 +3,10 @@
 import numpy as np
 
 from ..agents.policy import Policy
+from ..nets.custom import Custom
 from ..nets.features import PADDING, legal_actions
 from ..nets.graph import Graph
+from ..nets.mlp import Flat
 from ..nets.runtime import Runtime
 from ..support.errors import UserError
 from .positions import every_turn
@@ -12,6 +14,7 @@ from .positions import every_turn
 
 def checked_graph(policy: Policy) -> Graph:
     """The graph to export. Raises `Untraceable` for a user's module that has none."""
+    _check_parts(policy)
     graph = policy.model.traced().graph()
     assert graph is not None
     views = every_turn(10, rules=policy.options.rules)
@@ -27,3 +30,18 @@ def checked_graph(policy: Policy) -> Graph:
             "exported. The module's forward must depend on its input and its weights alone."
         )
     return graph
+
+
+def _check_parts(policy: Policy) -> None:
+    """Refuse a user's module around a built-in network whose features torch does not compute."""
+    from ..nets.networks import Network
+
+    if not isinstance(policy.model.kind, Custom):
+        return
+    for part in policy.network.modules():
+        if isinstance(part, Network) and not isinstance(part.kind, Flat):
+            raise UserError(
+                f"{policy.name} cannot be exported: its module contains a "
+                f"{part.kind.architecture.kind} network, which works out its features outside "
+                "torch. Fit a built-in network to it with `sevens distil`, and export that."
+            )

@@ -9,8 +9,9 @@ import io
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from importlib.util import find_spec
+from unittest.mock import patch
 
 import onnx
 import torch
@@ -63,12 +64,16 @@ def _by_torchscript(
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Hold back the exporters' warnings. What they write is checked instead."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
+    """Hold back the exporters' warnings and dumps of graphs. What they write is checked instead."""
+    disabled = logging.root.manager.disable
+    logging.disable()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            redirect_stderr(io.StringIO()),
+            # This one prints from C++, even with verbose=False.
+            patch.object(torch._C, "_jit_onnx_log", create=True),
+        ):
             yield
     finally:
-        logger.setLevel(level)
+        logging.disable(disabled)

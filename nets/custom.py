@@ -5,14 +5,16 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..rules.cards import ACTIONS
+from ..rules.decoding import LAYOUTS
+from ..rules.variants import Rules
 from ..support.errors import UserError
 from ..support.user_code import code_digest, error_line, import_object, names_code
-from .architecture import Code, Weights
+from .architecture import Architecture, Code, Weights
 from .graph import Graph, Read
 from .layers import Layer, Shapes
 from .mlp import Flat
@@ -34,6 +36,21 @@ class Custom(Flat):
     def __post_init__(self) -> None:
         file, name = self._file, self._name.rpartition(":")[2]
         object.__setattr__(self, "digest", file and f"{code_digest(file)}:{name}")
+
+    @classmethod
+    def of(cls, module: object, view: str, rules: Rules) -> Custom:
+        """The kind of a module that is already built, once it has passed `check`."""
+        if isinstance(module, type):
+            name = module.__name__
+            raise UserError(f"{name} is a class. Pass an instance, as in {name}(...).")
+        kind = cls(Architecture("custom", class_name=type(module).__name__), view, rules)
+        try:
+            kind.check(module)
+        except UserError as error:
+            if cure := kind._other_layout(module):
+                raise UserError(f"{error} {cure}") from error
+            raise
+        return kind
 
     def layers(self) -> dict[str, Layer]:
         return {"module": self}
@@ -76,6 +93,17 @@ class Custom(Flat):
             raise UserError(
                 f"{self._name} returned shape {shape} for 2 observations. {self._interface}"
             )
+
+    def _other_layout(self, module: object) -> str | None:
+        """Advice for a module that takes the observations of another view, or of other rules."""
+        for size, (view, rules) in LAYOUTS.items():
+            with suppress(UserError):
+                replace(self, view=view, rules=rules).check(module)
+                options = [f'view="{view}"'] if view != self.view else []
+                if rules.shows_standing != self.rules.shows_standing:
+                    options.append(f'rules such as "{rules}"')
+                return f"It does take {size} numbers, so give {' and '.join(options)}."
+        return None
 
     @property
     def _name(self) -> str:

@@ -15,7 +15,7 @@ from ..rules.options import Options
 from ..rules.view_batch import Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
-from .architecture import Architecture, Kind, Weights
+from .architecture import Kind, Weights
 from .custom import Custom, Traced
 from .features import NO_ACTION
 from .graph import Graph
@@ -40,12 +40,19 @@ class _Frozen:
 
     @cached_property
     def runtime(self) -> Runtime | None:
-        graph = self.kind.graph(self.weights)
+        graph = self.kind.graph(self._finite_weights)
         return Runtime(graph) if graph else None
 
     @cached_property
     def player(self) -> Any:
-        return self.kind.player(self.weights)
+        return self.kind.player(self._finite_weights)
+
+    @cached_property
+    def _finite_weights(self) -> Weights:
+        """The scores would not show a NaN: the kernels' ReLU turns it into 0."""
+        if not all(np.isfinite(array).all() for array in self.weights.values()):
+            raise _not_numbers(self.kind)
+        return self.weights
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Frozen, (self.kind, self.weights)
@@ -69,8 +76,9 @@ class Model:
         """A model that follows a module from observations to logits, and its options in full."""
         from .networks import Network, PlainModule
 
-        if isinstance(module, PlainModule):
-            kind = module.network.kind
+        network = module.network if isinstance(module, PlainModule) else module
+        if isinstance(network, Network):
+            kind = network.kind
             own: dict[str, Any] = {"view": kind.view, "rules": kind.rules}
             full = Options(**own | options)
             if (full.view, full.rules.shows_standing) != (kind.view, kind.rules.shows_standing):
@@ -78,16 +86,10 @@ class Model:
                     f"This module was made for the {kind.view} view and the rules '{kind.rules}'. "
                     "Leave out the view and the rules, or make another."
                 )
-            return cls.around(module.network), full
+            return cls.around(network), full
         full = Options(**options)
-        custom = Custom(
-            Architecture("custom", class_name=type(module).__name__), full.view, full.rules
-        )
-        custom.check(module)
-        model = cls.around(Network(custom, {"module": module}))
-        with suppress(Untraceable):
-            model = model.traced()
-        return model, full
+        custom = Custom.of(module, full.view, full.rules)
+        return cls.around(Network(custom, {"module": module})), full
 
     @classmethod
     def stored(cls, kind: Kind, weights: Weights) -> Model:
@@ -132,8 +134,9 @@ class Model:
         return Model.stored(self.kind, weights)
 
     def traced(self) -> Model:
-        """A custom model as one that needs no code. It follows the same torch module.
+        """A custom model as one that needs no code, from what its module computes now.
 
+        It shares the module's weights, but misses any other change, so it is not for keeping.
         Raises `Untraceable` if the module does what the graph cannot.
         """
         if not isinstance(kind := self.kind, Custom):
@@ -152,10 +155,22 @@ class Model:
             raise Untraceable(f"shapes that the graph cannot take ({error})") from error
         return model
 
+    def pinned(self) -> Model:
+        """`traced`, if that works and no file of code stands for what the module computes."""
+        if isinstance(self.kind, Custom) and self.kind.code is None:
+            with suppress(Untraceable):
+                return self.traced()
+        return self
+
     def scores(self, views: Views, actions: Ints) -> Floats:
         """float32[N, SLOTS]: the scores of each view's `actions`, and NO_ACTION for padding."""
         runtime = None if isinstance(self.kind, Custom) else self._current().runtime
-        return runtime.scores(views.rows, actions) if runtime else self.torch_scores(views, actions)
+        if runtime is None:
+            return self.torch_scores(views, actions)
+        scores = runtime.scores(views.rows, actions)
+        if np.isnan(scores).any():
+            raise _not_numbers(self.kind)
+        return scores
 
     def torch_scores(self, views: Views, actions: Ints) -> Floats:
         """The same scores, as the torch module gives them."""
@@ -172,10 +187,7 @@ class Model:
                 scored = network(inputs, torch.from_numpy(actions[block]).to(device))
                 scores[block] = scored.cpu().numpy()
         if np.isnan(scores).any():
-            name = self.kind.architecture.class_name or "The network"
-            raise UserError(
-                f"{name} gave NaN for a legal action. Check its forward and its weights."
-            )
+            raise _not_numbers(self.kind)
         # A legal action never scores below padding, not even with a logit of -inf.
         return np.maximum(scores, NO_ACTION, out=scores)
 
@@ -199,6 +211,13 @@ class Model:
         return self._frozen
 
 
+def _not_numbers(kind: Kind) -> UserError:
+    return UserError(
+        f"{kind.architecture.class_name or 'The network'} gave NaN for a legal action, or has "
+        "weights that are not finite. Check its forward and its weights."
+    )
+
+
 def _built(kind: Kind, weights: Weights) -> Network:
     import torch
 
@@ -214,5 +233,17 @@ def _loaded(network: Network, weights: Weights) -> Network:
     try:
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     except RuntimeError as error:
-        raise ValueError("the weights have other names or shapes") from error
+        raise ValueError(_first_misfit(network, weights)) from error
     return network.eval()
+
+
+def _first_misfit(network: Network, weights: Weights) -> str:
+    wanted = {name: list(tensor.shape) for name, tensor in network.state_dict().items()}
+    given = {name: list(array.shape) for name, array in weights.items()}
+    for name in wanted | given:
+        if wanted.get(name) != given.get(name):
+            return (
+                f"{name.removeprefix('module.')} is {given.get(name, 'missing')} in the weights "
+                f"and {wanted.get(name, 'missing')} in the module"
+            )
+    return "torch cannot load them"

@@ -113,7 +113,7 @@ class Cards:
 
 
 class PlainModule(nn.Module):
-    """A built-in network from observations [..., size] to logits [..., 53].
+    """A network from observations [..., size] to logits [..., 53].
 
     A network that scores card by card gives -1e9 to the actions that cannot be legal.
     """

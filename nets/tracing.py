@@ -87,6 +87,8 @@ def _checked_recipe(module: nn.Module, size: int) -> Recipe:
     writer.run(examples.clone())
     if any(tensor.dtype != torch.float32 for tensor in weights.values()):
         raise Untraceable("weights that are not float32")
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise Untraceable("weights that are not finite")
     shapes = tuple((name, tuple(tensor.shape)) for name, tensor in weights.items())
     recipe = Recipe(tuple(writer.operations), shapes)
     follower = Follower(recipe)
@@ -219,6 +221,8 @@ class _Writer(fx.Interpreter):
     def _on_cat(self, tensors: list[fx.Node], dim: int) -> int | None:
         parts = [self._result(each) for each in tensors]
         return reduce(lambda a, b: self._write("join", a, b), parts) if dim in _LAST_AXIS else None
+
+    _on_concat = _on_concatenate = _on_cat
 
     def _on_getitem(self, x: fx.Node, index: Any) -> int | None:
         match index:

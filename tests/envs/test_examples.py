@@ -90,3 +90,9 @@ class TestOtherLibraries:
         printed = example("optuna_search.py", "2", "20000")
         assert int(re.search(r"After (\d+) evaluations", printed)[1]) >= 4
         assert percent(printed) > 15
+
+
+def test_monte_carlo_leaves_an_earlier_run_alone(example, tmp_path):
+    (tmp_path / "run/entry").mkdir(parents=True)
+    with pytest.raises(SystemExit, match="new or empty folder"):
+        example("monte_carlo.py", "1", "run")

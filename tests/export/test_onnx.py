@@ -83,10 +83,11 @@ def test_the_same_policy_gives_the_same_model_with_its_author(policies, tmp_path
 @pytest.mark.parametrize(
     ("name", "message"), [("Branching", "of its own moves"), ("Unwritable", "cannot be written")]
 )
-def test_a_network_that_does_not_survive_the_export_is_refused(name, message, tmp_path):
+def test_a_network_that_does_not_survive_the_export_is_refused(name, message, tmp_path, capfd):
     with pytest.raises(UserError, match=message):
         export(custom(tmp_path, name), "onnx", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+    assert capfd.readouterr() == ("", "")
 
 
 def test_a_users_own_network_is_refused_in_a_source_language(tmp_path):

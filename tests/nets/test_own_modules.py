@@ -8,12 +8,14 @@ import own_modules
 import pytest
 import torch
 from own_modules import Changed, Everything, Recurrent
-from specimens import real_views
+from specimens import SAMPLES, real_views
 from torch import nn
 
 from sevens import nets
 from sevens.agents import Policy, load
+from sevens.agents.agent import in_loop, needs
 from sevens.export import export
+from sevens.league import match
 from sevens.nets.kinds import KINDS
 from sevens.rules import UserError
 
@@ -82,7 +84,8 @@ def test_any_other_module_loads_by_naming_its_code_and_exports_to_onnx(tmp_path)
     module, views = Recurrent(891), real_views(200)
     policy = Policy.from_module(module, view="history")
     assert plays_as(policy, module, views) and module.dropout.training
-    file = policy.save(tmp_path / "mine.safetensors")
+    with pytest.warns(UserWarning, match=r"need your code.*net\.py:Recurrent"):
+        file = policy.save(tmp_path / "mine.safetensors")
     with pytest.raises(UserError, match=r",network=net\.py:Recurrent"):
         load(file)
     stored = load(f"{file},network={own_modules.__file__}:Recurrent")
@@ -135,6 +138,8 @@ def test_an_operation_that_source_lacks_is_refused_by_name(change, name, tmp_pat
         (lambda: len, {}, "no torch module"),
         (lambda: nn.Linear(104, 52), {}, r"shape \[2, 52\]"),
         (lambda: nn.Linear(104, 53), {"view": "history"}, r"float32\[N, 891\]"),
+        (lambda: nn.Linear(891, 53), {}, 'give view="history"'),
+        (lambda: Everything, {}, "Pass an instance"),
         (lambda: nn.GRU(104, 53), {}, "returned a tuple"),
         (nets.make, {"rules": "shichinarabe"}, "made for the contest view"),
         (lambda: nets.make("symetric"), {}, "Did you mean"),
@@ -178,3 +183,97 @@ def test_scores_that_are_not_numbers_never_choose_silently():
     assert (hopeless.act(views) == views.action_masks().argmax(axis=1)).all()
     with pytest.raises(UserError, match="NaN"):
         Policy.from_module(Changed(lambda x: (-x.abs()).sqrt())).act(views)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("number", [torch.nan, torch.inf])
+def test_weights_that_are_not_finite_stop_a_match(kind, number):
+    module = nets.make(kind, width=4)
+    policy = Policy.from_module(module)
+    next(module.parameters()).data[:] = number
+    with pytest.raises(UserError, match="NaN"):
+        match([policy, "random", "random"], 3)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda module: setattr(module[1], "negative_slope", -1.0),
+        lambda module: module.__setitem__(1, nn.Tanh()),
+        lambda module: module.append(nn.Linear(53, 53)),
+    ],
+    ids=["a number", "an activation", "a layer"],
+)
+def test_a_policy_follows_any_change_to_its_module(change, tmp_path):
+    module = nn.Sequential(nn.Linear(104, 8), nn.LeakyReLU(), nn.Linear(8, 53))
+    policy, views = Policy.from_module(module), real_views(50)
+    before, original = policy.snapshot(), copy.deepcopy(module)
+    change(module)
+    assert plays_as(before, original, views) and not plays_as(before, module, views)
+    stored = load(policy.save(tmp_path / "mine.safetensors"))
+    for each in (policy, policy.snapshot(), stored):
+        assert plays_as(each, module, views)
+        assert each.fingerprint() == stored.fingerprint() != before.fingerprint()
+    [live], [saved] = (
+        export(each, "python", tmp_path / name)[:1] for name, each in [("a", policy), ("b", stored)]
+    )
+    assert live.read_text() == saved.read_text()
+
+
+@pytest.mark.parametrize("name", ["champion-history", SAMPLES / "policy-v2/traced.safetensors"])
+def test_a_saved_policy_is_fine_tuned_through_its_module(name):
+    policy, views = load(name), real_views(50)
+    module, before = policy.module, policy.fingerprint()
+    again = Policy.from_module(module)
+    module(torch.from_numpy(views.observations(policy.options.view))).sum().backward()
+    torch.optim.Adam(module.parameters(), lr=0.01, fused=True).step()
+    assert plays_as(policy, module, views) and plays_as(again, module, views)
+    assert again.fingerprint() == policy.fingerprint() != before
+
+
+def test_saving_names_the_operation_that_needs_code(tmp_path):
+    with pytest.warns(UserWarning, match="uses sin"):
+        Policy.from_module(Changed(torch.sin)).save(tmp_path / "sin")
+    joined = Changed(lambda x: torch.concat([x[:, 2:], x[:, :2]], -1))
+    assert plays_as(load(Policy.from_module(joined).save(tmp_path / "cat")), joined, real_views(20))
+
+
+def test_weights_that_do_not_fit_a_named_class_are_named(tmp_path):
+    module = Everything(104)
+    module.table = nn.Linear(52, 6)
+    file = Policy.from_module(module).save(tmp_path / "mine.safetensors")
+    words = r"table\.bias is \[6\] in the weights and missing.*Class\(observation_size\)"
+    with pytest.raises(UserError, match=words):
+        load(f"{file},network={own_modules.__file__}:Everything")
+
+
+@pytest.mark.parametrize("lang", ["onnx", "cpp"])
+@pytest.mark.parametrize("kind", ["symmetric", "lookup"])
+def test_a_module_around_a_built_in_network_is_sent_to_distil(kind, lang, tmp_path):
+    with pytest.raises(UserError, match=f"contains a {kind} network.*distil"):
+        export(Policy.from_module(nn.Sequential(nets.make(kind, width=4))), lang, tmp_path)
+
+
+@pytest.mark.parametrize("method", ["act", "scores", "probabilities"])
+def test_a_subclass_that_plays_its_own_way_is_not_trusted(method, tmp_path):
+    def own(self, views):
+        return getattr(Policy, method)(self, views)
+
+    module = nets.make("lookup", width=4)
+    mine = type("Mine", (Policy,), {method: own}).from_module(module)
+    renamed = type("Renamed", (Policy,), {}).from_module(module)
+    assert renamed.fingerprint() and in_loop(renamed) and not needs(renamed).guard
+    for each in (mine, mine.snapshot()):
+        assert each.fingerprint() is None and in_loop(each) is None
+        assert needs(each).guard and not needs(each).warm_up
+    with pytest.raises(UserError, match="code of its own"):
+        export(mine, "python", tmp_path)
+
+
+def test_a_refusal_names_the_option_for_the_policys_rules():
+    for rules, option in [
+        ({"rules": "shichinarabe"}, "rules='shichinarabe'"),
+        ({"passes": 2}, "passes=2"),
+    ]:
+        with pytest.raises(UserError, match=option):
+            match([Policy.from_module(nets.make(width=2, **rules)), "random", "random"], 3)
