@@ -8,6 +8,7 @@ import pytest
 from sevens.league import match
 from sevens.rules import UserError
 from sevens.train import Settings, resume, train
+from sevens.train.learner import new_learner
 
 FAST = Settings.from_toml("fast").changed({"eval_opponents": (), "games": 128})
 
@@ -52,3 +53,10 @@ def test_the_recipe_needs_no_torch(tmp_path):
     code = f"import sys, sevens.cli.app as a; assert not a.run({line}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path).split()
     assert "sevens.train.algorithms.playouts" in loaded and "torch" not in loaded
+
+
+def test_the_zeros_that_pad_a_narrow_network_stay_zeros():
+    learner = new_learner(FAST.changed({"width": 5}))
+    for _ in range(3):
+        learner.update()
+    assert (learner.algorithm._net.tables == learner.policy.player.tables).all()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ...support.compiled import Floats
 
 _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-5
+_FADED = 1e-20
 
 
 class Adam:
@@ -31,9 +32,11 @@ class Adam:
         gradient, mean, square = self.gradient, self._state["mean"], self._state["square"]
         self._state["steps"] += 1
         steps = self._state["steps"].item()
-        # The floor keeps the averages of unused rows from fading into slow, subnormal numbers.
-        mean += (1 - _MEAN_DECAY) * (gradient + 1e-30 - mean)
-        square += (1 - _SQUARE_DECAY) * (gradient * gradient + 1e-30 - square)
+        mean += (1 - _MEAN_DECAY) * (gradient - mean)
+        square += (1 - _SQUARE_DECAY) * (gradient * gradient - square)
+        for average in (mean, square):  # Round what has faded to 0: subnormal numbers are slow.
+            average += _FADED
+            average -= _FADED
         unbiased = rate * (1 - _SQUARE_DECAY**steps) ** 0.5 / (1 - _MEAN_DECAY**steps)
         np.divide(unbiased * mean, np.sqrt(square) + _EPSILON, out=gradient)
         for array, change in zip(self._arrays, self.gradients, strict=True):
