@@ -23,10 +23,10 @@ Reward = str | Callable[[Any], Any]
 
 def table_sizes(players: int | Iterable[int]) -> tuple[int, ...]:
     """One player count or several, checked and sorted."""
-    players = players.tolist() if hasattr(players, "tolist") else players  # From NumPy.
-    counts = list(players) if isinstance(players, Iterable) else [players]
+    plain = players.tolist() if hasattr(players, "tolist") else players  # From NumPy.
+    counts: list[Any] = list(plain) if isinstance(plain, Iterable) else [plain]
     if not counts or not all(
-        isinstance(count, Integral) and MIN_PLAYERS <= count <= MAX_PLAYERS for count in counts
+        isinstance(count, Integral) and MIN_PLAYERS <= int(count) <= MAX_PLAYERS for count in counts
     ):
         given = counts[0] if len(counts) == 1 else players
         raise UserError(f"Sevens takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {given!r}.")
