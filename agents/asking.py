@@ -57,7 +57,8 @@ def guarded(agent: Agent, act: Callable[[Views], Any], views: Views) -> Ints:
         elif actions[wrong] == PASS and views.rules.passes:
             deed = "passed where its view's may_pass is false"
         else:
-            deed = f"answered {actions[wrong]}, which is not the index of a playable card"
+            answer = actions[wrong] if actions[wrong] >= 0 else "a negative number"
+            deed = f"answered {answer}, which is not the index of a playable card"
         warn_of_fault(agent, deed)
     return actions
 

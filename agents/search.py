@@ -262,7 +262,6 @@ class Search(Searcher):
 
     def __init__(self, base: Agent | None = None, redeals: int = REDEALS) -> None:
         self.base = base or Heuristic("blocker")
-        self._base_with_passes = base or Heuristic("miser")
         self.redeals = check_redeals(redeals)
 
     @classmethod
@@ -272,7 +271,7 @@ class Search(Searcher):
         return cls(named_agent(switches, "base", load), budget)
 
     def base_under(self, rules: Rules) -> Agent:
-        return self._base_with_passes if rules.passes else self.base
+        return self.base
 
     def method_under(self, rules: Rules) -> Method:
         return UNIFORM

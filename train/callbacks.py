@@ -38,6 +38,9 @@ _ADJUSTABLE = (
     *("gamma", "gae_lambda", "batch_size", "n_epochs"),
     *("max_grad_norm", "target_kl", "normalize_advantage"),
 )
+_MAY_BE_SCHEDULES = ("learning_rate", "clip_range", "clip_range_vf")
+# These are checked as their settings are. The others may take values that no run starts with.
+_AS_SETTINGS = {"n_epochs": "epochs"} | {n: n for n in ("batch_size", "gamma", "gae_lambda")}
 _UNUSED = ("n_steps", "n_envs", "env")
 
 
@@ -106,8 +109,11 @@ class CallbackBridge:
                 _undo(model, name, before[name], f"{settings.algorithm} here does not read it")
             elif settings.workers > 1:
                 _undo(model, name, before[name], "the other workers would not follow")
-            elif cause := _unusable(settings, name, value):
-                raise UserError(f"A callback has set model.{name} to a wrong value: {cause}")
+            elif name in _AS_SETTINGS:
+                setattr(model, name, _as_setting(settings, name, value))
+            elif callable(value) != (name == "lr_schedule") and name not in _MAY_BE_SCHEDULES:
+                wanted = "a number" if callable(value) else "a function"
+                raise UserError(f"A callback has set model.{name} to a wrong value. Give {wanted}.")
             elif name == "ent_coef":
                 model.ent_coef_is_scheduled = False
             elif name == "learning_rate" and "lr_schedule" not in changed:
@@ -116,15 +122,11 @@ class CallbackBridge:
                 setattr(model, name, FloatSchedule(value))
 
 
-def _unusable(settings: Settings, name: str, value: object) -> str:
-    """Why the setting that a model's attribute stands for would refuse this value, if it would."""
-    if callable(value):  # A schedule.
-        return ""
+def _as_setting(settings: Settings, name: str, value: object) -> object:
     try:
-        settings.changed({"epochs" if name == "n_epochs" else name: value})
+        return getattr(settings.changed({_AS_SETTINGS[name]: value}), _AS_SETTINGS[name])
     except UserError as error:
-        return str(error)
-    return ""
+        raise UserError(f"A callback has set model.{name} to a wrong value: {error}") from None
 
 
 def _undo(model: object, name: str, old: object, reason: str) -> None:

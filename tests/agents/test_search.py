@@ -136,8 +136,3 @@ def test_a_view_without_hand_sizes_is_refused():
 def test_a_bad_switch_is_refused(switch, words):
     with pytest.raises(UserError, match=words):
         load(f"search,{switch}")
-
-
-def test_with_passes_its_default_base_is_miser():
-    views = real_views(200, rules="shichinarabe")
-    assert (load("search,redeals=4").act(views) == load("miser").act(views)).all()

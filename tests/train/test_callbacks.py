@@ -131,10 +131,22 @@ def test_a_notebook_shows_a_bar_unless_the_caller_watches(tiny, tmp_path, monkey
     assert not any("games" in text for text in shown)
 
 
-@pytest.mark.parametrize(("name", "value"), [("batch_size", 0), ("gamma", 7), ("n_epochs", 0.5)])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("batch_size", 0), ("gamma", 7), ("n_epochs", 0.5), ("ent_coef", abs), ("lr_schedule", 0.1)],
+)
 def test_a_wrong_value_that_a_callback_sets_is_refused(tiny, tmp_path, name, value):
     def spoil(locals_, globals_):
         setattr(locals_["self"], name, value)
 
     with pytest.raises(UserError, match=f"model.{name} to a wrong value"):
         train(tiny, tmp_path, callbacks=spoil)
+
+
+def test_a_callback_may_set_values_that_no_run_starts_with(tiny, tmp_path):
+    def freeze(callback):
+        model = callback.model
+        model.learning_rate, model.max_grad_norm, model.n_epochs = 0.0, float("inf"), 2.0
+
+    train(tiny, tmp_path, callbacks=AtTheStart(freeze))
+    assert len({load(file).fingerprint() for file in tmp_path.glob("snapshots/*")}) == 1
