@@ -4,7 +4,7 @@ python benchmarks/time_to_strength.py            the recipe `fast` on three seed
 python benchmarks/time_to_strength.py FILE.png   win rate against time, for four learners
 
 Times are by the clock. They include a run's own evaluations and saving, but neither imports nor
-compilation. Both need the `peers` extra and an idle core; the picture takes about five minutes.
+compilation. Both need the `peers` extra and an idle core; the picture takes about three minutes.
 """
 
 import sys
@@ -80,9 +80,9 @@ def picture(file: str) -> None:
         "--config fast": [our_point(FAST.changed({"seconds": s})) for s in (0.1, 0.3, 1, 3, 10)],
         "sevens train": [our_point(Settings(seconds=s)) for s in (0.3, 1, 3, 10, 30)],
         "tuned MaskablePPO": stock_points(
-            [1, 3, 10, 30, 60], 64, n_steps=128, batch_size=2048, n_epochs=2
+            [1, 3, 10, 30], 64, n_steps=128, batch_size=2048, n_epochs=2
         ),
-        "stock MaskablePPO": stock_points([3, 10, 30, 60], 1),
+        "stock MaskablePPO": stock_points([3, 10, 30], 1),
     }
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.subplots()
