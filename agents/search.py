@@ -205,7 +205,7 @@ def check_redeals(budget: int | str) -> int:
     """A number of redeals, refusing one that is out of range."""
     most, text = limits.REDEALS.most, str(budget)
     if not (text.isdecimal() and 1 <= float(text) <= most):
-        raise UserError(f"redeals must be a whole number from 1 to {most:,}, not '{text[:30]}'.")
+        raise UserError(f"redeals must be a whole number from 1 to {most}, not '{text[:30]}'.")
     return int(float(text))
 
 
