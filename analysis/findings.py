@@ -16,10 +16,13 @@ class Example:
     """A position in which the two agents disagree, as the seat on turn sees it."""
 
     hand: tuple[Card, ...]
+    """The cards that the seat holds."""
     table: tuple[Card, ...]
+    """The cards laid so far, with the hands of seats that are out."""
     stranded: tuple[Card, ...]
     """The cards on the table that no run has reached yet."""
     playable: tuple[Card, ...]
+    """The cards of the hand that may be laid now."""
     hand_sizes: tuple[int, ...]
     """Of the other seats, from the next one on."""
     passes_left: int | None
@@ -27,6 +30,7 @@ class Example:
     first: Move
     """The first agent's card, or "pass"."""
     second: Move
+    """The second agent's card, or "pass"."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +48,7 @@ class Habit:
     low: float
     """With `high`, the interval of the worth."""
     high: float
+    """The upper end of that interval."""
     cases: tuple["Habit", ...] = ()
     """The same disagreements by the kind of cards at stake, commonest first."""
     examples: tuple[Example, ...] = ()
@@ -55,12 +60,19 @@ class Analysis(Tabular):
     """The result of `analyse`."""
 
     first: str
+    """The name of the agent whose habits are described."""
     second: str
+    """The name of the agent that it is measured against."""
     among: str
+    """The name of the agent whose copies held the other seats."""
     players: int
+    """The table size."""
     rules: Rules
+    """The rules that the games were played under."""
     seed: int
+    """The seed that chose the deals."""
     games: int
+    """How many games the first agent played, without the playouts."""
     first_rate: Rate
     """The first agent's win rate, alone among copies of `among`."""
     second_rate: Rate
@@ -70,6 +82,7 @@ class Analysis(Tabular):
     low: float
     """With `high`, the interval of the gap."""
     high: float
+    """The upper end of that interval."""
     choices: int
     """The turns on which the first agent had two or more legal moves."""
     disagreements: int

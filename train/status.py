@@ -17,7 +17,9 @@ class Status:
     spent: float
     """The share of the budget that is used."""
     steps: int
+    """The learner's decisions so far, counting only those with a real choice."""
     seconds: float
+    """The time trained so far, without imports and compilation."""
     win_rates: dict[str, PlayerResult]
     """The latest evaluation among each of `eval_opponents`."""
     evaluated_at: int = 0

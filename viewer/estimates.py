@@ -23,11 +23,15 @@ class Estimate:
     win_rate: float
     """The share of redeals that it won."""
     low: float
+    """With `high`, the interval of the win rate."""
     high: float
+    """The upper end of that interval."""
     lead: float
     """Its win rate less that of the agent's choice. Shared redeals make this the finer measure."""
     lead_low: float
+    """With `lead_high`, the interval of the lead."""
     lead_high: float
+    """The upper end of that interval."""
 
 
 def estimate(

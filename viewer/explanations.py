@@ -39,14 +39,19 @@ class Explanation(Tabular):
     """The result of `explain`."""
 
     agent: str
+    """The name of the agent that was asked."""
     choice: Move
     """The card that the agent lays, or "pass"."""
     cards: tuple[Estimate, ...]
+    """An estimate for each legal move, in the order of their indices."""
     heuristics: dict[str, Move]
     """The move that each heuristic makes."""
     redeals: int
+    """How many deals of the hidden cards each move was played out on."""
     hand: tuple[Card, ...]
+    """The cards that the seat on turn holds."""
     table: tuple[Card, ...]
+    """The cards laid so far, with the hands of seats that are out."""
     hand_sizes: tuple[int, ...]
     """Of the other seats, from the next one on. For an input.txt they are assumed."""
     ruled_out: tuple[tuple[Card, ...], ...]
@@ -54,9 +59,11 @@ class Explanation(Tabular):
     move: int | None = None
     """Which move of the game this is. With `seat`, it is None for an input.txt."""
     seat: int | None = None
+    """The seat on turn, counting from 0."""
     played: Move | None = None
     """The move that was in fact made, if the game went on."""
     rules: Rules = CONTEST
+    """The rules of the game. An input.txt has the contest's."""
     passes_left: tuple[int, ...] = ()
     """Of every seat, from this one on."""
     places: tuple[int | None, ...] = ()
