@@ -36,7 +36,9 @@ _PLAYING_METHODS = ("act", "scores", "probabilities")
 
 @dataclass(init=False, eq=False, repr=False)
 class Policy(Agent):
-    """A trained network. It takes the first action within `TIE` of the best score, or samples.
+    """A trained network. It takes the action with the best score, or samples one.
+
+    Scores within 1e-4 of the best count as tied, and a tie goes to the lowest index.
 
     `load` gives one from a file, and `from_module` from a torch module. A subclass that overrides
     `act`, `scores` or `probabilities` is treated like any other agent of your own.
@@ -44,11 +46,13 @@ class Policy(Agent):
 
     model: Model
     architecture: Architecture
+    """The network's kind and sizes, as a policy file stores them."""
     options: Options
     """What it was trained under."""
     training: dict[str, Any]
     """How it was made, for the record."""
     sample: bool
+    """Whether it draws its actions by their probabilities, and does not take the best."""
     name: str
 
     def __init__(
@@ -78,7 +82,8 @@ class Policy(Agent):
 
         `view` and `options`, such as `rules`, are those of the environment that it learns in.
         A module from `nets.make` knows its own. The module is not copied: the policy always plays
-        it as it is at that moment, with dropout and the like switched off.
+        it as it is at that moment, with dropout and the like switched off. `sample` and `name`
+        set the attributes of those names.
         """
         model, described = Model.of_module(module, options | ({"view": view} if view else {}))
         return cls(model, model.kind.architecture, described, sample=sample, name=name)

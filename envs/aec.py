@@ -92,9 +92,11 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         return self._tables.lock
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """An agent's observations: a dict of the observation and its action mask."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """An agent's actions: a card's index from 0 to 51, or 52 to pass."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: ResetOptions = None) -> None:
@@ -164,6 +166,10 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         return {self._keys[0]: observation, self._keys[1]: mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
+        """The selected agent's observation, reward, termination, truncation and info.
+
+        With `observe=False`, the observation is None.
+        """
         if not self.agents:
             self._refuse_without_game()
         agent = self.agent_selection

@@ -35,9 +35,11 @@ class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[mis
         self.state_space = aec.state_space
 
     def observation_space(self, agent: str) -> spaces.Space[Observation]:
+        """An agent's observations: a dict of the observation and its action mask."""
         return self._aec.observation_space(agent)
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """An agent's actions: a card's index from 0 to 51, or 52 to pass."""
         return self._aec.action_space(agent)
 
     def reset(
@@ -73,9 +75,11 @@ class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[mis
             )
 
     def state(self) -> Floats:
+        """Every hand, whose turn it is, and the public part of `player_0`'s observation."""
         return self._aec.state()
 
     def render(self) -> Frame:
+        """The table, with every hand face up."""
         return self._aec.render()
 
     def _look(self, mover: str | None) -> tuple[Observations, Infos]:

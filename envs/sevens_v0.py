@@ -1,6 +1,6 @@
 """Version 0 of the environments: version 1, but with a game's result only in its last info.
 
-PettingZoo's are here under the names that its own have.
+`env`, `raw_env` and `parallel_env` are the names that PettingZoo's own environments use.
 """
 
 from random import Random
@@ -54,7 +54,10 @@ def _first_result(tables: Tables) -> Info:
 
 
 class SevensAECEnvV0(SevensAECEnv):
-    """`sevens_v0.env`. Its action spaces are its own too, since seeded samples depend on them."""
+    """As `sevens_v1.env`, but only a game's last infos have `winner` and `cards_left`.
+
+    No info has `places`. Its action spaces draw other seeded samples than Gymnasium's `Discrete`.
+    """
 
     metadata = SevensAECEnv.metadata | {"name": "sevens_v0"}
 
@@ -66,7 +69,7 @@ class SevensAECEnvV0(SevensAECEnv):
 
 
 class SevensParallelEnvV0(SevensParallelEnv):
-    """`sevens_v0.parallel_env`."""
+    """`sevens_v0.env` as a parallel environment. Each info's `active_agent` is the one on turn."""
 
     metadata = SevensAECEnvV0.metadata
     _aec_class = SevensAECEnvV0

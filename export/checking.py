@@ -35,10 +35,13 @@ class Trial:
     """One part of a check."""
 
     name: str
+    """What was tried, such as "moves in whole games"."""
     required: bool
     """Whether the bot must pass it. The other parts ask more than our host does."""
     tried: int = 0
+    """How many moves were checked. It is 0 if the check had given up after repeated stalls."""
     problems: list[str] = field(default_factory=list)
+    """A line for each move that failed: the position, and what the bot did."""
 
 
 @dataclass(frozen=True)
@@ -46,14 +49,17 @@ class BotReport:
     """What `check_bot` found."""
 
     passed: bool
+    """Whether every required trial went without a problem."""
     faults: dict[str, int]
     """The faults in the required trials, by kind."""
     move_seconds: float
     """The median time of a move."""
     slowest_seconds: float
+    """The time of the slowest move. Both times are over the required trials."""
     agreement: float | None
-    """Of the real choices, the share made as the agent `against` makes them."""
+    """The share of its choices that the agent `against` makes too. None if none was compared."""
     trials: list[Trial]
+    """Each part of the check, in the order in which they ran."""
 
 
 def check_bot(
@@ -64,7 +70,12 @@ def check_bot(
     seed: int = 0,
     move_timeout: float = MOVE_TIMEOUT,
 ) -> BotReport:
-    """Build a bot, and try it on set positions and in every seat of whole games."""
+    """Build a bot, and try it on set positions and in every seat of whole games.
+
+    `folder` holds a bot.toml or an executable `bot`. `seed` deals the `games`, at tables of 3 to 7.
+    `against` is an agent whose every choice the bot must repeat, such as the policy that it was
+    exported from. `move_timeout` is the seconds that the bot may take over a move.
+    """
     if isinstance(games, int) and games < 1:
         raise UserError(f"The number of games must be at least 1, not {games}.")
     games = TABLES.count("The number of games", games)

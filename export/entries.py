@@ -27,8 +27,11 @@ def export(
 ) -> list[Path]:
     """Write a policy or a MaskablePPO model into `out`, and return the files, the main one first.
 
-    An earlier export there is replaced. Files that it did not write, or that have been edited
-    since, are replaced only with `force`.
+    `lang` is `cpp`, `java`, `csharp` or `python` for a contest entry, or `onnx` for a model.
+    `author` and `website` go into the entry's header comment, or the model's metadata.
+
+    An earlier export in `out` is replaced. Files that it did not write, or that have been
+    edited since, are replaced only with `force`.
     """
     # Checking a bot and making a move need none of these.
     from .onnx_model import onnx_model

@@ -42,11 +42,15 @@ class Side:
     """One of the two agents compared."""
 
     agent: str
+    """The agent's name."""
     among: str
     """The agent whose copies held the other seats."""
     win_rate: float
+    """The share of its games that it won, alone among those copies."""
     faults: int
+    """Turns on which it failed, so that a random card was laid for it."""
     fault_kinds: dict[str, int]
+    """Those of illegal, missing, crash, stall and flood that occurred, and how often."""
     mean_place: float | None = None
     """Its average place when alone, where 1 is first. None unless places are played."""
 
@@ -62,12 +66,19 @@ class Comparison(Tabular):
     low: float
     """With `high`, an interval that misses the true difference with a chance of at most `error`."""
     high: float
+    """The upper end of that interval."""
     margin: float
+    """The largest difference in win rate that counts as "equal"."""
     error: float
+    """The largest chance of a wrong verdict."""
     games: int
+    """How many games were played, by both sides together."""
     seconds: float
+    """The time spent playing, without imports and compilation."""
     sides: tuple[Side, Side]
+    """The first agent's results, and the second's."""
     rules: Rules = CONTEST
+    """The rules that the games were played under."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [flat_row(side) for side in self.sides]
@@ -119,7 +130,8 @@ def compare(
     """Play until `first` is better than `second`, worse, or equal to within `margin`.
 
     On each deal, each plays every seat alone among copies of `against`, or else of the other.
-    After `games` games the verdict is "undecided". The rest is as in `match`.
+    `players` is the table size, and `error` the largest chance of a wrong verdict. After `games`
+    games the verdict is "undecided". The rest is as in `match`.
     """
     if not 0 < margin < 1:
         raise UserError(

@@ -49,7 +49,9 @@ class Decisions:
     agents: Ints = field(repr=False)
     """int64[N]: the agent in that seat, as an index into `names`."""
     names: tuple[str, ...]
+    """The agents' names, each once."""
     rules: Rules
+    """The rules that the games were played under."""
 
     def __len__(self) -> int:
         return len(self.actions)

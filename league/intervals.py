@@ -17,8 +17,11 @@ class Rate:
     """A win rate and its 95% interval, as fractions."""
 
     win_rate: float
+    """The share of the games that were won."""
     low: float
+    """The lower end of the interval."""
     high: float
+    """The upper end of the interval."""
 
 
 def rate_over_deals(deals_by_wins: Ints, seats: int = 1) -> Rate:

@@ -26,15 +26,19 @@ class PlayerResult:
     """How one agent did. Rates are fractions, for each seat that it held."""
 
     agent: str
+    """The agent's name."""
     win_rate: float
+    """Wins for each seat that it held."""
     low: float
     """With `high`, the 95% interval of the win rate."""
     high: float
+    """The upper end of that interval."""
     faults: int
     """Turns on which it failed, so that a random card was laid for it."""
     fault_kinds: dict[str, int]
     """Those of illegal, missing, crash, stall and flood that occurred, and how often."""
     seats: int
+    """How many seats it held: 1 in a match's `players`, and all its copies' in `pooled`."""
     mean_place: float | None = None
     """Its average place, where 1 is first. None unless the rules play on for places."""
 
@@ -44,6 +48,7 @@ class MatchResult(Tabular):
     """The result of `match`. Its table takes an agent's copies together."""
 
     games: int
+    """How many games were played: those asked for, rounded up to whole deals."""
     seconds: float
     """The time spent playing, without imports and compilation."""
     players: tuple[PlayerResult, ...]
@@ -51,6 +56,7 @@ class MatchResult(Tabular):
     pooled: tuple[PlayerResult, ...]
     """The same, with the copies of an agent taken together."""
     rules: Rules = CONTEST
+    """The rules that the games were played under."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [flat_row(player) for player in self.pooled]
@@ -86,10 +92,10 @@ def match(
 ) -> MatchResult:
     """Play `games` games, rounded up to whole deals, at a table of 3 to 7 agents.
 
-    `rules` is a preset or a `Rules`, which `opening`, `passes` and `finish` change. `threads` is
-    every core by default, and never changes the result. `record` is a new file for the games.
-    `progress` is called with the number of games played since its last call; without it, a
-    notebook or an interactive session shows a bar.
+    `rules` is a preset or a `Rules`, which `opening`, `passes` and `finish` change. `seed` chooses
+    the deals. `threads` is every core by default, and never changes the result. `record` is a new
+    file for the games. `progress` is called with the number of games played since its last call;
+    without it, a notebook or an interactive session shows a bar.
     """
     rules = Rules.of(rules, opening=opening, **rule_options)
     games = GAMES.count("The number of games", games)

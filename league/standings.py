@@ -15,16 +15,21 @@ class Standing:
     """One agent's line in the standings."""
 
     agent: str
+    """The agent's name."""
     rating: float
+    """Its strength over all table sizes, on Elo's scale. The agents average 0."""
     low: float
     """With `high`, the 95% interval of the rating."""
     high: float
+    """The upper end of that interval."""
     win_rate: float
     """Wins for each seat that it held."""
     tied_with: tuple[str, ...]
     """The agents from which it cannot be told apart."""
     faults: int
+    """Turns on which it failed, so that a random card was laid for it."""
     fault_kinds: dict[str, int]
+    """Those of illegal, missing, crash, stall and flood that occurred, and how often."""
     mean_place: float | None = None
     """Its average place, where 1 is first. None unless the rules play on for places."""
 
@@ -34,15 +39,21 @@ class AtSize:
     """One agent's results at one table size."""
 
     agent: str
+    """The agent's name."""
     rating: float
+    """Its rating from the games at this table size alone."""
     low: float
+    """With `high`, the 95% interval of the rating."""
     high: float
+    """The upper end of that interval."""
     win_rate: float
+    """Wins for each seat that it held."""
     by_seat: tuple[float, ...]
     """Its win rate in each seat. Seat 0 is dealt the first card."""
     among: dict[str, Rate]
     """Its win rate alone among copies of each other agent."""
     mean_place: float | None = None
+    """Its average place, where 1 is first. None unless the rules play on for places."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +61,11 @@ class TableSize:
     """The results at one table size, in the order of the standings."""
 
     players: int
+    """The table size."""
     games: int
+    """How many of the rated games were at this size."""
     agents: tuple[AtSize, ...]
+    """Each agent's results in those games."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +73,13 @@ class Retrial:
     """The leader's win rate alone among copies of each other agent, taken together."""
 
     players: int
+    """The table size."""
     games: int
+    """How many games were played on fresh deals."""
     in_league: Rate
     """On the deals that made it the leader, where luck flatters it."""
     fresh: Rate
+    """On fresh deals, which the ratings do not use."""
 
 
 @dataclass(frozen=True)
@@ -72,16 +89,21 @@ class LeagueResult(Tabular):
     games: int
     """The games behind the ratings, including those of earlier runs."""
     new_games: int
+    """The games that this run played, including those of a retrial."""
     seconds: float
     """The time that this run spent playing and rating, without imports and compilation."""
     seed: int
+    """The seed that chose the deals."""
     opening: str
+    """The opening of `rules`."""
     standings: tuple[Standing, ...]
     """Best first."""
     by_size: tuple[TableSize, ...]
+    """The results at each table size, smallest first."""
     retrials: tuple[Retrial, ...]
     """One for each table size if luck may have picked the leader of three or more; else none."""
     rules: Rules = CONTEST
+    """The rules that the games were played under."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [

@@ -32,6 +32,9 @@ class Game:
     `rules` is a preset's name or a `Rules`. `opening` and the other rule options change it.
     """
 
+    rules: Rules
+    """The rules, with every option that was given."""
+
     def __init__(
         self,
         hands: Hands,

@@ -20,7 +20,9 @@ class Record:
     """A finished game, and the name of the agent in each seat."""
 
     game: Game
+    """The game, replayed to its end. `game.after(n)` goes back to an earlier turn."""
     agents: tuple[str, ...]
+    """The name of the agent in each seat, from seat 0."""
 
 
 def record_line(game: Game, agents: Sequence[str]) -> str:

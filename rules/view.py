@@ -15,7 +15,9 @@ class View:
     """One seat's knowledge of a game. Seats count from the viewer: 0 is you, 1 plays next."""
 
     hand: tuple[Card, ...]
+    """Your cards, lowest index first."""
     table: tuple[Card, ...]
+    """The cards laid so far, with the hands of seats that are out."""
     playable: tuple[Card, ...]
     """Your playable cards; none when it is not your turn."""
     hand_sizes: tuple[int, ...]
