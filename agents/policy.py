@@ -23,8 +23,7 @@ from ..support.chance import fraction
 from ..support.compiled import Floats, Ints, Rows, kernel
 from ..support.errors import UserError
 from ..support.spelling import option_set_to
-from .agent import TIE as TIE
-from .agent import Agent, InLoop, Needs, check_knowledge
+from .agent import TIE, Agent, InLoop, Needs, check_knowledge
 
 if TYPE_CHECKING:
     from torch import nn

@@ -76,8 +76,6 @@ def check_bot(
     `against` is an agent whose every choice the bot must repeat, such as the policy that it was
     exported from. `move_timeout` is the seconds that the bot may take over a move.
     """
-    if isinstance(games, int) and games < 1:
-        raise UserError(f"The number of games must be at least 1, not {games}.")
     games = TABLES.count("The number of games", games)
     dealt = games_of_every_size(games, seed)
     model = None if against is None else load(against, move_timeout=move_timeout)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..agents.policy import TIE, Policy
+from ..agents.agent import TIE
+from ..agents.policy import Policy
 from ..nets.features import NO_ACTION
 from ..nets.recipe import Untraceable
 from ..rules.cards import ACTIONS, PASS

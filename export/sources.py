@@ -9,8 +9,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..agents.agent import TIE
 from ..agents.hosting.bot_commands import BOT_TOML_VERSION
-from ..agents.policy import TIE
 from ..support.compiled import Floats
 from .steps import Description
 

@@ -12,6 +12,7 @@ from .cards import DECK, PASS, SEVENS
 from .core import (
     MAX_PLAYERS,
     MAX_TURNS,
+    NO_WINNER,
     RuleCodes,
     legal_actions,
     next_seat,
@@ -20,7 +21,6 @@ from .core import (
     step,
     still_stranded,
 )
-from .core import NO_WINNER as NO_WINNER
 
 also_compiled(core.next_seat, core.open_cards, core.still_stranded, core.put_down)
 also_compiled(core.start, core.legal_actions, core.step)

@@ -7,7 +7,6 @@ from typing import Any
 
 from ..support.errors import UserError, check_choice
 from .core import MAX_PLAYERS, MIN_PLAYERS
-from .variants import OPENINGS as OPENINGS
 from .variants import Rules, RulesLike
 
 # Raised whenever the same deal and moves would give other observations or rewards.

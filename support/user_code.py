@@ -116,6 +116,3 @@ def _imported_names(path: Path) -> set[str]:
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.append(node.module)
     return {name.partition(".")[0] for name in names} - _NEVER_NEIGHBOURS
-
-
-describe = error_line

@@ -18,7 +18,7 @@ from sevens.agents.agent import Fault
 from sevens.agents.hosting.protocol import format_input
 from sevens.agents.seating import Seating
 from sevens.league import league
-from sevens.rules import UserError
+from sevens.rules import Rules, UserError
 from sevens.rules.cards import card_index, mask_of
 from sevens.rules.game_batch import Games
 from sevens.rules.view_batch import position_views
@@ -223,7 +223,7 @@ def test_a_shell_line_whose_program_is_missing_is_reported_at_load(folder):
 
 
 def test_the_host_lays_an_opening_seven_that_input_txt_cannot_ask_for(folder):
-    games = Games.dealt(1, [0], 4, "7H")
+    games = Games.dealt(1, [0], 4, Rules("7H"))
     assert load(folder("exit 1")).act(games.views(games.all_rows()))[0] == card_index("7H")
 
 

@@ -76,7 +76,7 @@ def test_a_missing_compiler_is_named_with_how_to_get_it(
     [
         (["nowhere"], "not a folder"),
         (["."], "Add a bot.toml"),
-        (["mine", "--games", 0], "at least 1"),
+        (["mine", "--games", 0], "games must be a whole number from 1 up"),
         (["mine", "--against", "champion-history"], "history"),
     ],
 )
