@@ -1,11 +1,8 @@
 """`sevens compare`."""
 
-from dataclasses import asdict
-
 from ..support.progress import showing_progress
 from . import flags
-from .output import print_json
-from .summaries import show_summary
+from .summaries import show_result
 from .watchdog import watchdog
 
 
@@ -65,7 +62,4 @@ def command(
             record=record,
             progress=advance,
         )
-    if json:
-        print_json(asdict(result))
-    else:
-        show_summary(result.summary())
+    show_result(result, json=json)

@@ -1,11 +1,8 @@
 """`sevens contest`."""
 
-from dataclasses import asdict
-
 from ..support.progress import showing_progress
 from . import flags
-from .output import print_json
-from .summaries import show_summary
+from .summaries import show_result
 from .watchdog import watchdog
 
 
@@ -39,12 +36,8 @@ def command(
     contest = Contest(entrants, weeks, repeats, seed, threads, rule_flags.chosen())
 
     def show() -> None:
-        if not (result := contest.result()).games:
-            return
-        if json:
-            print_json(asdict(result))
-        else:
-            show_summary(result.summary())
+        if (result := contest.result()).games:
+            show_result(result, json=json)
 
     try:
         with showing_progress(contest.games, command=True) as advance:

@@ -1,3 +1,5 @@
+"""`sevens distil`."""
+
 from pathlib import Path
 from typing import Any
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from ..support.errors import UserError
 from ..support.files import unused_path
-from ..support.shell import command_line
 from . import flags
+from .output import suggest_match
 
 
 def command(
@@ -54,11 +54,4 @@ def command(
     out = out or unused_path(model.with_suffix(".safetensors"))
     write_policy(policy, out)
     print(f"The policy is {out}.")
-    rule_words = [
-        word
-        for name, value in vars(rule_flags).items()
-        if value != getattr(flags.NO_RULE_FLAGS, name)
-        for word in (f"--{name}", value)
-    ]
-    lineup = [str(out), "smarty", "smarty", "smarty"]
-    print("Next:", command_line("sevens", "match", *lineup, "--games", "100000", *rule_words))
+    suggest_match(str(out), policy.options.rules)

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 from rich.console import Console
 
+from ..rules.variants import Rules
 from ..support.shell import command_line
 
 _JSON_STREAM: ContextVar[TextIO] = ContextVar("JSON stream")
@@ -49,3 +50,12 @@ def advice_on_ctrl_c(out: Path, more: str = "") -> Iterator[None]:
         again = f"To continue, give the same command with {command_line('--out', out)}"
         print(again + more, file=sys.stderr)
         raise
+
+
+def suggest_match(agent: str, rules: Rules) -> None:
+    """Print the command that tries a new policy, under the rules that it was trained under."""
+    preset, *options = str(rules).split(", ")  # As in "shichinarabe, passes 2".
+    flags = [] if preset == "contest" else ["--rules", preset]
+    flags += [word for option in options for word in f"--{option}".split()]
+    lineup = [agent, "smarty", "smarty", "smarty"]
+    print("Next:", command_line("sevens", "match", *lineup, *flags, "--games", "100000"))

@@ -1,11 +1,8 @@
 """`sevens study`."""
 
-from dataclasses import asdict
-
 from ..support.progress import showing_progress
 from . import flags
-from .output import print_json
-from .summaries import show_summary
+from .summaries import show_result
 
 
 def command(
@@ -27,7 +24,4 @@ def command(
 
     with showing_progress(games * len(BLOG), command=True) as advance:
         result = study(games, seed, threads, advance, rule_flags.chosen())
-    if json:
-        print_json(asdict(result))
-    else:
-        show_summary(result.summary())
+    show_result(result, json=json)

@@ -1,12 +1,15 @@
+"""`sevens sweep`."""
+
 import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..support.files import unused_path
-from . import tables
+from ..support.tabular import Cells, Summary
 from .output import advice_on_ctrl_c, print_json
 from .settings_flags import settings_from, with_settings_flags
+from .summaries import show_summary
 
 if TYPE_CHECKING:
     from ..train.experiments.sweeps import SweepResult
@@ -59,30 +62,35 @@ def command(
     if json:
         print_json(asdict(result))
     else:
-        _show(result, out)
+        show_summary(_summary(result, out))
     return 1 if result.failed else 0
 
 
-def _show(result: "SweepResult", out: Path) -> None:
-    table = tables.table("Settings", "Wins", "95% interval", "Seeds", "Beside the best")
+def _summary(result: "SweepResult", out: Path) -> Summary:
+    from ..league.wording import percent_range
+
+    rows: list[Cells] = []
     for place, cell in enumerate(result.cells):
-        table.add_row(
-            cell.settings,
-            f"{cell.mean:.2%}",
-            "unknown"
-            if cell.low is None or cell.high is None
-            else tables.percent_range(cell.low, cell.high),
-            " ".join(f"{100 * rate:.2f}" for rate in cell.win_rates),
-            "worse" if cell.worse_than_best else "cannot tell" if place else "",
+        low, high = cell.low, cell.high
+        interval = "unknown" if low is None or high is None else percent_range(low, high)
+        verdict = "worse" if cell.worse_than_best else "cannot tell"
+        rows.append(
+            {
+                "Settings": cell.settings,
+                "Wins": f"{cell.mean:.2%}",
+                "95% interval": interval,
+                "Seeds": " ".join(f"{100 * rate:.2f}" for rate in cell.win_rates),
+                "Beside the best": verdict if place else "",
+            }
         )
-    curves = out / "curves.png"
-    tables.show(
-        table,
+    notes = [
         f"Each played {result.games:,} shared games among {result.rival}, "
         f"at a table of {result.players}.",
         "Intervals allow for the luck of both the seeds and the deals.",
         *(f"{label} is left out: a run stopped." for label in result.failed),
         f"On fresh deals the first row wins {result.best_on_fresh_deals:.2%}.",
         f"The plot is {out / 'sweep.png'}.",
-        *([f"The learning curves are in {curves}."] if curves.exists() else []),
-    )
+    ]
+    if (curves := out / "curves.png").exists():
+        notes.append(f"The learning curves are in {curves}.")
+    return Summary(rows, notes)

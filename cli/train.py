@@ -1,3 +1,5 @@
+"""`sevens train`."""
+
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,8 +10,9 @@ from ..support.files import unused_path
 from ..support.shell import command_line
 from ..train import launch
 from ..train.run_folder import RunFolder
-from ..train.settings import Settings, agent_name, rules_of
+from ..train.settings import agent_name, rules_of
 from ..train.status import Watcher
+from .output import suggest_match
 from .settings_flags import leads, settings_from, with_settings_flags
 from .training_display import training_display
 
@@ -53,13 +56,6 @@ def run_and_advise(folder: Path, run: Callable[[Watcher], object]) -> int:
         return 130
     if leads():
         settings = RunFolder(folder).read_settings()
-        match = ["match", agent_name(folder, settings), *["smarty"] * 3, *_rule_flags(settings)]
         print(f"The policy is {RunFolder(folder).policy}.")
-        print("Next:", command_line("sevens", *match, "--games", "100000"))
+        suggest_match(agent_name(folder, settings), rules_of(settings))
     return 0
-
-
-def _rule_flags(settings: Settings) -> list[str]:
-    preset, *options = str(rules_of(settings)).split(", ")
-    words = [word for option in options for word in f"--{option}".split()]
-    return words if preset == "contest" else ["--rules", preset, *words]
