@@ -1,6 +1,6 @@
 """Who sits with a learner: one weighted draw, for environments and for training."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 from math import inf
@@ -41,11 +41,19 @@ class Opponents:
             return cls(agents, thresholds_of(np.tile(weights, (places, 1))))
         if len(given) != places:
             raise _wrong_count(f"A table of {players} needs {places}", given)
-        # An agent in several seats is loaded once, and asked about all of them in one batch.
-        keys = [agent if isinstance(agent, str) else id(agent) for agent in given]
-        distinct = dict(zip(keys, given, strict=True))
-        chances = np.array([[key == other for other in distinct] for key in keys])
-        return cls([load(agent) for agent in distinct.values()], thresholds_of(chances))
+        agents, indices = load_distinct(given)
+        return cls(agents, thresholds_of(np.eye(len(agents))[indices]))
+
+
+def load_distinct(given: Sequence[AgentLike]) -> tuple[list[Agent], list[int]]:
+    """The different agents among those given, and the index into them of each one given.
+
+    An agent in several seats is loaded once, and can be asked about all of them in one batch.
+    """
+    keys = [agent if isinstance(agent, str) else id(agent) for agent in given]
+    distinct = dict(zip(keys, given, strict=True))
+    index_of = {key: index for index, key in enumerate(distinct)}
+    return [load(agent) for agent in distinct.values()], [index_of[key] for key in keys]
 
 
 def is_line_up(given: object) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from ..agents.agent import Agent, check_rules
-from ..agents.loading import AgentLike, load
+from ..agents.agent import check_rules
+from ..agents.lineups import load_distinct
+from ..agents.loading import AgentLike
 from ..agents.seating import CALLER, Seating
 from ..render.frames import Frame
 from ..rules.cards import ACTIONS
@@ -90,17 +91,12 @@ class SelfPlayEnv:
         if not isinstance(given, Mapping):
             raise UserError(f"agents is a dict by seat, as in {{1: 'smarty'}}, not {brief(given)}.")
         tables = self._tables
-        # An agent in several seats is loaded once, and asked about all of them in one batch.
-        indices: dict[object, int] = {}
-        agents: list[Agent] = []
+        agents, indices = load_distinct(list(given.values()))
+        for agent in agents:
+            check_rules(agent, self.options.rules)
         seats = tables.seating.seats
-        for seat, agent in given.items():
-            key = agent if isinstance(agent, str) else id(agent)
-            if key not in indices:
-                indices[key] = len(agents)
-                agents.append(load(agent))
-                check_rules(agents[-1], self.options.rules)
-            seats[:, as_seat(seat, tables.most_players)] = indices[key]
+        for seat, index in zip(given, indices, strict=True):
+            seats[:, as_seat(seat, tables.most_players)] = index
         smallest = min(self.options.sizes)
         if CALLER not in seats[0, :smallest]:
             raise UserError(f"agents fill the table of {smallest}. Leave a seat for yourself.")

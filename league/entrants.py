@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from itertools import count
 
 from ..agents.agent import Agent, Fault
-from ..agents.loading import BUILT_IN, AgentLike, load, parse_name, renamed
+from ..agents.lineups import load_distinct
+from ..agents.loading import BUILT_IN, AgentLike, parse_name, renamed
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ..support.compiled import Ints
 from ..support.errors import UserError
@@ -19,11 +20,11 @@ def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:
     """An agent for each one given. A repeated name gets a number, unless it is one of `copies`."""
     if isinstance(agents, str):
         raise UserError(f"Give a list of agents, such as [{agents!r}, 'smarty', 'smarty'].")
-    keys = [os.fspath(a) if isinstance(a, str | os.PathLike) else id(a) for a in agents]
-    loaded = {key: load(agent) for key, agent in dict(zip(keys, agents, strict=True)).items()}
+    given = [os.fspath(agent) if isinstance(agent, os.PathLike) else agent for agent in agents]
+    loaded, indices = load_distinct(given)
     named: dict[str, Agent] = {}
     entered = []
-    for agent in (loaded[key] for key in keys):
+    for agent in (loaded[index] for index in indices):
         names = (agent.name if n == 1 else f"{agent.name} #{n}" for n in count(1))
         name = next(n for n in names if n not in named or (copies and _alike(named[n], agent)))
         named[name] = agent
@@ -62,7 +63,10 @@ def fault_kinds(faults: Ints) -> dict[str, int]:
 
 
 def _alike(one: Agent, other: Agent) -> bool:
-    return one is other or (one.fingerprint() or one) == other.fingerprint()
+    if one is other:
+        return True
+    fingerprint = one.fingerprint()
+    return bool(fingerprint) and fingerprint == other.fingerprint()
 
 
 def _names_an_agent(name: str) -> bool:
