@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..rules.cards import ACTIONS, PASS, action_index
+from ..rules.variants import Rules
 from ..rules.view_batch import Views
 from ..support.chance import fractions
 from ..support.compiled import Floats, Ints
@@ -47,20 +48,21 @@ def guarded(agent: Agent, act: Callable[[Views], Any], views: Views) -> Ints:
     except (Exception, SystemExit) as error:
         return np.full(len(views), crashed(agent, error, act))
     actions = _as_actions(agent, answers, len(views))
-    for wrong in np.flatnonzero(~views.allows(actions))[:1].tolist():
-        if (
-            isinstance(answers, list | tuple)
-            and isinstance(answers[wrong], str)
-            and actions[wrong] != PASS
-        ):
-            deed = f"answered {answers[wrong]!r}, which is not playable"
-        elif actions[wrong] == PASS and views.rules.passes:
-            deed = "passed where its view's may_pass is false"
-        else:
-            answer = actions[wrong] if actions[wrong] >= 0 else "a negative number"
-            deed = f"answered {answer}, which is not the index of a playable card"
-        warn_of_fault(agent, deed)
+    if not (allowed := views.allows(actions)).all():
+        first = int(allowed.argmin())
+        answer = answers[first] if isinstance(answers, list | tuple) else None
+        warn_of_fault(agent, _illegal_deed(answer, int(actions[first]), views.rules))
     return actions
+
+
+def _illegal_deed(answer: object, action: int, rules: Rules) -> str:
+    """What an agent did whose `answer` stands for an illegal `action`."""
+    if isinstance(answer, str) and action != PASS:
+        return f"answered {answer!r}, which is not playable"
+    if action == PASS and rules.passes:
+        return "passed where its view's may_pass is false"
+    number = action if action >= 0 else "a negative number"
+    return f"answered {number}, which is not the index of a playable card"
 
 
 def crashed(agent: Agent, error: BaseException, function: object) -> Fault:

@@ -100,7 +100,12 @@ def check_bot(
     passed = not any(trial.required and trial.problems for trial in bot.trials)
     seconds = bot.seconds or [0.0]
     return BotReport(
-        passed, dict(bot.faults), statistics.median(seconds), max(seconds), agreement, bot.trials
+        passed=passed,
+        faults=dict(bot.faults),
+        move_seconds=statistics.median(seconds),
+        slowest_seconds=max(seconds),
+        agreement=agreement,
+        trials=bot.trials,
     )
 
 

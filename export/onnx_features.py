@@ -147,10 +147,8 @@ def _seats(seen: Observed) -> Array:
 
 
 def _arm_pasts(seen: Observed) -> Array:
-    when, when_on_arms = (
-        seen.observations.take(layout.LAID_WHEN + _CARDS),
-        seen.on_arms(layout.LAID_WHEN),
-    )
+    when = seen.observations.take(layout.LAID_WHEN + _CARDS)
+    when_on_arms = seen.on_arms(layout.LAID_WHEN)
     laid, laid_on_arms = seen.by_seat(layout.LAID_BY), seen.by_seat(layout.LAID_BY, _ARM_CARDS)
     # [N, 8, 52]: the cards that came after each arm's tip.
     since = when.expand(1) > (seen.tips * when_on_arms).sum(2).expand()

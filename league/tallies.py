@@ -109,9 +109,8 @@ def _table_size(
 
 def _ratings(tallies: Sequence[Tally], seed: int) -> Ratings:
     sheets = [sheet for tally in tallies for sheet in tally.sheets]
-    sheets.sort(
-        key=lambda sheet: sheet.fixtures.kind
-    )  # So deals come in the order of their numbers.
+    # By kind and then by table size, so that deals come in the order of their numbers.
+    sheets.sort(key=lambda sheet: sheet.fixtures.kind)
 
     def read() -> Iterator[Outcomes]:
         for sheet in sheets:

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageOps
 from ..rules.cards import CARDS, Card
 from .card_images import HEIGHT, WIDTH, back, empty_spot, face, faded, font
 from .scene import Scene
+from .words import counted
 
 # Multiples of 16, which video encoders want.
 SIZE = (1120, 736)
@@ -83,7 +84,7 @@ def _plate(scene: Scene, seat: int) -> str:
     cards = len(scene.game.hands[seat])
     if not scene.game.rules.shows_standing:
         return f"{scene.name(seat)}: {cards or 'winner'}"
-    held = f"{cards} card{'s' * (cards > 1)}" if cards else ""
+    held = counted(cards, "card") if cards else ""
     return f"{scene.name(seat, 12)}: {', '.join(filter(None, [held, scene.standing(seat)]))}"
 
 

@@ -42,9 +42,8 @@ class Rules:
     @classmethod
     def of(cls, rules: "str | Rules" = "contest", **options: Any) -> "Rules":
         """A preset, or other rules, with some options changed. `opening=None` changes nothing."""
-        if isinstance(rules, Mapping) and rules.keys() <= set(
-            RULE_OPTIONS
-        ):  # As `dataclasses.asdict` leaves them.
+        # `dataclasses.asdict` turns the rules inside `Options` into a dict, so that is taken too.
+        if isinstance(rules, Mapping) and rules.keys() <= set(RULE_OPTIONS):
             rules = cls.of(**rules)
         elif not isinstance(rules, Rules):
             check_choice("rules", rules, PRESETS)

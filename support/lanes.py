@@ -47,11 +47,8 @@ def loader(count: int) -> Callable[[Floats, int, int], Lanes]:
 
 def _address(context: Any, builder: Any, matrix: Any, values: Any, lanes: _LanesType) -> Any:
     """The address of `matrix[row, column]`, which are the first three values."""
-    array, row, column = (
-        context.make_array(matrix)(context, builder, values[0]),
-        values[1],
-        values[2],
-    )
+    array = context.make_array(matrix)(context, builder, values[0])
+    row, column = values[1:3]
     rows, columns = cgutils.unpack_tuple(builder, array.shape)
     if context.enable_boundscheck:
         last = builder.add(column, column.type(lanes.vector.count - 1))
