@@ -51,7 +51,7 @@ def settings_from(config: str | None, flags: Mapping[str, Any]) -> Settings:
 
 
 def leads() -> bool:
-    """False in the processes of `torchrun` that follow, whose machines need no settings file."""
+    """False in every `torchrun` process but rank 0. Only that one reads a settings file."""
     from ..train.ranks import torchrun_rank
 
     return not torchrun_rank()

@@ -113,7 +113,7 @@ def advance_rows(
 
 @cache
 def advance_rows_unchecked() -> Callable[..., bool]:
-    """`advance_rows` with no check of its arguments' types, which takes as long as a step."""
+    """`advance_rows` without Numba's check of argument types, which costs as much as a step."""
     numbers, flags = np.empty(1, np.int64), np.empty(1, np.bool_)
     tables = np.empty(1, GAME), numbers, np.empty((1, 1), np.int64), roster_of([])
     seen = np.empty((1, 1), np.float32), np.empty((1, 1), np.int8)
@@ -138,7 +138,8 @@ def write_results(games: Rows, rows: Ints, winner: Ints, cards_left: Ints, place
 def observe_first(games: Rows, seat: int, once_over: int, observation: Floats, mask: Masks) -> None:
     """Write a seat's observation of the first game, and its mask.
 
-    It needs no lock: with a zeroed view, even a game that is being changed indexes nothing amiss.
+    It needs no lock. The view starts as zeros, so no index is out of bounds even if another
+    thread changes the game meanwhile.
     """
     if len(observation) == LAID_BY:
         _write_position(games[0], seat, observation)

@@ -1,4 +1,4 @@
-"""The PettingZoo environments, under the names that PettingZoo's own have."""
+"""The PettingZoo environments, under the usual names: `env`, `raw_env` and `parallel_env`."""
 
 from .aec import SevensAECEnv
 from .parallel import SevensParallelEnv

@@ -141,7 +141,10 @@ class Tables:
         return payoffs
 
     def advance_into(self, rows: Ints, moving: Flags, actions: Ints, *outputs: Rows) -> None:
-        """`kernels.advance_rows`, asking the agents that it cannot. No array may be a user's."""
+        """Run `kernels.advance_rows`, and ask the agents that compiled code cannot play.
+
+        The arrays' types go unchecked, so none may come from a user.
+        """
         advance, seating = advance_rows_unchecked(), self.seating
         state, seats = self.games.state, seating.seats
         while advance(state, rows, seats, seating.roster, moving, actions, *outputs):

@@ -89,7 +89,7 @@ def _array(
         with zipfile.ZipFile(path) as archive:
             member = archive.getinfo(f"{name}.npy")
             if member.compress_type != zipfile.ZIP_STORED:
-                raise ValueError("a league writes nothing that inflates")
+                raise ValueError("a league never compresses its files")
             with archive.open(member) as file:
                 np.lib.format.read_magic(file)
                 shape, by_column, found = np.lib.format.read_array_header_1_0(file)

@@ -89,7 +89,7 @@ def mean_place(total: SupportsInt, games: SupportsInt) -> float | None:
 
 
 class _Space(threading.local):
-    """Each thread's own games, used again for every batch: clearing new ones is slow."""
+    """Each thread's own array of games. Every batch reuses it, since zeroing a new one is slow."""
 
     def __init__(self) -> None:
         self.games = Games.empty(_GAMES_AT_ONCE)

@@ -9,7 +9,7 @@ from ..support.errors import UserError, check_choice
 from .core import MAX_PLAYERS, MIN_PLAYERS
 from .variants import Rules, RulesLike
 
-# Raised whenever the same deal and moves would give other observations or rewards.
+# Increase this whenever the same deal and moves would give other observations or rewards.
 ENV_VERSION = 0
 
 VIEWS = ("contest", "history")

@@ -126,7 +126,7 @@ def redeal(dealer: Row, view: Row, key: int, hands: Ints) -> None:
 
 @inlined
 def imagine(game: Row, view: Row) -> None:
-    """Make `game` the one that a view is of, with the viewer in seat 0, but for its hands."""
+    """Set `game` to a view's position, with the viewer in seat 0. The caller fills the hands."""
     game.rules, game.players, game.luck = view.rules, view.players, view.luck
     game.table, game.stranded = view.table, still_stranded(view.table, view.table)
     game.turn, game.winner, game.turns = view.turn, NO_WINNER, view.turns

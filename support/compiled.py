@@ -24,8 +24,8 @@ Row = Any
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-# Until it has once freed a block of some size, glibc maps each such block afresh and hands it back
-# after use. Page faults on our batches' arrays then take most of a network's first match.
+# glibc maps and unmaps every large block afresh, until freeing one raises its mmap threshold. So
+# free one now. Otherwise page faults on the batches' arrays take most of a network's first match.
 np.empty(30 << 20, np.uint8)
 
 # Numba would also compile wrappers for calls from C and from Python, which takes time.

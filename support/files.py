@@ -87,7 +87,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def parse_toml(text: str) -> dict[str, Any]:
     """`tomllib.loads`, raising only `ValueError`."""
-    if _DEEP_KEY.search(text):  # Its parts would cost the parser the square of their number.
+    if _DEEP_KEY.search(text):  # tomllib takes quadratic time over a key like a.b.c.d...
         raise ValueError(_TOO_DEEP)
     parsed: dict[str, Any] = _parse(tomllib.loads, text)
     return parsed
@@ -107,7 +107,7 @@ def _parse(loads: Callable[[Any], Any], text: str | bytes) -> Any:
         if type(error) is ValueError:  # Python's own limit. A wrong syntax raises a subclass.
             raise ValueError("it holds a number of thousands of digits") from None
         raise
-    # What the parser can just manage would still overflow the stack in `repr` or `==`.
+    # Nesting that the parser survives can still overflow the stack in `repr` or `==`.
     level = [parsed]
     for _ in range(NESTING.most + 1):
         groups = [each for each in level if isinstance(each, dict | list)]

@@ -1,4 +1,7 @@
-"""Importing `file.py:name`. Only what the user has named comes here, never a file's own word."""
+"""Importing `file.py:name`. The name must come from the user, never from a policy file.
+
+A file's *neighbours* are the modules and packages in its folder that it imports.
+"""
 
 import ast
 import hashlib
@@ -14,9 +17,9 @@ from typing import Any
 from .errors import UserError, suggestion
 from .files import read_bytes
 
-# Modules that a file beside a user's own never stands for.
+# The standard library and sevens are never neighbours, even if the folder has a file of that name.
 _NEVER_NEIGHBOURS = sys.stdlib_module_names | {__name__.partition(".")[0]}
-# The digest of each neighbour when it was last offered, by its first file.
+# Each neighbour's digest when it was last seen, keyed by its first file. A change means an edit.
 _OFFERED: dict[Path, str] = {}
 
 

@@ -23,7 +23,7 @@ _BY_NAME = shutil.ignore_patterns(".git", "__pycache__", "input.txt", "move.txt"
 
 
 def _left_out(folder: str, names: list[str]) -> set[str]:
-    """What is no part of a bot. A league's results inside it would make it new on every run."""
+    """The names not to copy. A league's folder would change the bot's digest on every run."""
     leagues = {name for name in names if os.path.exists(f"{folder}/{name}/games/ledger.json")}  # noqa: PTH110
     return _BY_NAME(folder, names) | leagues
 

@@ -68,7 +68,7 @@ def check_script(command: Sequence[str], folder: Path, origin: Path) -> None:
 
 
 def _with_slashes(word: str, folder: Path) -> str:
-    """A word as it is, unless it is a Windows path to something in the folder."""
+    """The word with forward slashes if it is a path inside the folder, and else as it is."""
     path = word.replace("\\", "/")
     relative = not path.startswith("/")
     return path if relative and os.path.exists(folder / path) else word  # noqa: PTH110

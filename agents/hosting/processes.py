@@ -13,7 +13,7 @@ from pathlib import Path
 from .undertaker import UNDERTAKER, end_program
 
 MAX_OUTPUT = 1 << 20
-# Once the event of a thread is set, its running program is ended and `run` raises.
+# A thread may put an event here. Once it is set, `run` ends its program and raises CancelledError.
 CALLED_OFF: ContextVar[threading.Event] = ContextVar("called off")
 _LOOK_SECONDS = 0.1
 

@@ -23,7 +23,7 @@ class PythonBot(Agent):
     """A user's bot. What it raises, or answers wrongly, is a fault, with one warning."""
 
     def __init__(self, bot: Any, reference: str | None = None) -> None:
-        # First, so that unpickling imports the file before it looks for the bot there.
+        # This must be set before `_bot`, so that unpickling imports the bot's file first.
         self._source = _Source(reference) if reference else None
         self.name = reference or getattr(bot, "name", getattr(bot, "__name__", type(bot).__name__))
         if inspect.isclass(bot):

@@ -21,7 +21,7 @@ import psutil
 def end_program(pid: int, *, running: bool = True) -> None:
     """End a process, its descendants, and the orphans that remain in its session."""
     doomed = []
-    if running:  # Otherwise its number may have gone to a stranger.
+    if running:  # Otherwise its pid may by now belong to another process.
         with suppress(psutil.Error):
             doomed = [psutil.Process(pid)]
             doomed += doomed[0].children(recursive=True)
