@@ -1,6 +1,7 @@
 """`sleuth`: search over redeals that are weighed by what the opponents have chosen to do."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..support.errors import UserError
 from .agent import Agent, Needs, in_loop
 from .loading import load
 from .posterior import MODEL
-from .search import Method, Searcher, check_redeals, named_agent, searching_needs
+from .search import UNIFORM, Method, Searcher, check_redeals, named_agent, searching_needs
 
 REDEALS = 600
 CLEAR_LEAD = 1.0
@@ -71,6 +72,11 @@ def _own_network(rules: Rules) -> str:
     if rules.passes:
         return "champion-shichinarabe"
     return "blocker" if rules.shows_standing else "swift"
+
+
+def among_experts(rules: Rules) -> Method:
+    """Uniform redeals, played out in every seat by the strongest agent of the compiled loop."""
+    return replace(UNIFORM, players=[_shipped(_own_network(rules))] * 2)
 
 
 @cache

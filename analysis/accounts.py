@@ -78,8 +78,8 @@ class Accounts:
         return self._habit("differs", self._all)
 
     def habits(self) -> tuple[Habit, ...]:
-        """The habits that occurred, the largest gain or loss first."""
-        habits = (
+        """The habits that occurred, in the order in which they take their disagreements."""
+        return tuple(
             replace(
                 self._habit(words, total),
                 cases=self._cases_of(words),
@@ -88,7 +88,6 @@ class Accounts:
             for words, total in self._sums.items()
             if total.count
         )
-        return tuple(sorted(habits, key=lambda h: (h.words == THE_REST, -abs(h.worth))))
 
     def _cases_of(self, words: str) -> tuple[Habit, ...]:
         found = (self._habit(case, total) for case, total in self._cases[words].items())

@@ -10,6 +10,11 @@ from ..rules.variants import Rules
 from ..support.tabular import Cells, Summary, Tabular
 from ..viewer.moments import Move
 
+WORDS = (
+    "The cards behind a card cannot be laid before it: the 9 to the king are behind an 8. "
+    "\"Its own\" are the agent's cards, and a gap is another seat's card on the way to them."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
@@ -88,7 +93,7 @@ class Analysis(Tabular):
     disagreements: int
     """Those on which the second agent would have made another."""
     habits: tuple[Habit, ...]
-    """The largest gain or loss first. What no wording fits comes last."""
+    """Each takes what the ones before it have left. What no wording fits comes last."""
     faults: dict[str, int]
     """For each agent that failed, how often a random card was laid for it, playouts included."""
 
@@ -100,7 +105,7 @@ class Analysis(Tabular):
         """A row for each habit and one for their sum, then the win rates."""
         rows = [_cells(h.words, h.share, h.worth, h.low, h.high) for h in self.habits]
         rows.append(_cells("all together", bool(rows), self.gap, self.low, self.high))
-        return Summary(rows, self.sentences())
+        return Summary(rows, [*self.sentences(), WORDS])
 
     def sentences(self) -> list[str]:
         """What was played, and how to read the table."""
@@ -113,6 +118,7 @@ class Analysis(Tabular):
             f"{self.disagreements / self.games:.2f} times a game.",
             f"A habit is what {first} does where {second} does not. Its share is of the "
             "disagreements, and its worth is in percentage points of win rate.",
+            'Read each row as "otherwise": it counts only what no row above it fits.',
             *rules_note(self.rules),
             *(f"{name} failed {n:,} times, and laid at random." for name, n in self.faults.items()),
         ]

@@ -9,7 +9,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from .. import viewer
 from ..support.files import write_atomically
 from ..support.tabular import printable
-from .findings import Analysis, points
+from .findings import WORDS, Analysis, points
 
 ANALYSIS_VERSION = 1
 PAGE, DATA = "analysis.html", "analysis.json"
@@ -30,6 +30,7 @@ def write_report(result: Analysis, folder: Path) -> None:
     left, width = min(ends), max(ends) - min(ends) or 1.0
     page = _TEMPLATES.get_template(PAGE).render(
         result=result,
+        words=WORDS,
         examples=[[asdict(example) for example in habit.examples] for habit in result.habits],
         across=lambda worth: f"{(worth - left) / width:.2%}",
     )

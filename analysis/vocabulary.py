@@ -88,12 +88,22 @@ _BY_DISTANCE: dict[str, Trait] = {
     "a two or queen": _among("distance", 5),
     "an ace or king": _among("distance", 6),
 }
-# And exactly one of these.
+_STOPPER = "with nothing of its own behind it"
+_FOLLOWED = "that its own cards follow directly"
+_GAPPED = "with its own cards behind a gap"
+# What may lie behind a card that is no ace or king.
+_CLAUSES: dict[str, Trait] = {
+    _STOPPER: lambda m: (m.own == 0) & (m.distance < 6),
+    "with its own ace or king behind it": lambda m: m.own_end,
+    _FOLLOWED: lambda m: (m.own > 0) & (m.gaps == 0),
+    _GAPPED: lambda m: m.gaps > 0,
+    "with its own cards behind it": lambda m: m.own > 0,
+    "that opens nothing for the others": lambda m: ~m.opens & (m.distance < 6),
+}
+# Each card is also exactly one of these.
 _BY_USE: dict[str, Trait] = {
     "an ace or king": lambda m: m.distance == 6,
-    "a card with nothing of its own behind it": lambda m: (m.own == 0) & (m.distance < 6),
-    "a card that its own cards follow directly": lambda m: (m.own > 0) & (m.gaps == 0),
-    "a card with its own cards behind a gap": lambda m: m.gaps > 0,
+    **{f"a card {clause}": _CLAUSES[clause] for clause in (_STOPPER, _FOLLOWED, _GAPPED)},
 }
 _CARDS: dict[str, Trait] = {
     **{name: _among("rank", rank) for rank, name in enumerate(_RANK_NAMES, start=1)},
@@ -101,18 +111,10 @@ _CARDS: dict[str, Trait] = {
     "a court card": _among("rank", 11, 12, 13),
     "a card": lambda m: ~m.passes,
 }
-_CLAUSES: dict[str, Trait] = {
-    "with nothing of its own behind it": lambda m: (m.own == 0) & (m.distance < 6),
-    "with its own ace or king behind it": lambda m: m.own_end,
-    "that its own cards follow directly": lambda m: (m.own > 0) & (m.gaps == 0),
-    "with its own cards behind a gap": lambda m: m.gaps > 0,
-    "with its own cards behind it": lambda m: m.own > 0,
-    "that opens nothing for the others": lambda m: ~m.opens & (m.distance < 6),
-}
 _PAIRS: dict[str, Trait] = {
     "two cards with nothing of its own behind them": lambda m: m.own == 0,
-    "two cards that its own follow directly": lambda m: (m.own > 0) & (m.gaps == 0),
-    "two cards with its own behind a gap": lambda m: m.gaps > 0,
+    "two cards that its own follow directly": _CLAUSES[_FOLLOWED],
+    "two cards with its own behind a gap": _CLAUSES[_GAPPED],
 }
 # For each number that `Moves` has: the card with more of it, and the card with less.
 _MEASURES = {

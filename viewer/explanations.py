@@ -14,7 +14,8 @@ from ..agents.asking import ask, preferences
 from ..agents.heuristics import Heuristic
 from ..agents.hosting.protocol import Position, read_input
 from ..agents.loading import AgentLike, load
-from ..agents.search import UNIFORM, Searcher, check_redeals, played_out
+from ..agents.search import UNIFORM, Method, Searcher, check_redeals, played_out
+from ..agents.sleuth import among_experts
 from ..render.words import ordinal
 from ..rules.cards import ACTIONS, RANKS, SUITS, Card, cards_in
 from ..rules.game import Game
@@ -29,7 +30,7 @@ from ..support.tabular import Cells, Summary, Tabular
 from . import positions
 from .estimates import Estimate, estimate, holders
 from .moments import Move, move_of
-from .words import does
+from .words import cast_of, does
 
 COMPARED = ("smarty", "blocker", "outermost")
 
@@ -75,6 +76,8 @@ class Explanation(Tabular):
 
     It is empty unless the agent reads its opponents, as `sleuth` does.
     """
+    playout_players: tuple[str, ...] = ()
+    """Who played the redeals out: for this seat, and then for the others. `sleuth` has several."""
 
     @property
     def others(self) -> list[str]:
@@ -99,16 +102,11 @@ class Explanation(Tabular):
 
     def summary(self) -> Summary:
         """A row for each legal move, then the agent's choice and what the wins rest on."""
-        own = "miser" if self.rules.passes else "blocker"
+        drawn = "drawn as the others' moves make them likely, and " if self.holders else "each "
         method = (
-            f"Wins are over {self.redeals:,} redeals of the hidden cards, each played out with "
-            f"this seat as {own} and the others as smarty."
+            f"Wins are over {self.redeals:,} redeals of the hidden cards, {drawn}"
+            f"played out with {cast_of(self.playout_players)}."
         )
-        if self.holders:
-            method = (
-                f"Wins are over {self.redeals:,} redeals of the hidden cards, drawn as the others' "
-                f"moves make them likely, and played out by the models of {self.agent}."
-            )
         if self.best_place > 1:
             method += f" A win here is {ordinal(self.best_place)} place, the best that is left."
         notes = [f"{self.agent} {does(self.choice)}.", method]
@@ -215,7 +213,7 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
     view, rules = sized[0], sized.rules
     check_rules(agent, rules)
     choice, probabilities = _opinion(agent, shown)
-    method = agent.method_under(rules) if isinstance(agent, Searcher) else UNIFORM
+    method = _method(agent, rules)
     deals, winning = played_out(sized.rows[0], redeals, method)
     infers = method.models is not None
     compared = (*COMPARED, "miser") if rules.passes else COMPARED
@@ -236,7 +234,18 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
         passes_left=view.passes_left,
         places=view.places,
         holders=holders(deals[:, 1:] & ~sized.rows["table"]) if infers else {},
+        playout_players=tuple(
+            "blocker" if player.name == "miser" and not rules.passes else player.name
+            for player in method.players
+        ),
     )
+
+
+def _method(agent: Agent, rules: Rules) -> Method:
+    """Where seats may pass, wins among `smarty`, which never chooses to, would say little."""
+    if isinstance(agent, Searcher):
+        return agent.method_under(rules)
+    return among_experts(rules) if rules.passes else UNIFORM
 
 
 def _opinion(agent: Agent, views: Views) -> tuple[int, Floats]:

@@ -5,6 +5,9 @@ from ..rules.cards import Card
 from .explanations import Explanation
 from .words import cards_behind
 
+# A smaller lead may be due to who plays the playouts, who are not the table's own agents.
+_WORTH_TELLING = 0.01
+
 
 def reasons(advice: Explanation) -> str:
     """What the advised move does, and how it fared in playouts. The agent itself gives none."""
@@ -32,10 +35,10 @@ def _outlook(advice: Explanation) -> str:
     outlook = f"In simulated games you then {goal} {rate:.0%} of the time"
     others = [row for row in advice.cards if row.card != advice.choice]
     if not others:
-        return f"{outlook}."
+        return f"It is your only move. {outlook}."
     rival = max(others, key=lambda row: row.lead)
     name = "a pass" if rival.card == "pass" else rival.card
-    if rival.lead_low <= 0 <= rival.lead_high:
+    if rival.lead_low <= 0 <= rival.lead_high or abs(rival.lead) < _WORTH_TELLING:
         return f"{outlook}, and {name} does about as well."
     if rival.lead > 0:
         return f"{outlook}, but {name} does better, by {100 * rival.lead:.1f} points."

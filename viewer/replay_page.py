@@ -19,6 +19,7 @@ from .default_agent import default_agent
 from .explanations import Explanation, explain
 from .moments import moments
 from .positions import choices, is_whole, recorded_game
+from .words import cast_of
 
 REDEALS = 4000
 TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True)
@@ -92,7 +93,7 @@ def opinion_data(told: Explanation) -> dict[str, Any]:
         "cards": [asdict(row) for row in told.cards],
         "redeals": told.redeals,
         "best_place": told.best_place,
-        "infers": bool(told.holders),
+        "cast": cast_of(told.playout_players),
     }
 
 

@@ -50,6 +50,8 @@ class Sitting:
         self.finished: list[Record] = []
         self.number = 0
         """Of the latest game, counting from 1."""
+        self.has_moved = False
+        """Whether the person has made a move of their own in it."""
         self._opponents, self._games, self._key = opponents, games, stream(seed, "play")
 
     @property
@@ -103,7 +105,7 @@ class Sitting:
     def deal(self) -> None:
         """Start the next game, and play until the person has a card to lay."""
         games = Games.dealt(self._key, [self.number], len(self.names), self.rules)
-        self.number += 1
+        self.number, self.has_moved = self.number + 1, False
         seats = np.where(self._players == 0, CALLER, self._players - 1)[None]
         self._seating = Seating(games, self._opponents, seats, skip="passes")
         self._go_on()
@@ -114,6 +116,7 @@ class Sitting:
             raise UserError("That move is not legal now.")
         games = self._seating.games
         games.play(games.all_rows(), action_index(move))
+        self.has_moved = True
         self._go_on()
 
     @property

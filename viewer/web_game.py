@@ -104,6 +104,7 @@ class WebGame:
         return {
             "position": self._position(),
             "number": sitting.number,
+            "has_moved": sitting.has_moved,
             "has_more": sitting.has_more,
             "rules": str(sitting.rules),
             "how_to_play": " ".join(how_to_play(sitting.rules)),

@@ -1,5 +1,7 @@
 """Rules, places and moves in plain words."""
 
+from collections.abc import Sequence
+
 from ..render.words import counted
 from ..rules.cards import CARDS, Card
 from ..rules.variants import Rules
@@ -14,6 +16,14 @@ def to_do(move: Move) -> str:
 def does(move: Move) -> str:
     """A move as it follows a name: "lays 5H" or "passes"."""
     return "passes" if move == "pass" else f"lays {move}"
+
+
+def cast_of(players: Sequence[str]) -> str:
+    """Who plays the playouts, from the name for the own seat and those for the others."""
+    own, *others = players
+    if others == [own]:
+        return f"every seat as {own}"
+    return f"this seat as {own} and the others as {' or '.join(others)}"
 
 
 def cards_behind(card: Card) -> list[Card]:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sevens.agents import Agent, load
-from sevens.analysis import analyse, analysing
+from sevens.analysis import analyse, analysing, analysing
 from sevens.analysis.vocabulary import Moves, cases
 from sevens.league import match
 from sevens.rules import PASS, UserError
@@ -161,3 +161,12 @@ def test_the_command_prints_what_it_stores_and_overwrites_nothing(sevens):
     assert sevens(*line.split()).refused("not empty", "--out")
     ran = sevens("analyse", "blocker", "smarty", "--games", 400)
     assert "all together" in ran.out and str(Path("runs/analysis/analysis.html")) in ran.out
+
+
+def test_habits_stand_in_the_order_in_which_they_take_their_disagreements(monkeypatch):
+    chosen = []
+    choose = analysing.choose_habits
+    monkeypatch.setattr(analysing, "choose_habits", lambda d: chosen.extend(choose(d)) or chosen)
+    *habits, rest = analyse("blocker", "smarty", games=2000).habits
+    assert [habit.words for habit in habits] == [habit.words for habit in chosen]
+    assert rest.words == "differs in other ways"

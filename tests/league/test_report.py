@@ -85,7 +85,7 @@ def test_the_report_reads_on_a_phone_and_a_desk_by_day_and_night(snapshots):
             page.set_viewport_size({"width": width, "height": 800})
             assert all(a["x"] + a["width"] < b["x"] for a, b in pairwise(boxes("#ratings text")))
             assert page.evaluate("document.documentElement.scrollWidth") == width
-        assert all(box["x"] + box["width"] <= 390 for box in boxes(".ties"))
+        assert all(box["x"] + box["width"] <= 390 for box in boxes(".ties, #ratings circle"))
         page.evaluate("document.querySelectorAll('.scroll').forEach(s => s.scrollLeft = 9999)")
         assert all(box["x"] >= 0 for box in boxes(".name"))
         colours = []

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -206,6 +207,7 @@ def test_a_pass_by_choice_is_weighed_beside_the_cards(sevens, with_passes):
     assert [row.card for row in told.cards] == [*earlier.playable, "pass"]
     assert (told.choice, told.played, told.cards[-1].probability) == ("pass", "pass", 1)
     assert (told.rules, told.passes_left) == (game.rules, earlier.passes_left)
+    assert "with every seat as champion-shichinarabe" in told.summary().notes[1]
     assert f"leaves you {earlier.passes_left[0] - 1} pass" in reasons(told)
     ran = sevens("explain", "miser", with_passes, "--move", move)
     assert ("In the game it passed." in ran.out, "3 passes left" in ran.out) == (True, True)
@@ -235,6 +237,18 @@ def test_once_first_place_is_taken_a_win_is_the_best_place_left():
 def test_a_hint_counts_the_cards_that_wait_behind_the_advised_one(position, hand, words):
     position.write_text(f"{hand}\nC3Q\nD7\nH49\nS\n")
     assert words in reasons(explain("smarty", position, redeals=10))
+
+
+def test_a_hint_makes_nothing_of_a_lead_under_one_point_or_of_a_forced_move(position):
+    position.write_text("2C KC 9D 3H AH\nC3T\nD7\nH49\nS\n")
+    told = explain("smarty", position, redeals=10)
+
+    def hint(lead):
+        rival = replace(told.estimate("2C"), lead=lead, lead_low=lead / 2, lead_high=2 * lead)
+        return reasons(replace(told, cards=(rival, told.estimate("3H"))))
+
+    assert "about as well" in hint(0.009) and "does better" in hint(0.011)
+    assert "your only move" in reasons(replace(told, cards=(told.estimate("3H"),)))
 
 
 def test_sleuth_tells_who_holds_the_hidden_cards_better_than_hand_sizes_do(sevens):

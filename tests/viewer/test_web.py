@@ -182,6 +182,7 @@ def test_a_whole_game_and_its_replay_name_no_hidden_card(table, rules, players, 
         page.click("#hint")
     assert not leaked(answer.value.text(), sitting)
     assert "In simulated games" in settled(page).inner_text("#reasons")
+    assert page.evaluate("document.activeElement.id") == "hint"
     while (game := sitting.game).winner is None:
         assert cards_named(page) == {*game.table, *game.hands[0]}
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -210,6 +211,8 @@ def test_a_whole_game_and_its_replay_name_no_hidden_card(table, rules, players, 
     replay = opened.value
     replay.wait_for_selector("#table .card")
     assert not leaked(replay.content(), sitting)
+    assert replay.inner_text("#status").startswith(("You ", "<b> #"))
+    assert "H hands" not in replay.text_content("footer")
     for turns in range(len(game.history) + 1):
         now = game.after(turns)
         assert cards_named(replay) == {*now.table, *now.hands[0]}
@@ -249,3 +252,17 @@ def test_cards_move_a_double_click_moves_once_and_a_reload_keeps_the_game(table)
         history,
     )
     assert page.inner_text("#counter") == f"Move {len(history) + 1}"
+
+
+@in_chromium
+@pytest.mark.slow
+def test_a_game_is_shown_from_its_start_until_the_person_has_moved(table):
+    sitting = sit(players=7)
+    page = table(sitting, motion="no-preference")
+    page.add_init_script("moves = new Set(); setInterval(() => moves.add(counter.textContent), 20)")
+    page.reload()
+    assert len(sitting.game.history) > 1
+    assert "Move 1" in settled(page).evaluate("[...moves]")
+    sitting.play(sitting.legal[0])
+    page.reload()
+    assert "Move 1" not in settled(page).evaluate("[...moves]")

@@ -3,7 +3,8 @@
 import os
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -51,16 +52,30 @@ def curves_figure(
                 f"{run.folder.path} has no evaluations among {among}. Leave it out, or give "
                 f"{option('among')} one of its eval_opponents."
             )
-        at, win_rate, low, high = np.array(sorted(points)).T
+        # An untrained policy lies so far below the rest that it would flatten them.
+        first = int(len(points) > 1 and not run.settings.init)
+        at, win_rate, low, high = np.array(sorted(points)[first:]).T
         return Evaluations(at=at, win_rate=win_rate, low=low, high=high)
 
-    curves = {label: list(map(evaluations, seeds)) for label, seeds in grouped(found).items()}
+    curves = {
+        label: _overlapping({run.folder.path: evaluations(run) for run in seeds})
+        for label, seeds in grouped(found).items()
+    }
     players, rules = evaluation_players(found[0].settings), rules_of(found[0].settings)
     counts = sorted({run.settings.eval_games for run in found})
     marks = _measure(references, found[0], among, counts[-1]) | {"par": 1 / players}
     games = " or ".join(f"{count:,}" for count in counts)
     title = f"Alone among {among} at a table of {players}, on {games} fixed games"
     return draw(curves, marks, title if rules == CONTEST else f"{title}\nRules: {rules}", unit)
+
+
+def _overlapping(seeds: Mapping[Path, Evaluations]) -> list[Evaluations]:
+    """The seeds of a curve, but for those that ended long before another was first evaluated."""
+    start = max(seed.at[0] for seed in seeds.values())
+    early = [path for path, seed in seeds.items() if seed.at[-1] < start / 2]
+    for path in early:
+        warnings.warn(f"{path} is left out: it ends before the other seeds begin.", stacklevel=1)
+    return [seed for path, seed in seeds.items() if path not in early]
 
 
 def _check_comparable(runs: Sequence[Run]) -> None:
@@ -96,6 +111,8 @@ def _measure(
         return {}
     for agent in agents:
         check_rules(agent, rules)
+        if agent.name == "par":
+            raise UserError("The line called par is always drawn. Give the agent another label.")
     try:
         rival = _rival(run, among)
     except UserError as error:

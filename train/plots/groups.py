@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ...support.errors import UserError
 from ..run_folder import RunFolder
@@ -11,6 +12,7 @@ from ..settings import Settings, as_stored
 
 # More differences than this make a worse label than the folders' names do.
 _MOST_SETTINGS_IN_A_LABEL = 3
+_MOST_FOLDERS_IN_A_LABEL = 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ def find_runs(names: Sequence[str | os.PathLike[str]]) -> list[Run]:
         if not folders:
             raise UserError(f"{path} holds no progress.csv. Name a run's folder, or a sweep's.")
         for folder in folders:
-            runs.setdefault(folder.path.resolve(), Run(folder, folder.read_settings(), label))
+            run = Run(folder, folder.read_settings(), label)
+            if (known := runs.setdefault(folder.path.resolve(), run)).label != label:
+                raise UserError(f"{known.folder.path} is named twice, with different labels.")
     return list(runs.values())
 
 
@@ -50,21 +54,38 @@ def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
         if (group := next((group for group in groups if _joins(run, group)), None)) is None:
             groups.append(group := [])
         group.append(run)
-    stored = [as_stored(replace(group[0].settings, seed=0)) for group in groups]
-    names = dict.fromkeys(name for settings in stored for name in settings)
-    varied = [name for name in names if any(s.get(name) != stored[0].get(name) for s in stored)]
     labelled: dict[str, list[Run]] = {}
-    for group, settings in zip(groups, stored, strict=True):
-        label = str(group[0].folder.path)
-        if len(group) > 1 and 0 < len(varied) <= _MOST_SETTINGS_IN_A_LABEL:
-            label = " ".join(f"{name}={settings.get(name)}" for name in varied)
-        elif len(group) > 1:
-            label = f"{label} and {len(group) - 1} more"
+    for group in groups:
+        label = _settings_apart(group, groups) or _folders_of(group)
         if group[0].label:
             shared = sum(other[0].label == group[0].label for other in groups) > 1
             label = f"{group[0].label}: {label}" if shared else group[0].label
         labelled[f"{label} ({group[0].folder.path})" if label in labelled else label] = group
     return labelled
+
+
+def _settings_apart(group: Sequence[Run], groups: Sequence[Sequence[Run]]) -> str:
+    """What tells some seeds from the other curves, or else from those in their folder, if short."""
+    folder, own = group[0].folder.path.parent, _but_for_the_seed(group)
+    neighbours = [other for other in groups if other[0].folder.path.parent == folder]
+    for others in (groups, neighbours) if len(group) > 1 else ():
+        stored = list(map(_but_for_the_seed, others))
+        names = dict.fromkeys(name for settings in stored for name in settings)
+        varied = [name for name in names if any(s.get(name) != own.get(name) for s in stored)]
+        if 0 < len(varied) <= _MOST_SETTINGS_IN_A_LABEL:
+            return " ".join(f"{name}={own.get(name)}" for name in varied)
+    return ""
+
+
+def _but_for_the_seed(group: Sequence[Run]) -> dict[str, Any]:
+    return as_stored(replace(group[0].settings, seed=0))
+
+
+def _folders_of(group: Sequence[Run]) -> str:
+    paths = [str(run.folder.path) for run in group]
+    if len(paths) <= _MOST_FOLDERS_IN_A_LABEL:
+        return ", ".join(paths)
+    return f"{paths[0]} and {len(paths) - 1} more"
 
 
 def _joins(run: Run, group: Sequence[Run]) -> bool:

@@ -31,7 +31,7 @@ def plot(
     and the champion of the runs' rules. Each is measured now, on the runs' evaluation deals.
     """
     from .curves import curves_figure
-    from .drawing import check_file, save
+    from .saving import check_file, save
 
     if out is not None:
         check_file(Path(out))

@@ -5,8 +5,6 @@ const TURN_MS = 550;
 const HURRIED_MS = 200;
 const LOGGED_MOVES = 7;
 const COSTLIEST = 3;
-// Players with one name are told apart by a number, which must show even where the name is cut off.
-const NUMBER = /#\d$/;
 
 // The server's latest answer, and which of its moments is on the table.
 let state = null;
@@ -15,7 +13,6 @@ let shown = 0;
 let busy = false;
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const numberIn = (name) => name.match(NUMBER)?.[0];
 const nameAt = (seat) => (seat === state.viewer ? "You" : state.names[seat]);
 const isOver = () => state.moments[shown].turn === null;
 const legal = () => (busy || !state ? [] : state.moments[shown].legal);
@@ -48,9 +45,7 @@ function drawMoment(index, moving = false) {
   shown = index;
   const moment = state.moments[shown];
   const faceUp = (seat) => seat === state.viewer;
-  const names = state.names.map((name) => name.replace(NUMBER, ""));
-  const label = (seat) => numberIn(state.names[seat]) ?? "";
-  drawFelt(moment, { names, label, bottom: state.viewer, faceUp, moving });
+  drawFelt(moment, { ...numbered(state.names), bottom: state.viewer, faceUp, moving });
   byId("title").textContent = `game ${state.number} (${state.rules})`;
   byId("counter").textContent = isOver() ? "The end" : `Move ${shown + 1}`;
   byId("status").textContent = statusOf(moment);
@@ -70,7 +65,7 @@ function drawControls() {
   document.body.ariaBusy = busy;
   byId("moves").replaceChildren(...legal().map(moveButton));
   const ended = !busy && state !== null && isOver();
-  byId("hint").disabled = !legal().length;
+  byId("hint").ariaDisabled = !legal().length; // A disabled button would lose the focus.
   byId("hint").hidden = ended;
   byId("deal").hidden = !(ended && state.has_more);
 }
@@ -103,9 +98,12 @@ async function drawReview() {
       `That cost ${percent(-row.lead, 1)} points of win rate.`;
     return make("p", "", replayLink(`Move ${move}`, move), words);
   });
-  const none = `None of your moves was clearly worse than ${state.adviser}'s.`;
+  const none = Object.keys(choices).length
+    ? `None of your moves was clearly worse than ${state.adviser}'s.`
+    : "You had no choice in this game.";
   drawOpinion(costly.length ? "The moves that cost you most" : none, state.faults.join(" "));
   byId("review").replaceChildren(...lines, make("p", "", replayLink("Watch the replay")));
+  if (!state.has_more) byId("review").append(make("p", "", "That was the last game."));
 }
 
 // Show the moments of `next` from the index `from` on, or just its last one.
@@ -127,6 +125,7 @@ async function advance(next, from = next.moments.length - 1) {
 
 async function exclusively(work) {
   if (busy) return;
+  const focused = document.activeElement.dataset.move;
   busy = true;
   drawControls();
   try {
@@ -138,6 +137,7 @@ async function exclusively(work) {
   }
   busy = false;
   drawControls();
+  [...byId("moves").children].find((button) => button.dataset.move === focused)?.focus();
 }
 
 function play(move) {
@@ -181,7 +181,10 @@ function start() {
     arrowleft: () => focusMove(-1),
     arrowright: () => focusMove(1),
   });
-  exclusively(async () => advance(await ask("/state")));
+  exclusively(async () => {
+    const first = await ask("/state");
+    await advance(first, first.has_moved ? undefined : 0);
+  });
 }
 
 start();

@@ -9,7 +9,16 @@ let current = 1;
 
 const mode = () => handModes.find((input) => input.checked).value;
 const followed = () => Number(byId("followed").value);
-const seatName = (seat) => `Seat ${seat}, ${game.names[seat]},`;
+// A person's own replay calls the players what the live table did, and not by their seats.
+const isOwn = game.names[game.viewer] === "you";
+const plates = isOwn ? numbered(game.names) : { names: game.names, label: String };
+const shortName = (seat) => (isOwn ? game.names[seat] : `seat ${seat}`);
+
+// A sentence about a seat, from the words that follow a name and those that follow "You".
+function about(seat, its, yours) {
+  if (!isOwn) return `Seat ${seat}, ${game.names[seat]}, ${its}`;
+  return seat === game.viewer ? `You ${yours}` : `${game.names[seat]} ${its}`;
+}
 
 function isFaceUp(seat, turn) {
   return { all: true, seat: seat === followed(), turn: seat === turn, none: false }[mode()];
@@ -37,19 +46,19 @@ function costOf(opinion) {
 }
 
 function drawPanel(moment, move) {
-  const before = moment.mover === null ? "" : ` · seat ${moment.mover} ${latestDeed(moment)}`;
+  const before = moment.mover === null ? "" : ` · ${shortName(moment.mover)} ${latestDeed(moment)}`;
   const over = moment.turn === null;
   byId("counter").textContent = (over ? "The end" : `Move ${current} of ${END - 1}`) + before;
   const deed = !move ? "is to play" : move === "pass" ? "passes" : `lays ${nameOf(move)}`;
   byId("status").textContent = over
-    ? `${seatName(winnerOf(moment))} wins`
-    : `${seatName(moment.turn)} ${deed}`;
+    ? about(winnerOf(moment), "wins", "win")
+    : about(moment.turn, deed, move ? toDo(move) : "are to play");
 
   const opinion = move && game.choices[current];
   byId("reasons").className = opinion ? standingOf(playedRow(opinion)) : "";
   if (over) drawOpinion("The game is over.");
   else if (!move) drawOpinion("Its hand is hidden.");
-  else if (!opinion) drawOpinion(move === "pass" ? "It has no playable card." : "It has no choice.");
+  else if (!opinion) drawOpinion(move === "pass" ? "No card is playable." : "There is no choice.");
   else {
     const would = `${game.agent} would ${toDo(opinion.choice)}`;
     if (differs(current)) drawOpinion(`${would} instead.`, costOf(opinion), game.agent, opinion);
@@ -90,7 +99,7 @@ function show(number = current, moving = false) {
   // A card that comes from a hidden hand is not named until it lies on the table.
   const move = faceUp(moment.turn) ? game.moments[current]?.seats[moment.turn].latest : undefined;
   const bottom = mode() === "seat" ? followed() : 0;
-  drawFelt(moment, { names: game.names, label: String, bottom, faceUp, laying: move, moving });
+  drawFelt(moment, { ...plates, bottom, faceUp, laying: move, moving });
   drawPanel(moment, move);
   byId("slider").value = current;
   byId("first").disabled = byId("back").disabled = current === 1;
@@ -137,7 +146,7 @@ const KEYS = {
 
 function start() {
   document.title = `Sevens: ${game.title}`;
-  const seenBy = game.viewer === null ? "" : `, as seat ${game.viewer} saw it`;
+  const seenBy = game.viewer === null ? "" : `, as ${shortName(game.viewer)} saw it`;
   byId("title").textContent = game.title + seenBy;
   byId("hands").hidden = game.viewer !== null;
   byId("followed").append(...game.names.map((_, seat) => make("option", "", seat)));

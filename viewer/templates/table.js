@@ -10,6 +10,8 @@ const SIDES = {
   7: ["bottom", "left", "left", "top", "top", "right", "right"],
 };
 const FLIGHT_MS = 320;
+// At a person's table, players with one name are told apart by a number after it.
+const NUMBER = /#\d$/;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 const toDo = (move) => (move === "pass" ? move : `lay ${nameOf(move)}`);
@@ -19,6 +21,13 @@ const signed = (share, digits) => (share < 0 ? "−" : "+") + percent(Math.abs(s
 const ordinal = (place) => place + (["st", "nd", "rd"][place - 1] ?? "th");
 const counted = (number, one, many) => `${number} ${number === 1 ? one : many}`;
 const winnerOf = (moment) => moment.seats.findIndex((seat) => seat.place === 1);
+const numberIn = (name) => name.match(NUMBER)?.[0];
+
+// The `names` and `label` of a person's table. The number must show even where a name is cut off.
+const numbered = (names) => ({
+  names: names.map((name) => name.replace(NUMBER, "")),
+  label: (seat) => numberIn(names[seat]) ?? "",
+});
 
 // What the seat that has just moved did, as words to follow its name.
 function latestDeed(moment) {
@@ -36,7 +45,7 @@ function plate(label, name, seat) {
     facts.append(make("span", "", left, make("span", "wide", " left")));
   }
   const who = make("div", "who", make("span", "", label), make("b", "", name));
-  if (seat.latest === "pass" && !seat.place) who.append(make("em", "", "passed"));
+  if (seat.latest === "pass" && !seat.place) who.append(make("em", "passed", "passed"));
   const element = make("div", "plate", who, facts);
   element.title = name;
   return element;
@@ -111,19 +120,19 @@ function estimateRow(row, opinion) {
   );
 }
 
-function methodOf(agent, { choice, played, redeals, best_place, infers }) {
-  const players = infers ? "its models" : "heuristics";
+function methodOf(agent, { choice, played, redeals, best_place, cast }) {
   const goal = best_place > 1 ? `comes ${ordinal(best_place)}, the best place left,` : "wins";
   return (
     `Probability is how much ${agent} favours a move. Wins is how often the move ${goal} ` +
-    `when ${players} play out ${redeals.toLocaleString("en")} deals of the unseen cards. The last ` +
-    `column is its lead over ${nameOf(choice)} on the same deals, with a 95% interval.` +
+    `in ${redeals.toLocaleString("en")} deals of the unseen cards, played out with ${cast}. ` +
+    `The last column is its lead over ${nameOf(choice)} on the same deals, with a 95% interval.` +
     (played ? " The move made has a ring." : "")
   );
 }
 
-// Without an `opinion`, only the sentences are shown.
+// Without an `opinion` of two moves or more, only the sentences are shown.
 function drawOpinion(verdict, reasons = "", agent = "", opinion = null) {
+  if (opinion?.cards.length === 1) opinion = null;
   byId("verdict").textContent = verdict;
   byId("reasons").textContent = reasons;
   byId("estimates").hidden = !opinion;
