@@ -10,7 +10,7 @@ from typing import Any
 from .. import checkpoints
 from ..rules.view import View
 from ..support.errors import UserError, suggestion
-from ..support.files import read_bytes
+from ..support.files import exists, read_bytes
 from ..support.user_code import names_code
 from .agent import Agent
 from .heuristics import HEURISTICS, Heuristic
@@ -69,16 +69,16 @@ def _split_label(text: str) -> tuple[str, str] | None:
     starts = [0] + [sign.end() for sign in re.finditer("=", text)]
     for start in starts:
         label, target = text[: max(start - 1, 0)], text[start:]
-        if _exists(target) and not re.search(",(base|model|network)$", label):
+        if can_be_found(target) and not re.search(",(base|model|network)$", label):
             return label, target
     return None
 
 
-def _exists(target: str) -> bool:
+def can_be_found(target: str) -> bool:
+    """Whether a name without its label and switches is built in, or leads to a file."""
     if names_code(target) and target.rpartition(":")[2].isidentifier():
         target = target.rpartition(":")[0]
-    # Unlike Path.exists, this is false for text that is too long to be a path.
-    return target in BUILT_IN or os.path.exists(os.path.expanduser(target))  # noqa: PTH110, PTH111
+    return target in BUILT_IN or exists(target)
 
 
 def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
@@ -100,7 +100,7 @@ def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
         if switches.get("sample"):
             raise UserError(f"The switch 'sample' takes no value. Write {target},sample.")
         return read_policy(policy_file, switches.get("network"), sample="sample" in switches)
-    if not (_exists(target) or names_code(target)):
+    if not (can_be_found(target) or names_code(target)):
         raise _not_found(target)
     _check_switches(target, switches)
     if target in HEURISTICS:
@@ -127,7 +127,7 @@ def _with_inner_switches(switches: dict[str, str]) -> dict[str, str]:
 def _policy_file(target: str) -> Path | None:
     if target in SHIPPED:
         return Path(checkpoints.__file__).with_name(f"{target}.safetensors")
-    if target in BUILT_IN or names_code(target) or not _exists(target):
+    if target in BUILT_IN or names_code(target) or not can_be_found(target):
         return None
     path = Path(target).expanduser()
     if path.is_dir():

@@ -196,11 +196,6 @@ def played_out(view: Row, times: int, method: Method = UNIFORM) -> tuple[Ints, I
     return deals, winning
 
 
-def winning_cards(view: Row, times: int) -> Ints:
-    """int64[times]: for each uniform redeal of a view, the mask of the actions that win it."""
-    return played_out(view, times)[1]
-
-
 def check_redeals(budget: int | str) -> int:
     """A number of redeals, refusing one that is out of range."""
     most, text = limits.REDEALS.most, str(budget)

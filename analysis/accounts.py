@@ -1,17 +1,15 @@
 """Adding up priced disagreements by habit. A deal's games are alike, so deals are the unit."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..league.intervals import Rate, rate_over_deals, student_reach
-from ..rules.cards import cards_in
+from ..league.intervals import Rate, rate_over_deals, reach_over_deals
+from ..rules.cards import action_name, cards_in
 from ..rules.variants import Rules
 from ..support.compiled import Row, Rows
-from ..viewer.moments import move_of
 from .disagreements import Priced
 from .findings import Example, Habit
 from .habits import both_moves, sort_into
@@ -95,12 +93,8 @@ class Accounts:
 
     def _habit(self, words: str, total: _Sum) -> Habit:
         deals = int(self._deals_by_wins[0].sum())
-        mean, reach = total.worth / deals, math.inf if total.count else 0.0
-        if total.count and deals > 1:
-            # As for a win rate, two imagined deals keep a habit that has never yet changed a
-            # result from looking certainly worthless.
-            squares = total.squares - mean * total.worth + 2
-            reach = student_reach(deals - 1) * math.sqrt(squares / (deals - 1) / deals)
+        mean = total.worth / deals
+        reach = reach_over_deals(total.squares - mean * total.worth, deals) if total.count else 0.0
         return Habit(
             words=words,
             count=total.count,
@@ -118,6 +112,6 @@ class Accounts:
             playable=cards_in(found["playable"]),
             hand_sizes=tuple(found["sizes"][1 : self._players].tolist()),
             passes_left=int(found["passes_left"][0]) if self._rules.passes else None,
-            first=move_of(found["first"]),
-            second=move_of(found["second"]),
+            first=action_name(found["first"]),
+            second=action_name(found["second"]),
         )

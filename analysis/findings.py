@@ -5,10 +5,9 @@ from typing import Any
 
 from ..league.intervals import Rate
 from ..league.wording import flat_row, rules_note
-from ..rules.cards import Card
+from ..rules.cards import Card, Move
 from ..rules.variants import Rules
 from ..support.tabular import Cells, Summary, Tabular
-from ..viewer.moments import Move
 
 WORDS = (
     "The cards behind a card cannot be laid before it: the 9 to the king are behind an 8. "

@@ -9,9 +9,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ..rules.cards import ACES, ACTIONS, CARDS, HIGH_ARMS, LOW_ARMS, PASS, mask_of
+from ..rules.cards import ACES, ACTIONS, CARDS, HIGH_ARMS, LOW_ARMS, PASS, cards_behind, mask_of
 from ..support.compiled import Flags, Ints
-from ..viewer.words import cards_behind
 
 _ENDS = ACES | ACES << 12
 _BEHIND = np.array([*(mask_of(cards_behind(card)) for card in CARDS), 0], np.int64)

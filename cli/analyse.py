@@ -1,13 +1,11 @@
 """`sevens analyse`."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from ..support.files import unused_path
 from ..support.progress import showing_progress
 from . import flags
-from .output import print_json
-from .summaries import show_summary
+from .summaries import show_result
 from .watchdog import watchdog
 
 
@@ -63,8 +61,5 @@ def command(
             rules=rule_flags.chosen(),
             progress=advance,
         )
-    if json:
-        print_json(asdict(result))
-    else:
-        show_summary(result.summary())
+    show_result(result, json=json)
     print(f"Open {out / PAGE} in a browser for example positions.")

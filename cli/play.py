@@ -1,6 +1,5 @@
 """`sevens play`."""
 
-import os
 import secrets
 from contextlib import suppress
 from itertools import cycle, islice
@@ -107,8 +106,9 @@ def _serve(sitting: "Sitting", port: int, *, opens_browser: bool) -> None:
 
 def _check_new(record: Path) -> None:
     """Refuse now, and not after a whole game, a file that exists or cannot be written."""
-    if os.path.lexists(record):
-        raise UserError(f"{record} exists already. Choose another --record.")
+    from ..league.recording import check_unused
+
+    check_unused(record)
     # Under another name, so as not to touch what another sitting may be saving at this moment.
     trial = record.with_name(f".{secrets.token_hex(4)}.partial")
     write_atomically(trial, "")

@@ -77,7 +77,7 @@ def _summary(result: "SweepResult", out: Path) -> Summary:
         rows.append(
             {
                 "Settings": cell.settings,
-                "Wins": f"{cell.mean:.2%}",
+                "Win rate": f"{cell.mean:.2%}",
                 "95% interval": interval,
                 "Seeds": " ".join(f"{100 * rate:.2f}" for rate in cell.win_rates),
                 "Beside the best": verdict if place else "",

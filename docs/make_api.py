@@ -46,6 +46,8 @@ INTERNAL = {
     "Rules": ("codes", "from_codes"),
     "Views": ("knows", "unchecked", "veiled"),
 }
+# Classes that cannot be imported without an optional library.
+OPTIONAL = {"envs/open_spiel/bots.py": "BotAgent"}
 
 Definition = ast.FunctionDef | ast.AnnAssign
 
@@ -71,10 +73,29 @@ def reference() -> str:
     for package in packages:
         links = [link(name, f"{package.__name__}.{name}") for name in package.__all__]
         index.append(f"| {link(package.__name__, package.__name__)} | {', '.join(links)} |")
+    optional = list(_optional_classes())
+    for module, name, _ in optional:
+        index.append(f"| {link(module, module)} | {link(name, f'{module}.{name}')} |")
     paragraphs = [INTRODUCTION, "\n".join(index)]
     for package in packages:
         paragraphs += [f"## `{package.__name__}`", *_module(package)]
+    for module, name, texts in optional:
+        paragraphs += [f"## `{module}`", texts[0], f"### `{module}.{name}`", *texts[1:]]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _optional_classes() -> Iterator[tuple[str, str, list[str]]]:
+    """Each of `OPTIONAL`, with its package's docstring, its signature and its own docstring."""
+    for file, name in OPTIONAL.items():
+        path = Path(sevens.__path__[0], file)
+        package, module = (
+            ast.parse(each.read_text("utf-8")) for each in (path.with_name("__init__.py"), path)
+        )
+        [cls] = [node for node in module.body if getattr(node, "name", "") == name]
+        [init] = [node for node in cls.body if getattr(node, "name", "") == "__init__"]
+        signature = f"```py\n{name}({ast.unparse(init.args).removeprefix('self, ')})\n```"
+        dotted = ".".join(["sevens", *Path(file).parent.parts])
+        yield dotted, name, [_docstring(package), signature, _docstring(cls)]
 
 
 def _module(module: ModuleType) -> Iterator[str]:
@@ -222,7 +243,7 @@ def _source(value: Any) -> Any:
     return ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
 
 
-def _docstring(node: ast.FunctionDef | ast.ClassDef) -> str:
+def _docstring(node: ast.FunctionDef | ast.ClassDef | ast.Module) -> str:
     return ast.get_docstring(node) or ""
 
 

@@ -8,12 +8,11 @@ from itertools import count
 
 from ..agents.agent import Agent, Fault
 from ..agents.lineups import load_distinct
-from ..agents.loading import BUILT_IN, AgentLike, parse_name, renamed
+from ..agents.loading import AgentLike, can_be_found, parse_name, renamed
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ..support.compiled import Ints
 from ..support.errors import UserError
 from ..support.spelling import spelled
-from ..support.user_code import names_code
 
 
 def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:
@@ -71,6 +70,4 @@ def _alike(one: Agent, other: Agent) -> bool:
 
 def _names_an_agent(name: str) -> bool:
     """Whether it is no glob after all, like the labelled "A*=smarty"."""
-    target = parse_name(name)[1]
-    file = target.rpartition(":")[0] if names_code(target) else target
-    return target in BUILT_IN or os.path.exists(os.path.expanduser(file))  # noqa: PTH110, PTH111
+    return can_be_found(parse_name(name)[1])

@@ -32,15 +32,19 @@ def rate_over_deals(deals_by_wins: Ints, seats: int = 1) -> Rate:
     deals, games = int(deals_by_wins.sum()), (len(deals_by_wins) - 1) * seats
     wins = np.arange(len(deals_by_wins))
     mean = int(deals_by_wins @ wins) / deals
-    reach = math.inf
-    if deals > 1:
-        # Deals that all end alike do not prove that there is no spread. So add two imagined ones,
-        # a win above and below the mean, which then give about the "rule of three".
-        squares = deals_by_wins @ (wins - mean) ** 2 + 2
-        reach = student_reach(deals - 1) * math.sqrt(squares / (deals - 1) / deals)
+    reach = reach_over_deals(float(deals_by_wins @ (wins - mean) ** 2), deals)
     return Rate(
         mean / games, max((mean - reach) / games, 0.0), min((mean + reach) / games, 1 / seats)
     )
+
+
+def reach_over_deals(squares: float, deals: int) -> float:
+    """Half the interval of the mean wins a deal, from the sum of their squared deviations."""
+    if deals < 2:
+        return math.inf
+    # Deals that all end alike do not prove that there is no spread. So add two imagined ones,
+    # a win above and below the mean, which then give about the "rule of three".
+    return student_reach(deals - 1) * math.sqrt((squares + 2) / (deals - 1) / deals)
 
 
 def rate_over_trials(share: float, trials: int) -> Rate:

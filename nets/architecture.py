@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from ..rules.variants import CONTEST, Rules
-from ..support.limits import LAYERS, WIDTH
+from ..support.limits import LAYERS, WEIGHTS, WIDTH
 from .features import Feature
 from .graph import Graph
 from .layers import Layer, Shapes
@@ -114,6 +115,10 @@ class Kind(ABC):
     def player(self, weights: Weights) -> Any:
         """What the compiled loop needs to play the network by itself, or None if it cannot."""
         return None
+
+    def check_size(self) -> None:
+        """Refuse a network with too many weights, before any is built."""
+        WEIGHTS.check(sum(map(math.prod, self.shapes().values())))
 
     def shapes(self) -> Shapes:
         """The shape of each of the weights, found without building any."""

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rules.bits import ARM_LENGTH, ARMS, MAX_PLAYABLE, arm_bits, count, lowest, seven_of
+from ..rules.bits import ARM_LENGTH, ARMS, MAX_LEGAL, arm_bits, count, lowest, seven_of
 from ..rules.cards import PASS
 from ..rules.observations import encode, legal_in
 from ..support.compiled import Ints, Rows, inlined, kernel
 
 ARM_STATES = 256
 # A row of actions has room for every playable card and the pass.
-SLOTS = MAX_PLAYABLE + 1
+SLOTS = MAX_LEGAL
 # Fills the slots of a row of actions that hold none.
 PADDING = -1
 # The score of such a slot. It is finite, so that 0 x log 0 is 0 in the entropy.

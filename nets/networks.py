@@ -1,6 +1,5 @@
 """A network of any kind as a torch module."""
 
-import math
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -15,9 +14,7 @@ from ..rules.cards import ACTIONS
 from ..rules.decoding import observed_views
 from ..rules.variants import CONTEST, Rules
 from ..rules.view_batch import Views
-from ..support.limits import WEIGHTS
-from .architecture import Architecture as Architecture
-from .architecture import Code, Kind
+from .architecture import Architecture, Code, Kind
 from .blocks import CardSlots
 from .features import MEMBERS, NO_ACTION, PADDING, Level, legal_actions
 from .kinds import kind_of
@@ -38,7 +35,7 @@ class Network(nn.Module):
     @classmethod
     def fresh(cls, kind: Kind) -> "Network":
         """A network with new weights, drawn from torch's generator."""
-        WEIGHTS.check(sum(map(math.prod, kind.shapes().values())))
+        kind.check_size()
         layers = kind.layers()
         network = cls(kind, {name: layer.build() for name, layer in layers.items()})
         for name, layer in layers.items():

@@ -9,6 +9,7 @@ A card's index is 13 x suit + rank - 1. A set of cards is an integer with those 
 
 from collections.abc import Iterable, Iterator
 from numbers import Integral
+from typing import Literal
 
 from ..support.errors import UserError
 
@@ -45,6 +46,8 @@ class Card(str):
         return _INDEX[self]
 
 
+Move = Card | Literal["pass"]
+
 CARDS = tuple(Card(rank + suit) for suit in SUITS for rank in RANKS)
 _INDEX: dict[str, int] = {card: index for index, card in enumerate(CARDS)}
 
@@ -67,9 +70,15 @@ def action_index(action: object) -> int:
     return PASS if isinstance(action, Integral) and action == PASS else card_index(action)
 
 
-def action_name(action: int) -> str:
-    """A card's name, or "pass"."""
+def action_name(action: int) -> Move:
+    """An action's card, or "pass"."""
     return "pass" if action == PASS else CARDS[action]
+
+
+def cards_behind(card: Card) -> list[Card]:
+    """What players mean by "behind" a card: those that cannot be laid before it."""
+    suit = (other for other in CARDS if other.suit == card.suit and other != card)
+    return [other for other in suit if min(other.rank, 7) <= card.rank <= max(other.rank, 7)]
 
 
 def mask_of(cards: Iterable[object]) -> int:

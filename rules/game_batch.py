@@ -36,7 +36,7 @@ class Games:
         key: int,
         numbers: ArrayLike,
         players: ArrayLike,
-        rules: Rules | str = CONTEST,
+        rules: Rules = CONTEST,
         deals: ArrayLike | None = None,
     ) -> "Games":
         """New games, one for each of `numbers`; see `deal`."""
@@ -75,13 +75,12 @@ class Games:
         key: int,
         numbers: ArrayLike,
         players: ArrayLike,
-        rules: Rules | str = CONTEST,
+        rules: Rules = CONTEST,
         deals: ArrayLike | None = None,
     ) -> None:
         """Start new games in `rows`, from a `chance.stream` key and each game's number.
 
         Games with the same entry in `deals` (by default, their numbers) get the same hands.
-        An opening's name stands for the contest's rules with that opening.
         """
         numbers = _one_each(numbers, rows)
         deals = numbers if deals is None else _one_each(deals, rows)
@@ -130,9 +129,9 @@ class Games:
 
 
 @cache
-def rules_record(rules: Rules | str) -> Rows:
+def rules_record(rules: Rules) -> Rows:
     """Rules as kernels take them: an array of one `RULES` record."""
-    return np.array([astuple((Rules(rules) if isinstance(rules, str) else rules).codes)], RULES)
+    return np.array([astuple(rules.codes)], RULES)
 
 
 def _one_each(values: ArrayLike, rows: Ints) -> Ints:

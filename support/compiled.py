@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
@@ -110,6 +111,10 @@ def _parts(code: CodeType, names: dict[str, Any], seen: set[Any]) -> Iterator[by
         elif isinstance(value, FunctionType) and value not in seen:
             seen.add(value)
             yield from _parts(value.__code__, value.__globals__, seen)
+        elif (definition := getattr(value, "_defn", None)) and definition not in seen:
+            # An intrinsic emits code with the help of types and operators all over its file.
+            seen.add(definition)
+            yield Path(definition.__code__.co_filename).read_bytes()
         elif isinstance(value, np.ndarray):
             yield value.tobytes()
         elif isinstance(value, int | float | str | tuple | np.generic | np.dtype):

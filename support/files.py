@@ -191,3 +191,8 @@ def _unwritable(path: Path, error: OSError) -> UserError:
     in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
     cause = "a file stands where a folder is needed" if in_the_way else error.strerror
     return UserError(f"Cannot write {path}: {cause}. Choose a writable place with room.")
+
+
+def exists(path: str) -> bool:
+    """Whether a path that a user wrote leads anywhere. Text that cannot be a path does not."""
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111

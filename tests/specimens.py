@@ -33,7 +33,8 @@ def untrained_policy(kind="symmetric", hidden=(16,), seed=0, code=None, options=
     import torch
 
     from sevens.agents.policy import Policy
-    from sevens.nets.networks import Architecture, build_network
+    from sevens.nets.architecture import Architecture
+    from sevens.nets.networks import build_network
 
     options = options or Options()
     architecture = Architecture(kind, hidden, **more)

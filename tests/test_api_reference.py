@@ -12,7 +12,8 @@ PAGE = REPOSITORY / "docs" / "api.md"
 
 def public_names():
     """Read from the source, so that a package which the generator overlooks is still found."""
-    for path in [*REPOSITORY.glob("*/__init__.py"), *REPOSITORY.glob("envs/sevens_v*.py")]:
+    patterns = ("*/__init__.py", "*/*/__init__.py", "envs/sevens_v*.py")
+    for path in (path for pattern in patterns for path in REPOSITORY.glob(pattern)):
         module = ".".join(path.relative_to(REPOSITORY).with_suffix("").parts)
         for listed in re.findall(r"^__all__ = (\[.*?\])", path.read_text("utf-8"), re.S | re.M):
             for name in ast.literal_eval(listed):

@@ -4,7 +4,6 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -69,10 +68,20 @@ class Rollout:
             _replay(replays, self.games.state, self.rows[block], self.turns[block], stood)
             yield block, Games(stood)
 
-    @cached_property
-    def before(self) -> Games:
-        """[N]: all the `positions` at once."""
-        return next(self.positions(max(len(self.rows), 1)))[1]
+
+@dataclass(frozen=True)
+class WithRollout:
+    """An algorithm's experience of a batch: the rollout, and whatever a subclass makes of it."""
+
+    rollout: Rollout
+
+    @property
+    def rows(self) -> Ints:
+        return self.rollout.rows
+
+    @property
+    def infer_seconds(self) -> float:
+        return self.rollout.infer_seconds
 
 
 @kernel

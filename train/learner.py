@@ -145,10 +145,8 @@ class Learner:
         return batch, lineups
 
     def _payoffs(self, batch: Batch) -> Floats:
-        mine, paid = (
-            batch.held_by(CALLER),
-            batch.games.payoffs(batch.games.all_rows(), self._reward),
-        )
+        mine = batch.held_by(CALLER)
+        paid = batch.games.payoffs(batch.games.all_rows(), self._reward)
         return np.asarray((paid * mine).sum(axis=1) / mine.sum(axis=1), np.float32)
 
 

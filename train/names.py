@@ -1,12 +1,12 @@
 """Agents and code as settings name them: with weights, and with paths from another folder."""
 
-import os
 import re
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
 from ..support.errors import UserError
+from ..support.files import exists
 from .typed_values import as_type
 
 # The two names in `opponents` that are not agents.
@@ -44,9 +44,9 @@ def _split_weight(text: str) -> tuple[str, float]:
         return text, 1.0
     if not name:
         return text, 1.0
-    if not any(_exists(text[start:]) for start in _path_starts(name)):
+    if not any(exists(text[start:]) for start in _path_starts(name)):
         return name, weight
-    if any(_exists(name[start:]) for start in _path_starts(name)):
+    if any(exists(name[start:]) for start in _path_starts(name)):
         warnings.warn(
             f"{text} is taken as a path. For {name} with that weight, write {name}@+{ending}.",
             stacklevel=1,
@@ -69,7 +69,7 @@ def located(name: str, origin: Path) -> str:
             path = name[start:end]
             if path in (*BUILT_IN, SELF, POOL):
                 break
-            if _exists(str(origin / path)):
+            if exists(str(origin / path)):
                 return f"{name[:start]}{origin / path}{located(name[end:], origin)}"
     return name
 
@@ -77,8 +77,3 @@ def located(name: str, origin: Path) -> str:
 def _path_starts(name: str) -> list[int]:
     """A path starts a name, or follows a label's or a switch's equals sign."""
     return [0, *(sign.end() for sign in re.finditer("=", name))]
-
-
-def _exists(path: str) -> bool:
-    """Unlike `Path.exists`, this is false for text that cannot be a path."""
-    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111

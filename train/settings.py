@@ -176,9 +176,8 @@ class Settings:
     _implied: InitVar[Mapping[str, Any] | None] = None
 
     def __post_init__(self, implied: Mapping[str, Any] | None) -> None:
-        if not isinstance(
-            self.rules, str
-        ):  # The options hold them now, and no preset implies them.
+        if not isinstance(self.rules, str):
+            # A `Rules` states every option, so no preset implies any.
             implied = {name: v for name, v in (implied or {}).items() if name not in RULE_OPTIONS}
         object.__setattr__(self, "_implied", implied)
         for each in fields(self):

@@ -1,6 +1,5 @@
 """The network that a new run starts from: a fresh one, or the policy that `init` names."""
 
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from ..agents.policy import Policy
 from ..nets.architecture import Architecture, Weights
 from ..nets.kinds import KINDS, architecture_for, kind_of
 from ..support.errors import UserError
-from ..support.limits import WEIGHTS
 from ..support.spelling import option_set_to
 from .names import located
 from .settings import UNNAMED, Settings, agent_name, rules_of, tells_sides, was_given
@@ -35,8 +33,7 @@ def starting_point(settings: Settings, origin: Path = Path()) -> StartingPoint:
     if settings.init is None:
         architecture = _architecture(settings)
         if architecture.kind in KINDS:
-            shapes = kind_of(architecture, settings.view, rules_of(settings)).shapes()
-            WEIGHTS.check(sum(map(math.prod, shapes.values())))
+            kind_of(architecture, settings.view, rules_of(settings)).check_size()
         return StartingPoint(settings, architecture, None)
     policy = starting_policy(settings, origin)
     architecture, weights = policy.architecture, policy.weights

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rules.cards import CARDS, Card, indices_in
+from ..rules.cards import CARDS, Card, Move, action_name, indices_in
 from ..support.compiled import Ints
-from .moments import Move, move_of
 
 # Redeals that depend on one another are cut into this many stretches, which hardly do.
 _STRETCHES = 32
@@ -49,7 +48,7 @@ def estimate(
     splits = (np.count_nonzero(leads) + 1) * (_repetition(leads) if chained else 1)
     reach = 0.0 if action == choice else 1.96 * splits**0.5 / len(wins)
     return Estimate(
-        card=move_of(action),
+        card=action_name(action),
         probability=probability,
         win_rate=rate,
         low=float(low),

@@ -17,7 +17,7 @@ from ..agents.loading import AgentLike, load
 from ..agents.search import UNIFORM, Method, Searcher, check_redeals, played_out
 from ..agents.sleuth import among_experts
 from ..render.words import ordinal
-from ..rules.cards import ACTIONS, RANKS, SUITS, Card, cards_in
+from ..rules.cards import ACTIONS, RANKS, SUITS, Card, Move, action_name, cards_in
 from ..rules.game import Game
 from ..rules.game_batch import Games
 from ..rules.variants import CONTEST, Rules
@@ -29,7 +29,6 @@ from ..support.spelling import option
 from ..support.tabular import Cells, Summary, Tabular
 from . import positions
 from .estimates import Estimate, estimate, holders
-from .moments import Move, move_of
 from .words import cast_of, does
 
 COMPARED = ("smarty", "blocker", "outermost")
@@ -188,7 +187,7 @@ def explain(
     earlier = positions.before_move(position, move)
     games = Games.of([earlier], key)
     views = games.views(games.all_rows())
-    played = move_of(position.state.moves[move - 1]) if move <= len(history) else None
+    played = action_name(position.state.moves[move - 1]) if move <= len(history) else None
     weighed = _weigh(load(agent), views, views, redeals)
     stranded = cards_in(earlier.state.stranded)
     return replace(weighed, move=move, seat=earlier.turn, played=played, stranded=stranded)
@@ -219,12 +218,12 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
     compared = (*COMPARED, "miser") if rules.passes else COMPARED
     return Explanation(
         agent=agent.name,
-        choice=move_of(choice),
+        choice=action_name(choice),
         cards=tuple(
             estimate(action, float(probabilities[action]), winning, choice, chained=infers)
             for action in np.flatnonzero(sized.action_masks()).tolist()
         ),
-        heuristics={name: move_of(ask(Heuristic(name), sized)[0]) for name in compared},
+        heuristics={name: action_name(ask(Heuristic(name), sized)[0]) for name in compared},
         redeals=len(winning),
         hand=view.hand,
         table=view.table,

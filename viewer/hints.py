@@ -1,9 +1,8 @@
 """An explanation as advice to the person on turn. It names no card but that person's own."""
 
 from ..render.words import counted, ordinal
-from ..rules.cards import Card
+from ..rules.cards import Card, cards_behind
 from .explanations import Explanation
-from .words import cards_behind
 
 # A smaller lead may be due to who plays the playouts, who are not the table's own agents.
 _WORTH_TELLING = 0.01

@@ -1,13 +1,10 @@
 """A game turn by turn, as a table shows it. Pages draw these, and so need to know no rules."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from ..render.scene import is_out
-from ..rules.cards import CARDS, PASS, Card, cards_in
+from ..rules.cards import Card, Move, cards_in
 from ..rules.game import Game
-
-Move = Card | Literal["pass"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,11 +37,6 @@ class Moment:
     """The seat that moves next. None once the game is over."""
     legal: tuple[Move, ...]
     """What that seat may do. Empty if its hand is hidden."""
-
-
-def move_of(action: int) -> Move:
-    """An action's card, or "pass"."""
-    return "pass" if action == PASS else CARDS[action]
 
 
 def legal_moves(game: Game) -> tuple[Move, ...]:

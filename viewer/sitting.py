@@ -7,7 +7,7 @@ import numpy as np
 
 from ..agents.agent import Agent, check_rules
 from ..agents.seating import CALLER, Seating
-from ..rules.cards import action_index
+from ..rules.cards import Move, action_index
 from ..rules.game import Game
 from ..rules.game_batch import Games
 from ..rules.records import Record, record_line
@@ -19,7 +19,7 @@ from ..support.errors import UserError
 from ..support.files import reserved_path, write_atomically
 from .default_agent import default_agent
 from .explanations import Explanation, explain
-from .moments import Move, legal_moves
+from .moments import legal_moves
 
 YOU = "you"
 

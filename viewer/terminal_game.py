@@ -10,10 +10,10 @@ from rich.text import Text
 
 from ..render.text_table import table_text
 from ..render.words import ordinal
-from ..rules.cards import CARDS, Card, card_index, cards_in
+from ..rules.cards import CARDS, Card, Move, card_index, cards_in
 from ..support.errors import UserError
 from .hints import reasons
-from .moments import Moment, Move, moments
+from .moments import Moment, moments
 from .sitting import Sitting
 from .text import Other, cards_text, estimates_table, move_text, position_text
 from .words import how_to_play, to_do

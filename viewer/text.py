@@ -12,9 +12,8 @@ from rich.text import Text
 
 from ..render.text_table import card_text, table_text
 from ..render.words import counted, ordinal
-from ..rules.cards import RANKS, Card
+from ..rules.cards import RANKS, Card, Move
 from .explanations import Explanation
-from .moments import Move
 
 
 class Other(NamedTuple):

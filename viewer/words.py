@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from ..render.words import counted
-from ..rules.cards import CARDS, Card
+from ..rules.cards import Move
 from ..rules.variants import Rules
-from .moments import Move
 
 
 def to_do(move: Move) -> str:
@@ -24,12 +23,6 @@ def cast_of(players: Sequence[str]) -> str:
     if others == [own]:
         return f"every seat as {own}"
     return f"this seat as {own} and the others as {' or '.join(others)}"
-
-
-def cards_behind(card: Card) -> list[Card]:
-    """What players mean by "behind" a card: those that cannot be laid before it."""
-    suit = (other for other in CARDS if other.suit == card.suit and other != card)
-    return [other for other in suit if min(other.rank, 7) <= card.rank <= max(other.rank, 7)]
 
 
 def how_to_play(rules: Rules) -> list[str]:

@@ -6,9 +6,9 @@ from specimens import real_views, untrained_policy
 from sevens.agents import Views, load
 from sevens.agents.agent import Fault
 from sevens.agents.policy_file import write_policy
-from sevens.agents.search import Search, winning_cards
+from sevens.agents.search import Search, played_out
 from sevens.agents.seating import CALLER, Seating
-from sevens.rules import UserError, View
+from sevens.rules import Rules, UserError, View
 from sevens.rules.cards import cards_in, mask_of
 from sevens.rules.game_batch import Games
 from sevens.rules.redeal import redeals
@@ -30,7 +30,7 @@ def plain_playout_wins(view, hands, card):
 
 def wins_among_smarty(agent, games, opening="7D"):
     numbers = np.arange(games)
-    tables = Games.dealt(stream(0, "search"), numbers, 4, opening, deals=numbers // 4)
+    tables = Games.dealt(stream(0, "search"), numbers, 4, Rules(opening), deals=numbers // 4)
     seats = (np.arange(4) != numbers[:, None] % 4).astype(np.int64)
     seating = Seating(tables, [load(agent), load("smarty")], seats)
     seating.run()
@@ -45,7 +45,7 @@ def test_playouts_are_blocker_against_smarty_by_the_plain_rules():
             mask_of(card for card in view.playable if plain_playout_wins(view, hands, card))
             for hands in redeals(row, 4)
         ]
-        assert winning_cards(row, 4).tolist() == plain
+        assert played_out(row, 4)[1].tolist() == plain
 
 
 def test_the_move_is_the_same_when_the_true_hidden_cards_change():
@@ -83,7 +83,7 @@ def test_it_leaves_the_bases_card_only_for_a_clear_lead():
     overruled = [(view, base, move) for view, base, move in moves if move != base]
     assert len(overruled) > 40
     for view, base, move in overruled:
-        winning = winning_cards(view, 300)
+        winning = played_out(view, 300)[1]
         lead = (winning >> move & 1) - (winning >> base & 1)
         assert lead.sum() > 2 * np.sqrt(np.count_nonzero(lead))
 

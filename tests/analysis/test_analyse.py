@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sevens.agents import Agent, load
-from sevens.analysis import analyse, analysing, analysing
+from sevens.analysis import analyse, analysing
 from sevens.analysis.vocabulary import Moves, cases
 from sevens.league import match
 from sevens.rules import PASS, UserError

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 CALLER = """
 from callee import step
 from sevens.support.compiled import kernel
@@ -20,11 +22,19 @@ SIZE = {}
 def step():
     return SIZE
 """
+INTRINSIC = """
+from numba import extending, types
+
+@extending.intrinsic
+def step(_):
+    return types.int64(), lambda context, *_: context.get_constant(types.int64, {})
+"""
 
 
-def test_the_disk_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
+@pytest.mark.parametrize("callee", [CALLEE, INTRINSIC], ids=["function", "intrinsic"])
+def test_the_disk_cache_is_used_until_a_callee_in_another_file_changes(tmp_path, callee):
     def run(size):
-        (tmp_path / "callee.py").write_text(CALLEE.format(size))
+        (tmp_path / "callee.py").write_text(callee.format(size))
         return subprocess.check_output([sys.executable, "-B", "caller.py"], cwd=tmp_path).split()
 
     (tmp_path / "caller.py").write_text(CALLER)

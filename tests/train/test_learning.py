@@ -29,18 +29,23 @@ def self_play(players, reward="win", games=50, policy=None):
     return collect(network, dealt, np.full((games, 7), CALLER), [], reward)
 
 
+def before(rollout):
+    """The game as it stood at each decision."""
+    return next(rollout.positions(len(rollout.rows)))[1]
+
+
 @pytest.mark.parametrize("players", [3, 7])
 @pytest.mark.parametrize("reward", ["win", "cards", "pips"])
 def test_without_discount_every_return_is_its_own_seats_payoff(players, reward):
     rollout = self_play(players, reward)
     targets = gae_targets(rollout, Critic(players, 8, False), gamma=1, gae_lambda=1)
-    paid = rollout.payoffs[rollout.rows, rollout.before.state["turn"]]
+    paid = rollout.payoffs[rollout.rows, before(rollout).state["turn"]]
     assert targets.returns == pytest.approx(paid, abs=1e-5)
 
 
 def test_each_seat_is_paid_once_also_when_another_ends_the_game():
     rollout = self_play(4)
-    seats = rollout.before.state["turn"].copy()
+    seats = before(rollout).state["turn"].copy()
     no_values = np.zeros(len(seats), np.float32)
     rewards = seat_advantages(rollout.rows, seats, no_values, rollout.payoffs, 0.0, 0.0)
     totals, decided = np.zeros_like(rollout.payoffs), np.zeros(rollout.payoffs.shape, bool)
@@ -68,7 +73,7 @@ def test_paired_advantages_are_those_of_playing_each_card_out():
     for decision, cards in enumerate(rollout.cards):
         results = []
         for card in cards[cards != PADDING]:
-            game = rollout.before.single(decision)
+            game = before(rollout).single(decision)
             seat = game.turn
             game.play(card)
             while game.winner is None:
@@ -96,7 +101,7 @@ def test_the_collector_sees_and_is_paid_what_the_environment_gives(players, view
 
 
 def test_only_the_all_hands_critic_sees_hidden_cards():
-    games = self_play(4).before
+    games = before(self_play(4))
     swapped = games.take(games.all_rows())
     hands, rows = swapped.state["hands"], games.all_rows()
     left, right = (games.state["turn"] + 1) % 4, (games.state["turn"] + 2) % 4

@@ -15,29 +15,20 @@ from ...agents.asking import ask
 from ...nets.features import PADDING
 from ...support.compiled import Ints
 from ...support.errors import UserError
-from ..collector import Rollout, by_slot, collect
+from ..collector import WithRollout, by_slot, collect
 from ..settings import ONLY_FOR_PPO, UNNAMED, scheduled
 from .algorithm import Batch, Task
 from .torch_algorithm import TorchAlgorithm
 
 
 @dataclass(frozen=True)
-class Answers:
+class Answers(WithRollout):
     """A batch's decisions, and the teacher's answers to K of them."""
 
-    rollout: Rollout
     decisions: Ints
     """[K]: those in which the teacher made no fault."""
     slots: Ints
     """[K]: where its action stands among the legal ones."""
-
-    @property
-    def rows(self) -> Ints:
-        return self.rollout.rows
-
-    @property
-    def infer_seconds(self) -> float:
-        return self.rollout.infer_seconds
 
 
 class Distillation(TorchAlgorithm[Answers]):

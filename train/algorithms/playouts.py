@@ -31,7 +31,6 @@ from ...rules.rewards import payoff
 from ...support.chance import stream
 from ...support.compiled import Floats, Ints, Rows, kernel
 from ...support.errors import UserError, check_choice
-from ...support.limits import WEIGHTS
 from ...support.spelling import option_set_to
 from ..settings import ONLY_FOR_PPO, scheduled
 from .adam import Adam
@@ -126,7 +125,7 @@ class Playouts(Algorithm[Lessons]):
         return _gradient(lessons, chosen, net.layout, weights, ent_coef, to)
 
     def _fresh_weights(self) -> Arrays:
-        WEIGHTS.check(sum(rows * width for rows, width in self._kind.shapes().values()))
+        self._kind.check_size()
         rng = np.random.default_rng(abs(stream(self.settings.seed, "weights")))
         return {
             f"{name}.weight": rng.normal(

@@ -18,9 +18,8 @@ import torch
 from torch import Tensor, nn
 
 from ...agents.heuristics import HEURISTICS
-from ...support.compiled import Ints
 from ...support.errors import UserError, check_choice
-from ..collector import Rollout, by_slot, collect
+from ..collector import WithRollout, by_slot, collect
 from ..settings import tells_sides
 from .advantages import Targets, gae_targets, paired_targets
 from .algorithm import Batch, Task
@@ -31,19 +30,10 @@ from .torch_algorithm import TorchAlgorithm
 
 
 @dataclass(frozen=True)
-class JudgedRollout:
+class JudgedRollout(WithRollout):
     """A batch's decisions, and how good their actions turned out."""
 
-    rollout: Rollout
     targets: Targets
-
-    @property
-    def rows(self) -> Ints:
-        return self.rollout.rows
-
-    @property
-    def infer_seconds(self) -> float:
-        return self.rollout.infer_seconds
 
 
 @dataclass(frozen=True)
