@@ -12,15 +12,16 @@ from ..support.errors import UserError
 from .agent import Agent, Needs, in_loop
 from .loading import load
 from .posterior import MODEL
-from .search import UNIFORM, Method, Searcher, check_redeals, named_agent, searching_needs
+from .search import REDEALS, UNIFORM, Method, Searcher, check_redeals, named_agent, searching_needs
 
-REDEALS = 600
-CLEAR_LEAD = 1.0
+# The standard errors by which a move must lead the base's. A guessed model may mislead, and among
+# opponents that no model describes a lower bar loses more than it gains.
+_LEAD_IF_TOLD, _LEAD_IF_GUESSING = 1.0, 1.5
 
 # For each model: its prior, its slip and its sharpness, which `posterior.MODEL` explains.
 TOLD = (1.0, 0.005, 0.0)
 _NETWORK = (0.4, 0.03, 2.0)
-_RULES = {"smarty": (0.2, 0.02, 0.0), "blocker": (0.2, 0.02, 0.0), "random": (0.1, 0.02, 0.0)}
+_RULES = {"smarty": (0.2, 0.02, 0.0), "blocker": (0.2, 0.02, 0.0), "random": (0.3, 0.02, 0.0)}
 _PASSING_RULES = _RULES | {"miser": (0.2, 0.02, 0.0)}
 
 
@@ -53,11 +54,11 @@ class Sleuth(Searcher):
         network, base = _own_network(rules), self.base_under(rules)
         own_seat = base if in_loop(base) else _shipped(network)
         if self.model:
-            return Method((own_seat, self.model), np.array([TOLD], MODEL), CLEAR_LEAD)
+            return Method((own_seat, self.model), np.array([TOLD], MODEL), _LEAD_IF_TOLD)
         mixture = (_PASSING_RULES if rules.passes else _RULES) | {network: _NETWORK}
         models = np.array([*mixture.values()], MODEL)
         models["prior"] /= models["prior"].sum()
-        return Method((own_seat, *map(_shipped, mixture)), models, CLEAR_LEAD)
+        return Method((own_seat, *map(_shipped, mixture)), models, _LEAD_IF_GUESSING)
 
     def fingerprint(self) -> str | None:
         parts = [agent.fingerprint() if agent else "own" for agent in (self.base, self.model)]
