@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -43,6 +44,13 @@ def sevens(capsys, tmp_path, monkeypatch):
         return Ran(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(autouse=True)
+def same_fresh_weights():
+    """Fresh networks must not depend on which tests ran earlier in the process."""
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
 
 
 @pytest.fixture(scope="module")

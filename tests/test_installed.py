@@ -21,6 +21,7 @@ def run(*command, cwd, **environment):
 
 
 @pytest.mark.needs("git")
+@pytest.mark.slow
 def test_a_wheel_holds_every_file_and_trains_matches_and_exports(tmp_path):
     tracked = run("git", "ls-files", cwd=REPOSITORY).splitlines()
     for name in tracked:
@@ -46,6 +47,7 @@ def test_a_wheel_holds_every_file_and_trains_matches_and_exports(tmp_path):
 
 
 @pytest.mark.needs("g++")
+@pytest.mark.slow
 def test_the_demo_runs_beside_an_earlier_one(tmp_path):
     (tmp_path / "runs/demo-1").mkdir(parents=True)
     said = run(sys.executable, REPOSITORY / "examples/demo.py", 1, cwd=tmp_path)

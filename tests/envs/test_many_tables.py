@@ -108,6 +108,7 @@ def test_the_sb3_environment_does_what_dummy_vec_env_does():
             length = 0
 
 
+@pytest.mark.slow
 def test_masks_under_spawned_subprocesses_are_those_of_dummy_vec_env():
     makers = [partial(gymnasium.make, ID, players=5)] * 2
     envs = SubprocVecEnv(makers, start_method="spawn"), DummyVecEnv(makers)

@@ -33,7 +33,8 @@ def own_card(policy, text):
 @pytest.mark.parametrize(
     ("name", "count"),
     [
-        ("champion", 10_000),
+        pytest.param("champion", 10_000, marks=pytest.mark.slow),
+        ("champion", 500),
         ("tanh", 2000),
         ("sided", 1000),
         ("large", 50),
@@ -165,6 +166,7 @@ def test_the_csharp_solution_builds_with_xbuild_and_plays(policies, tmp_path):
 
 
 @pytest.mark.needs("g++", "javac", "java", "mcs", "mono")
+@pytest.mark.slow
 def test_a_contest_of_the_four_exported_champions_has_no_fault(sevens, policies):
     languages = ["cpp", "java", "csharp", "python"]
     for lang in languages:

@@ -191,6 +191,7 @@ def test_the_command_says_how_to_go_on_after_ctrl_c(tiny_toml, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the ranks through /proc")
+@pytest.mark.slow
 def test_two_ranks_with_one_killed_resume_to_the_weights_of_two_workers(tiny, tiny_toml, tmp_path):
     changes = {"steps": 100_000, "checkpoint_seconds": 0.1, "opponents": POOL}
     flags = ["--steps=100000", "--checkpoint-seconds=0.1", "--opponents", *POOL]

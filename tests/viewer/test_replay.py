@@ -251,6 +251,7 @@ def test_a_hidden_card_is_named_nowhere_and_a_reload_keeps_it_hidden(opened, rec
 
 
 @in_chromium
+@pytest.mark.slow
 def test_a_difference_shows_what_it_cost_and_is_in_view_on_a_phone(opened, recorded):
     game = next(read_records(recorded)).game
     told = [explain("dummy", game, move=move, redeals=4000) for move in choices(game)]
