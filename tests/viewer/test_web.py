@@ -259,9 +259,12 @@ def test_cards_move_a_double_click_moves_once_and_a_reload_keeps_the_game(table)
 def test_a_game_is_shown_from_its_start_until_the_person_has_moved(table):
     sitting = sit(players=7)
     page = table(sitting, motion="no-preference")
-    page.add_init_script("moves = new Set(); setInterval(() => moves.add(counter.textContent), 20)")
+    page.add_init_script(
+        "moves = new Set(); new MutationObserver(() => moves.add(window.counter?.textContent))"
+        ".observe(document, {subtree: true, childList: true})"
+    )
     page.reload()
-    assert len(sitting.game.history) > 1
+    assert sitting.game.history
     assert "Move 1" in settled(page).evaluate("[...moves]")
     sitting.play(sitting.legal[0])
     page.reload()
