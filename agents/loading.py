@@ -3,6 +3,7 @@
 import copy
 import os
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,13 @@ def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
     if not isinstance(agent, str | os.PathLike):
         return PythonBot(agent)
     label, target, switches = parse_name(os.fspath(agent))
+    if label != os.fspath(agent) and label.startswith(("search,", "sleuth,")):
+        word = label.rpartition(",")[2]
+        cure = suggestion(word, ("base", "model"))
+        warnings.warn(
+            f"'{word}' is no switch, so this plays as {target}, under the label {label}.{cure}",
+            stacklevel=2,
+        )
     return renamed(_load(target, switches, move_timeout), label)
 
 

@@ -34,6 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("rows", type=int, nargs="*", default=range(len(ROWS)), help="from 0")
     parser.add_argument("--games", type=int, default=30_000, help="games for each row")
+    parser.add_argument("--seed", type=int, default=0)
     flags = parser.parse_args()
     deals = max(flags.games // PLAYERS, 2)
 
@@ -43,7 +44,9 @@ def main() -> None:
         sleuth, others = load(name), LongestSuit() if among == "longest suit" else load(among)
         wins_by_deal(sleuth, others, 1, 0, rules)  # Compile before timing.
         timed = Timed(sleuth)
-        ours, its = (wins_by_deal(a, others, deals, 0, rules) for a in (timed, load(beside)))
+        ours, its = (
+            wins_by_deal(each, others, deals, flags.seed, rules) for each in (timed, load(beside))
+        )
         print(
             f"| {name} | {among} | {points(ours)} | {beside} | {points(its)} "
             f"| {points(ours - its, '+')} | {1000 * timed.seconds / timed.moves:.2f} |",

@@ -7,6 +7,7 @@ from ..agents.agent import check_rules
 from ..agents.loading import renamed
 from ..league import PlayerResult, match
 from ..support.errors import UserError
+from ..support.progress import Advance
 from .names import located
 from .settings import Settings, rules_of
 
@@ -35,8 +36,16 @@ def load_rivals(settings: Settings, origin: Path = Path()) -> list[Agent]:
 
 
 def among(
-    policy: Agent, rival: Agent, settings: Settings, games: int, seed: int, threads: int | None
+    policy: Agent,
+    rival: Agent,
+    settings: Settings,
+    games: int,
+    seed: int,
+    threads: int | None,
+    progress: Advance | None = None,
 ) -> PlayerResult:
     """The policy's result among copies of `rival`."""
     lineup = [policy] + [rival] * (evaluation_players(settings) - 1)
-    return match(lineup, games, seed=seed, threads=threads, rules=rules_of(settings)).players[0]
+    return match(
+        lineup, games, seed=seed, threads=threads, rules=rules_of(settings), progress=progress
+    ).players[0]

@@ -14,8 +14,8 @@ from ..agents.asking import ask, preferences
 from ..agents.heuristics import Heuristic
 from ..agents.hosting.protocol import Position, read_input
 from ..agents.loading import AgentLike, load
-from ..agents.search import UNIFORM, Method, Searcher, check_redeals, played_out
-from ..agents.sleuth import among_experts
+from ..agents.search import UNIFORM, Method, check_redeals, played_out
+from ..agents.sleuth import Sleuth, among_experts
 from ..render.words import ordinal
 from ..rules.cards import ACTIONS, RANKS, SUITS, Card, Move, action_name, cards_in
 from ..rules.game import Game
@@ -242,7 +242,7 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
 
 def _method(agent: Agent, rules: Rules) -> Method:
     """Where seats may pass, wins among `smarty`, which never chooses to, would say little."""
-    if isinstance(agent, Searcher):
+    if isinstance(agent, Sleuth):
         return agent.method_under(rules)
     return among_experts(rules) if rules.passes else UNIFORM
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -11,15 +12,22 @@ from sevens.agents.posterior import ALL_ALIKE, MODEL
 from sevens.agents.search import Method, played_out
 from sevens.agents.seating import CALLER, Seating
 from sevens.rules import Rules, UserError, View
-from sevens.rules.cards import DECK, cards_in, indices_in
+from sevens.rules.cards import DECK, card_index, cards_in, indices_in, mask_of
 from sevens.rules.game_batch import Games
 from sevens.rules.redeal import redeals
+from sevens.rules.view_batch import position_views
 from sevens.support.chance import stream
 
 SLIP = 0.1
+SHARPNESS = 2.0
+swift = cache(lambda: load("swift"))
 
 
 def chance_by(model, view, move):
+    if model == "swift":
+        seen = position_views([mask_of(view.hand)], [mask_of(view.table)])
+        sharpened = swift().probabilities(seen)[0].astype(float) ** SHARPNESS
+        return sharpened[card_index(move)] / sharpened.sum()
     if model == "random":
         return (move is not None) / len(view.playable)
     return getattr(plain_rules, model)(view) == move
@@ -36,7 +44,9 @@ def chances_of_moves(row, view, hands, rules, models):
             return None
         if len(moves) > 1:
             cards, passes = [card for card in moves if card], (game.passes_left[seat],)
-            seen = View(game.hands[seat], (), cards, (), (), (), 0, None in moves, passes)
+            seen = View(
+                game.hands[seat], tuple(game.table), cards, (), (), (), 0, None in moves, passes
+            )
             own = np.array([chance_by(model, seen, move) for model in models])
             chances[seat] *= (1 - SLIP) * own + SLIP / len(moves)
         game.play(move)
@@ -52,7 +62,8 @@ def brute_force_posterior(row, view, rules, models):
             for card, seat in zip(hidden, holders, strict=True):
                 hands[seat] |= 1 << card
             if (chances := chances_of_moves(row, view, hands, rules, models)) is not None:
-                alike, apart = chances.prod(axis=0).mean(), chances.mean(axis=1).prod()
+                priors = [*models.values()]
+                alike, apart = chances.prod(axis=0) @ priors, (chances @ priors).prod()
                 weights[tuple(hands)] = ALL_ALIKE * alike + (1 - ALL_ALIKE) * apart
     return {hands: weight / sum(weights.values()) for hands, weight in weights.items()}
 
@@ -61,17 +72,18 @@ def brute_force_posterior(row, view, rules, models):
 @pytest.mark.parametrize(
     ("rules", "models"),
     [
-        ("contest", ["smarty"]),
-        ("contest", ["smarty", "blocker", "random"]),
-        ("shichinarabe", ["miser", "random"]),
+        ("contest", {"smarty": 1}),
+        ("contest", {"smarty": 0.2, "blocker": 0.1, "random": 0.7}),
+        ("contest", {"swift": 0.9, "random": 0.1}),
+        ("shichinarabe", {"miser": 0.5, "random": 0.5}),
     ],
 )
 def test_the_sampler_matches_the_brute_force_posterior_of_small_endgames(rules, models):
-    views = real_views(3000, players=(3, 4, 5), agent=models[0], rules=rules)
+    views = real_views(3000, players=(3, 4, 5), agent=next(iter(models)), rules=rules)
     hidden = np.bitwise_count(DECK & ~views.rows["hand"] & ~views.rows["table"])
     holders = np.count_nonzero(views.rows["sizes"], axis=1) - 1
     views = views[(hidden >= 4) & (hidden <= 6) & (holders > 1)][:12]
-    stated = np.array([(1 / len(models), SLIP, 0)] * len(models), MODEL)
+    stated = np.array([(prior, SLIP, SHARPNESS) for prior in models.values()], MODEL)
     method, from_uniform = Method([load(name) for name in ["blocker", *models]], stated, 1.0), []
     for row, view in zip(views.rows, views, strict=True):
         exact = brute_force_posterior(row, view, Rules.of(rules), models)
@@ -111,13 +123,17 @@ def test_its_move_is_the_same_when_the_true_hidden_cards_change(rules):
 @pytest.mark.parametrize(("model", "rules"), [("swift", "contest"), ("miser", "shichinarabe")])
 def test_told_the_model_its_chances_of_who_holds_a_card_are_calibrated(model, rules):
     method, stated, held = load(f"sleuth,model={model}").method_under(Rules.of(rules)), [], []
+    unread = []
     for games, rows in choices_among(model, 30, rules):
         for hands, view in zip(games.state["hands"][rows], games.views(rows).rows, strict=True):
             hidden = np.array(list(indices_in(DECK & ~view["hand"] & ~view["table"])))
             deals = played_out(view, 2000, method)[0][:, 1:]
             stated += [*(deals[..., None] >> hidden & 1).mean(axis=0).flat]
+            unread += [*(redeals(view, 500)[:, 1:4, None] >> hidden & 1).mean(axis=0).flat]
             held += [*(hands[1:4, None] >> hidden & 1).flat]
     stated, held = np.array(stated), np.array(held)
+    # Redeals that ignore the choices are calibrated too, but further from the truth.
+    assert ((stated - held) ** 2).mean() < 0.96 * ((np.array(unread) - held) ** 2).mean()
     for fifth in range(5):
         inside = np.minimum(5 * stated // 1, 4) == fifth
         assert inside.sum() > 80
@@ -149,3 +165,10 @@ def test_a_policys_switches_go_to_the_agent_before_them():
 def test_a_bad_switch_is_refused(name, words):
     with pytest.raises(UserError, match=words):
         load(name)
+
+
+def test_a_misspelt_switch_that_makes_a_label_draws_a_warning(recwarn):
+    load("sleuth,model=smarty"), load("mine=sleuth"), load("sleuth,redeals=5")
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'modle' is no switch.*as smarty.*mean 'model'"):
+        load("sleuth,redeals=5,modle=smarty")

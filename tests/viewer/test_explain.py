@@ -208,6 +208,8 @@ def test_a_pass_by_choice_is_weighed_beside_the_cards(sevens, with_passes):
     assert (told.choice, told.played, told.cards[-1].probability) == ("pass", "pass", 1)
     assert (told.rules, told.passes_left) == (game.rules, earlier.passes_left)
     assert "with every seat as champion-shichinarabe" in told.summary().notes[1]
+    searched = explain("search,redeals=1", game, move=move, redeals=10)
+    assert searched.playout_players == told.playout_players
     assert f"leaves you {earlier.passes_left[0] - 1} pass" in reasons(told)
     ran = sevens("explain", "miser", with_passes, "--move", move)
     assert ("In the game it passed." in ran.out, "3 passes left" in ran.out) == (True, True)
