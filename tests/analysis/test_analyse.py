@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from specimens import SAMPLES
 
 from sevens.agents import Agent, load
 from sevens.analysis import analyse, analysing
@@ -170,3 +171,15 @@ def test_habits_stand_in_the_order_in_which_they_take_their_disagreements(monkey
     *habits, rest = analyse("blocker", "smarty", games=2000).habits
     assert [habit.words for habit in habits] == [habit.words for habit in chosen]
     assert rest.words == "differs in other ways"
+
+
+def test_the_json_file_keeps_every_key_of_its_first_version(tmp_path):
+    def keys(value):
+        if isinstance(value, dict):
+            return {(key, *path) for key, inner in value.items() for path in {(), *keys(inner)}}
+        return set().union(*map(keys, value)) if isinstance(value, list) else set()
+
+    analyse("miser", "blocker", games=8, rules="shichinarabe", out=tmp_path)
+    sample = keys(json.loads((SAMPLES / "analysis-v1.json").read_text()))
+    assert ("habits", "examples", "hand") in sample
+    assert sample <= keys(json.loads((tmp_path / "analysis.json").read_text()))
