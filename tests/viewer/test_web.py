@@ -192,8 +192,11 @@ def test_a_whole_game_and_its_replay_name_no_hidden_card(table, rules, players, 
         with page.expect_response("**/move") as answer:
             if len(made) % 2:
                 page.keyboard.press("p" if move == "pass" else str(len(game.playable)))
+            elif width < 700:
+                page.wait_for_timeout(600)  # Sooner after the last, it would be a double tap.
+                page.tap(target)
             else:
-                (page.tap if width < 700 else page.click)(target)
+                page.click(target)
         assert not leaked(answer.value.text(), sitting)
         settled(page)
     assert all(game.history[turn] == (0, card) for turn, card in made)
