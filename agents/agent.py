@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..nets.lookup_player import PackedNet
+from ..nets.compiled.lookup_player import PackedNet
 from ..rules.decoding import observed_views
 from ..rules.variants import Rules
 from ..rules.view_batch import Knowledge, Views

@@ -92,8 +92,8 @@ def can_be_found(target: str) -> bool:
 def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
     # These have kernels of their own, so each is imported on use.
     if target in ("search", "sleuth"):
-        from .search import Search
-        from .sleuth import Sleuth
+        from .search.monte_carlo import Search
+        from .search.sleuth import Sleuth
 
         own = ("base", "redeals", *(["model"] if target == "sleuth" else []))
         _check_switches(target, switches, *own, "sample", "network")

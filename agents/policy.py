@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..nets.architecture import Architecture, Weights
-from ..nets.features import legal_actions
+from ..nets.features.arms import legal_actions
+from ..nets.kinds.architecture import Architecture, Weights
 from ..nets.model import Model
 from ..rules.cards import ACTIONS
 from ..rules.decoding import observed_views

@@ -4,10 +4,10 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from ..nets.architecture import Architecture
-from ..nets.kinds import kind_of
+from ..nets.graph.recipe import Untraceable
+from ..nets.kinds.architecture import Architecture
+from ..nets.kinds.registry import kind_of
 from ..nets.model import Model
-from ..nets.recipe import Untraceable
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.options import ENV_VERSION, Options
 from ..support.errors import UserError

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..agents.asking import ask
-from ..agents.seating import CALLER, Seating
+from ..agents.seating.loop import CALLER, Seating
 from ..league.room import Batch, Room
 from ..rules.core import MAX_PLAYERS
 from ..rules.game_batch import Games

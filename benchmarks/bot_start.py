@@ -16,8 +16,8 @@ import time
 from pathlib import Path
 
 from sevens.export import export
-from sevens.export.cases import POSITIONS
-from sevens.export.sources import SOURCE_LANGUAGES, Language
+from sevens.export.contest.cases import POSITIONS
+from sevens.export.source.files import SOURCE_LANGUAGES, Language
 
 # For each language: an empty program, and how often to run it.
 EMPTY = {

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from sevens.export.cases import POSITIONS
+from sevens.export.contest.cases import POSITIONS
 
 ROUNDS = 5
 GAMES = 20_000

@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 from sevens.agents import Agent, Views, load
-from sevens.agents.seating import Seating
+from sevens.agents.seating.loop import Seating
 from sevens.rules import Rules
 from sevens.rules.game_batch import Games
 from sevens.support.chance import stream

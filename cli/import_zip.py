@@ -43,7 +43,7 @@ def command(
         substitute or raise.
     """
     from ..agents.policy_file import write_policy
-    from ..train.stock_zip import import_zip
+    from ..train.sb3.stock_zip import import_zip
 
     if out and out.exists():
         raise UserError(f"{out} already exists. Give --out the name of a new file.")

@@ -20,7 +20,7 @@ from .summaries import show_summary
 from .watchdog import watchdog
 
 if TYPE_CHECKING:
-    from ..league.standings import TableSize
+    from ..league.stored.standings import TableSize
 
 _SIZES = Parameter(converter=flags.whole_numbers, show_default=False)
 
@@ -54,8 +54,8 @@ def command(
         The table size, or several, as in 3 4 5 or 3,4,5; by default, 4.
     """
     from ..league.entrants import expand
-    from ..league.leagues import League
-    from ..league.report import FEW_AGENTS, REPORT_FILE, as_json, with_short_names
+    from ..league.stored.leagues import League
+    from ..league.stored.report import FEW_AGENTS, REPORT_FILE, as_json, with_short_names
 
     out = out or unused_path(Path("runs/league"))
     names, sizes = _names_and_sizes(agents, players)

@@ -19,6 +19,6 @@ def command(
     seed
         The seed for an agent that draws lots.
     """
-    from ..export.moving import move
+    from ..export.contest.moving import move
 
     print(move(agent, folder, seed, move_timeout))

@@ -52,7 +52,7 @@ def settings_from(config: str | None, flags: Mapping[str, Any]) -> Settings:
 
 def leads() -> bool:
     """False in every `torchrun` process but rank 0. Only that one reads a settings file."""
-    from ..train.ranks import torchrun_rank
+    from ..train.parallel.ranks import torchrun_rank
 
     return not torchrun_rank()
 

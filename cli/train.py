@@ -9,7 +9,7 @@ from ..support.errors import UserError
 from ..support.files import unused_path
 from ..support.shell import command_line
 from ..train import launch
-from ..train.run_folder import RunFolder
+from ..train.runs.folder import RunFolder
 from ..train.settings import agent_name, rules_of
 from ..train.status import Watcher
 from .output import suggest_match

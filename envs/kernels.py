@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numba import typeof
 
-from ..agents.roster import CALLER, Roster, play_on, roster_of
+from ..agents.seating.roster import CALLER, Roster, play_on, roster_of
 from ..rules.bits import count
 from ..rules.cards import ACTIONS, PASS
 from ..rules.core import MAX_PLAYERS, NO_WINNER, PASS_BIT, legal_actions

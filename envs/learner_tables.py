@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..agents.agent import check_rules
-from ..agents.lineups import (
+from ..agents.seating.lineups import (
     ANY_SEAT,
     Opponents,
     OpponentsLike,
@@ -15,7 +15,7 @@ from ..agents.lineups import (
     is_line_up,
     players_with,
 )
-from ..agents.seating import CALLER, Seating
+from ..agents.seating.loop import CALLER, Seating
 from ..render.scene import Scene
 from ..support.compiled import Ints
 from .boundary import Request, as_seat, game_options

@@ -9,7 +9,7 @@ from gymnasium.spaces import Discrete
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ..agents.lineups import OpponentsLike
+from ..agents.seating.lineups import OpponentsLike
 from ..rules.cards import ACTIONS
 from ..support.compiled import Floats, Ints, Rows
 from ..support.errors import UserError

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from ..agents.agent import check_rules
-from ..agents.lineups import load_distinct
 from ..agents.loading import AgentLike
-from ..agents.seating import CALLER, Seating
+from ..agents.seating.lineups import load_distinct
+from ..agents.seating.loop import CALLER, Seating
 from ..render.frames import Frame
 from ..rules.cards import ACTIONS
 from ..rules.core import MAX_PLAYERS, NO_WINNER

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.seating import CALLER, Seating
+from ..agents.seating.loop import CALLER, Seating
 from ..render.frames import RENDER_MODES, Frame, render
 from ..render.scene import Scene
 from ..rules.cards import ACTIONS, PASS, action_name

@@ -34,9 +34,9 @@ def export(
     edited since, are replaced only with `force`.
     """
     # Checking a bot and making a move need none of these.
-    from .onnx_model import onnx_model
-    from .sources import SOURCE_LANGUAGES, entry_files
-    from .steps import describe
+    from .onnx.model import onnx_model
+    from .source.files import SOURCE_LANGUAGES, entry_files
+    from .source.steps import describe
 
     check_choice("The language", lang, [*SOURCE_LANGUAGES, "onnx"])
     policy = _policy_of(agent)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..agents.policy import Policy
-from ..nets.custom import Custom
-from ..nets.features import PADDING, legal_actions
-from ..nets.graph import Graph
-from ..nets.mlp import Flat
-from ..nets.runtime import Runtime
+from ..nets.features.arms import PADDING, legal_actions
+from ..nets.graph.operations import Graph
+from ..nets.graph.runtime import Runtime
+from ..nets.kinds.custom import Custom
+from ..nets.kinds.mlp import Flat
 from ..support.errors import UserError
 from .positions import every_turn
 

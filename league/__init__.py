@@ -2,9 +2,9 @@
 
 from .comparisons import Comparison, compare
 from .datasets import Decisions, decisions
-from .leagues import league
 from .matches import MatchResult, PlayerResult, match
-from .standings import LeagueResult
+from .stored.leagues import league
+from .stored.standings import LeagueResult
 
 __all__ = [
     "Comparison",

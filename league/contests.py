@@ -21,8 +21,8 @@ from ..support.progress import Advance, showing_progress
 from ..support.tabular import Cells, Summary
 from .entrants import enter, fault_kinds
 from .intervals import rate_over_trials
-from .ratings import Doubles
 from .room import Batch, Played, Room, mean_place
+from .stored.ratings import Doubles
 from .wording import fault_list, percent_range, place_text, rules_note
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import count
 
 from ..agents.agent import Agent, Fault
-from ..agents.lineups import load_distinct
 from ..agents.loading import AgentLike, can_be_found, parse_name, renamed
+from ..agents.seating.lineups import load_distinct
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ..support.compiled import Ints
 from ..support.errors import UserError

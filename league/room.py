@@ -15,7 +15,7 @@ import numpy as np
 
 from ..agents.agent import Agent, Fault, check_rules, needs
 from ..agents.hosting.processes import CALLED_OFF
-from ..agents.seating import Seating
+from ..agents.seating.loop import Seating
 from ..rules.core import MAX_PLAYERS
 from ..rules.game_batch import Games
 from ..rules.records import record_line

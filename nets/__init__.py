@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .sequences import Turns, turns
+from .features.sequences import Turns, turns
 
 if TYPE_CHECKING:
     from torch import nn
@@ -30,7 +30,7 @@ def make(
     """
     from ..rules.options import Options
     from ..support.errors import check_choice
-    from .kinds import KINDS, architecture_for
+    from .kinds.registry import KINDS, architecture_for
     from .networks import PlainModule, build_network
 
     check_choice("network", network, KINDS)

@@ -15,12 +15,12 @@ from ..rules.options import Options
 from ..rules.view_batch import Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
-from .architecture import Kind, Weights
-from .custom import Custom, Traced
-from .features import NO_ACTION
-from .graph import Graph
-from .recipe import Untraceable
-from .runtime import Runtime
+from .features.arms import NO_ACTION
+from .graph.operations import Graph
+from .graph.recipe import Untraceable
+from .graph.runtime import Runtime
+from .kinds.architecture import Kind, Weights
+from .kinds.custom import Custom, Traced
 
 if TYPE_CHECKING:
     from torch import nn
@@ -141,8 +141,8 @@ class Model:
         """
         if not isinstance(kind := self.kind, Custom):
             return self
+        from .graph.tracing import trace
         from .networks import Network
-        from .tracing import trace
 
         module = self.network.get_submodule("module")
         architecture = replace(kind.architecture, kind="traced", recipe=trace(module, kind.size))

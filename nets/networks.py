@@ -14,11 +14,11 @@ from ..rules.cards import ACTIONS
 from ..rules.decoding import observed_views
 from ..rules.variants import CONTEST, Rules
 from ..rules.view_batch import Views
-from .architecture import Architecture, Code, Kind
-from .blocks import CardSlots
-from .features import MEMBERS, NO_ACTION, PADDING, Level, legal_actions
-from .kinds import kind_of
-from .layers import Table
+from .features.arms import MEMBERS, NO_ACTION, PADDING, Level, legal_actions
+from .graph.blocks import CardSlots
+from .kinds.architecture import Architecture, Code, Kind
+from .kinds.layers import Table
+from .kinds.registry import kind_of
 
 _ONE_MODE_AT_A_TIME = threading.RLock()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sevens.agents import load
-from sevens.agents.seating import CALLER, Seating
+from sevens.agents.seating.loop import CALLER, Seating
 from sevens.rules import Options, Rules
 from sevens.rules.game_batch import Games
 from sevens.rules.view_batch import Views
@@ -33,7 +33,7 @@ def untrained_policy(kind="symmetric", hidden=(16,), seed=0, code=None, options=
     import torch
 
     from sevens.agents.policy import Policy
-    from sevens.nets.architecture import Architecture
+    from sevens.nets.kinds.architecture import Architecture
     from sevens.nets.networks import build_network
 
     options = options or Options()

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ..support.files import atomic_writer
-from .progress_table import ProgressTable
+from .runs.progress_table import ProgressTable
 
 _WIDTH, _HEIGHT, _LEGEND_ROW = 1200, 460, 22
 _TOP, _BOTTOM = 70, 400

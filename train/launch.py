@@ -11,14 +11,14 @@ from ..support.errors import UserError
 from ..support.files import unused_path
 from ..support.progress import showing_progress
 from ..support.spelling import option
-from .run_folder import RunFolder
+from .runs.folder import RunFolder
 from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, UNNAMED, Settings, as_stored, objects_in
 from .status import Status, Watcher
 
 if TYPE_CHECKING:
     from ..agents.loading import AgentLike
     from ..agents.policy import Policy
-    from .callbacks import Callbacks
+    from .sb3.callbacks import Callbacks
 
 DEFAULT_OUT = Path("runs/train")
 DEFAULT_PUPIL_OUT = Path("runs/distil")
@@ -105,7 +105,7 @@ def _run(
 ) -> Policy:
     """Under `torchrun`, only rank 0 reads settings: the others may not see its disk."""
     from .loop import follow, lead
-    from .ranks import torchrun_ranks
+    from .parallel.ranks import torchrun_ranks
 
     with torchrun_ranks() as ranks:
         if not ranks.leads:

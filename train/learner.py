@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..agents.policy import Policy
-from ..agents.seating import CALLER
-from ..nets.architecture import Architecture, Weights
-from ..nets.kinds import KINDS
+from ..agents.seating.loop import CALLER
+from ..nets.kinds.architecture import Architecture, Weights
+from ..nets.kinds.registry import KINDS
 from ..rules.game_batch import Games
 from ..rules.options import Options, Reward
 from ..support.chance import stream
@@ -22,14 +22,14 @@ from ..support.errors import UserError
 from ..support.user_code import import_object, names_code
 from .algorithms import algorithm_class
 from .algorithms.algorithm import Batch, Task
+from .algorithms.first_network import starting_point
 from .names import located
 from .opponents import Lineups, OpponentMix
-from .ranks import Ranks
+from .parallel.ranks import Ranks
 from .settings import UNNAMED, Settings, budget_spent, rules_of
-from .starting import starting_point
 
 if TYPE_CHECKING:
-    from .algorithms.sb3_model import Model
+    from .sb3.insides import Model
 
 _WARM_UP_GAMES = 4
 

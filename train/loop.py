@@ -14,19 +14,19 @@ from typing import TYPE_CHECKING, Any
 from ..agents.policy import Policy
 from ..support.errors import UserError
 from ..support.locks import locked
-from .checkpoint import checkpoint_bytes, restore
 from .evaluation import load_rivals
 from .learner import Learner, new_learner, warn_of_ignored_settings
-from .ranks import Ranks
-from .recorder import Recorder
-from .run_folder import RunFolder
+from .parallel.ranks import Ranks
+from .parallel.stopping import stop_requests
+from .parallel.workers import own_workers
+from .runs.checkpoint import checkpoint_bytes, restore
+from .runs.folder import RunFolder
+from .runs.upkeep import Recorder
 from .settings import Settings, as_stored, objects_in
 from .status import StopTraining, Watcher
-from .stopping import stop_requests
-from .workers import own_workers
 
 if TYPE_CHECKING:
-    from .callbacks import CallbackBridge, Callbacks
+    from .sb3.callbacks import CallbackBridge, Callbacks
 
 
 def lead(
@@ -58,7 +58,7 @@ def lead(
             learner = new_learner(settings, origin)
         bridge = None
         if callbacks:
-            from .callbacks import CallbackBridge
+            from .sb3.callbacks import CallbackBridge
 
             bridge = CallbackBridge(callbacks, learner)
         if ranks.count > 1:

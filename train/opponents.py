@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from ..agents import Agent, load
 from ..agents.agent import check_rules
-from ..agents.lineups import ANY_SEAT, Opponents, OpponentsLike, draw_seats, thresholds_of
 from ..agents.policy import Policy
-from ..agents.seating import CALLER
-from ..nets.architecture import Weights
+from ..agents.seating.lineups import ANY_SEAT, Opponents, OpponentsLike, draw_seats, thresholds_of
+from ..agents.seating.loop import CALLER
+from ..nets.kinds.architecture import Weights
 from ..rules.core import MAX_PLAYERS
 from ..rules.game_batch import Games
 from ..support.compiled import Ints

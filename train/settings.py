@@ -321,7 +321,7 @@ def _check(settings: Settings) -> None:
         raise UserError("The algorithm distil needs a teacher, and no other takes one.")
     network = settings.network
     if isinstance(network, str) and network != UNNAMED and ".py:" not in network:
-        from ..nets.kinds import KINDS  # It loads Numba, which `sevens --help` must not.
+        from ..nets.kinds.registry import KINDS  # It loads Numba, which `sevens --help` must not.
 
         check_choice("network", network, (*KINDS, "net.py:Class"))
     if isinstance(settings.reward, str) and ".py:" not in settings.reward:

@@ -14,8 +14,8 @@ from ..agents.asking import ask, preferences
 from ..agents.heuristics import Heuristic
 from ..agents.hosting.protocol import Position, read_input
 from ..agents.loading import AgentLike, load
-from ..agents.search import UNIFORM, Method, check_redeals, played_out
-from ..agents.sleuth import Sleuth, among_experts
+from ..agents.search.monte_carlo import UNIFORM, Method, check_redeals, played_out
+from ..agents.search.sleuth import Sleuth, among_experts
 from ..render.words import ordinal
 from ..rules.cards import ACTIONS, RANKS, SUITS, Card, Move, action_name, cards_in
 from ..rules.game import Game

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..agents.agent import Agent, check_rules
-from ..agents.seating import CALLER, Seating
+from ..agents.seating.loop import CALLER, Seating
 from ..rules.cards import Move, action_index
 from ..rules.game import Game
 from ..rules.game_batch import Games

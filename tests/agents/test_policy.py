@@ -9,7 +9,7 @@ from sevens.agents import Views, load
 from sevens.agents.policy import greedy_slots
 from sevens.agents.policy_file import write_policy
 from sevens.league import match
-from sevens.nets.row_sums import sum_rows
+from sevens.nets.compiled.row_sums import sum_rows
 from sevens.rules import Options, UserError
 from sevens.train import Settings
 

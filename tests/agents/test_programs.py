@@ -16,7 +16,7 @@ from specimens import SAMPLES, real_views
 from sevens.agents import load
 from sevens.agents.agent import Fault
 from sevens.agents.hosting.protocol import format_input
-from sevens.agents.seating import Seating
+from sevens.agents.seating.loop import Seating
 from sevens.league import league
 from sevens.rules import Rules, UserError
 from sevens.rules.cards import card_index, mask_of

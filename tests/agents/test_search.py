@@ -6,8 +6,8 @@ from specimens import real_views, untrained_policy
 from sevens.agents import Views, load
 from sevens.agents.agent import Fault
 from sevens.agents.policy_file import write_policy
-from sevens.agents.search import Search, played_out
-from sevens.agents.seating import CALLER, Seating
+from sevens.agents.search.monte_carlo import Search, played_out
+from sevens.agents.seating.loop import CALLER, Seating
 from sevens.rules import Rules, UserError, View
 from sevens.rules.cards import cards_in, mask_of
 from sevens.rules.game_batch import Games

@@ -8,9 +8,9 @@ import pytest
 from specimens import real_views
 
 from sevens.agents import load
-from sevens.agents.posterior import ALL_ALIKE, MODEL
-from sevens.agents.search import Method, played_out
-from sevens.agents.seating import CALLER, Seating
+from sevens.agents.search.monte_carlo import Method, played_out
+from sevens.agents.search.posterior import ALL_ALIKE, MODEL
+from sevens.agents.seating.loop import CALLER, Seating
 from sevens.rules import Rules, UserError, View
 from sevens.rules.cards import DECK, card_index, cards_in, indices_in, mask_of
 from sevens.rules.game_batch import Games

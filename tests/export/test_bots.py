@@ -13,8 +13,8 @@ from specimens import real_views, untrained_policy
 
 from sevens.agents.hosting.protocol import format_input, parse_input
 from sevens.export import export
-from sevens.export.cases import BROKEN_FILES, CASES, POSITIONS
-from sevens.export.steps import describe
+from sevens.export.contest.cases import BROKEN_FILES, CASES, POSITIONS
+from sevens.export.source.steps import describe
 from sevens.rules import UserError
 from sevens.rules.cards import CARDS, cards_in
 from sevens.rules.view_batch import position_views

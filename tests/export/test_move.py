@@ -6,7 +6,7 @@ from specimens import untrained_policy
 from sevens.agents import load
 from sevens.agents.hosting.protocol import parse_input
 from sevens.agents.policy_file import write_policy
-from sevens.export.cases import CASES, POSITIONS
+from sevens.export.contest.cases import CASES, POSITIONS
 from sevens.rules import Options
 from sevens.rules.cards import CARDS
 from sevens.rules.view_batch import position_views

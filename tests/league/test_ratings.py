@@ -4,7 +4,7 @@ import choix
 import numpy as np
 import pytest
 
-from sevens.league.ratings import rate_deals
+from sevens.league.stored.ratings import rate_deals
 
 
 def rate(members, winners, agents, rng=None, page=1000):

@@ -11,8 +11,8 @@ from sevens import nets
 from sevens.agents.policy import Policy
 from sevens.export import export
 from sevens.export.positions import every_turn
-from sevens.nets.features import PADDING, SLOTS, arm_states, legal_actions
-from sevens.nets.kinds import KINDS
+from sevens.nets.features.arms import PADDING, SLOTS, arm_states, legal_actions
+from sevens.nets.kinds.registry import KINDS
 from sevens.rules import PASS
 from sevens.rules.cards import mask_of
 from sevens.rules.variants import Rules

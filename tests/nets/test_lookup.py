@@ -9,8 +9,8 @@ from sevens import nets
 from sevens.agents import Agent, Policy
 from sevens.agents.agent import in_loop
 from sevens.league import match
-from sevens.nets.features import PADDING, legal_actions
-from sevens.nets.lookup_player import READING, add_gradient, read
+from sevens.nets.compiled.lookup_player import READING, add_gradient, read
+from sevens.nets.features.arms import PADDING, legal_actions
 from sevens.rules.observations import legal_in
 from sevens.support.compiled import kernel
 

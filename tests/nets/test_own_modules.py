@@ -16,7 +16,7 @@ from sevens.agents import Policy, load
 from sevens.agents.agent import in_loop, needs
 from sevens.export import export
 from sevens.league import match
-from sevens.nets.kinds import KINDS
+from sevens.nets.kinds.registry import KINDS
 from sevens.rules import UserError
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sevens.agents.hosting.protocol import Position, format_input, parse_input, parse_move
-from sevens.export.cases import BROKEN_FILES, LOOSE_FILES, POSITIONS
+from sevens.export.contest.cases import BROKEN_FILES, LOOSE_FILES, POSITIONS
 from sevens.rules import UserError
 from sevens.rules.cards import CARDS, mask_of
 

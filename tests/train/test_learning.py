@@ -7,20 +7,20 @@ from specimens import real_views, untrained_policy
 
 from sevens.agents import load
 from sevens.agents.policy_file import write_policy
-from sevens.agents.seating import CALLER
+from sevens.agents.seating.loop import CALLER
 from sevens.envs import sevens_v0
 from sevens.league import match
-from sevens.nets.features import PADDING
+from sevens.nets.features.arms import PADDING
 from sevens.rules import PASS, Options, Rules, UserError
 from sevens.rules.game_batch import Games
 from sevens.train import Settings, train
 from sevens.train.algorithms.advantages import gae_targets, paired_targets, seat_advantages
+from sevens.train.algorithms.collector import collect
 from sevens.train.algorithms.critic import Critic
 from sevens.train.algorithms.torch_algorithm import minibatch_count
-from sevens.train.collector import collect
 from sevens.train.learner import new_learner
 from sevens.train.opponents import OpponentMix as Opponents
-from sevens.train.ranks import Ranks
+from sevens.train.parallel.ranks import Ranks
 
 
 def self_play(players, reward="win", games=50, policy=None):

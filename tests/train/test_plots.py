@@ -9,8 +9,8 @@ from PIL import Image
 from sevens.league import match
 from sevens.train import Settings, plot
 from sevens.train.evaluation import WATCHING_SEED
-from sevens.train.progress_table import ProgressTable
-from sevens.train.run_folder import RunFolder
+from sevens.train.runs.folder import RunFolder
+from sevens.train.runs.progress_table import ProgressTable
 
 STORED_RUN = Path(__file__).parents[1] / "pins/stored/run"
 

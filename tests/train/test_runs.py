@@ -19,7 +19,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from sevens.agents import load
 from sevens.rules import UserError
 from sevens.train import Settings, resume, train
-from sevens.train.run_folder import RunFolder
+from sevens.train.runs.folder import RunFolder
 
 POOL = ["self", "pool", "smarty"]
 

@@ -13,8 +13,8 @@ from stable_baselines3.common.logger import Image, TensorBoardOutputFormat
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from sevens.train import train
-from sevens.train.algorithms.sb3_model import Minibatch, Model
 from sevens.train.learner import new_learner
+from sevens.train.sb3.insides import Minibatch, Model
 
 
 def attributes_read(function, owner):

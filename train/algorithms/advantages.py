@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from ...agents.agent import Agent
-from ...agents.seating import CALLER, Seating
-from ...nets.features import PADDING
+from ...agents.seating.loop import CALLER, Seating
+from ...nets.features.arms import PADDING
 from ...rules.options import Reward
 from ...support.compiled import Flags, Floats, Ints, kernel
-from ..collector import BLOCK, Rollout
+from .collector import BLOCK, Rollout
 from .critic import Critic
 
 

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from ...agents.agent import Agent
 from ...agents.policy import Policy
-from ...nets.architecture import Architecture, Weights
+from ...nets.kinds.architecture import Architecture, Weights
 from ...rules.game_batch import Games
 from ...rules.options import Options
 from ...support.compiled import Flags, Ints
-from ..ranks import Ranks
+from ..parallel.ranks import Ranks
 from ..settings import Settings
 
 if TYPE_CHECKING:
-    from .sb3_model import Model
+    from ..sb3.insides import Model
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -110,6 +110,6 @@ class Algorithm(ABC, Generic[Kept]):
 
     def sb3_model(self) -> "Model":
         """What Stable-Baselines3's callbacks get as their `model`."""
-        from .sb3_model import ActorCritic, Model
+        from ..sb3.insides import ActorCritic, Model
 
         return Model(self.settings, ActorCritic(lambda: self.policy))

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...nets.features import ARM_STATES, arm_state
-from ...nets.row_sums import sum_rows
+from ...nets.compiled.row_sums import sum_rows
+from ...nets.features.arms import ARM_STATES, arm_state
 from ...rules.bits import ARMS, count
 from ...rules.core import MAX_PLAYERS, NO_PLACE, next_seat
 from ...rules.game_batch import Games

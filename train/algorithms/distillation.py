@@ -12,12 +12,12 @@ import torch
 from ...agents import load
 from ...agents.agent import check_rules
 from ...agents.asking import ask
-from ...nets.features import PADDING
+from ...nets.features.arms import PADDING
 from ...support.compiled import Ints
 from ...support.errors import UserError
-from ..collector import WithRollout, by_slot, collect
 from ..settings import ONLY_FOR_PPO, UNNAMED, scheduled
 from .algorithm import Batch, Task
+from .collector import WithRollout, by_slot, collect
 from .torch_algorithm import TorchAlgorithm
 
 

@@ -16,11 +16,19 @@ import numpy as np
 
 from ...agents.heuristics import HEURISTICS
 from ...agents.policy import Policy
-from ...agents.roster import CALLER, Roster, as_chances, consider, drawn_slot, play_on, roster_of
-from ...agents.seating import Seating
-from ...nets.kinds import kind_of
-from ...nets.layers import Table
-from ...nets.lookup_player import READING, PackedNet, add_gradient, score
+from ...agents.seating.loop import Seating
+from ...agents.seating.roster import (
+    CALLER,
+    Roster,
+    as_chances,
+    consider,
+    drawn_slot,
+    play_on,
+    roster_of,
+)
+from ...nets.compiled.lookup_player import READING, PackedNet, add_gradient, score
+from ...nets.kinds.layers import Table
+from ...nets.kinds.registry import kind_of
 from ...nets.model import Model
 from ...rules.bits import MAX_LEGAL
 from ...rules.core import legal_actions, step

@@ -19,12 +19,12 @@ from torch import Tensor, nn
 
 from ...agents.heuristics import HEURISTICS
 from ...support.errors import UserError, check_choice
-from ..collector import WithRollout, by_slot, collect
+from ..sb3.insides import ActorCritic, Minibatch, Model
 from ..settings import tells_sides
 from .advantages import Targets, gae_targets, paired_targets
 from .algorithm import Batch, Task
+from .collector import WithRollout, by_slot, collect
 from .critic import Critic
-from .sb3_model import ActorCritic, Minibatch, Model
 from .stand_ins import with_stand_ins
 from .torch_algorithm import TorchAlgorithm
 

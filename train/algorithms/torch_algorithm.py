@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ...agents.policy import Policy
-from ...nets.architecture import Weights
+from ...nets.compiled.row_sums import sum_rows
+from ...nets.kinds.architecture import Weights
 from ...nets.networks import build_network
-from ...nets.row_sums import sum_rows
 from ...support.chance import stream
 from ...support.compiled import Ints
 from ...support.errors import UserError
-from ..ranks import Ranks
+from ..parallel.ranks import Ranks
 from .algorithm import Algorithm, Arrays, Batch, Kept, Task
 
 

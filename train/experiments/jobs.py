@@ -16,8 +16,14 @@ from ...support.locks import locked
 from ...support.spelling import as_flags
 from ...support.threads import cores
 from ..launch import resume
-from ..run_folder import RunFolder
-from ..stopping import GRACE_SECONDS, ask_to_stop, child_process, end_with_parent, stop_requests
+from ..parallel.stopping import (
+    GRACE_SECONDS,
+    ask_to_stop,
+    child_process,
+    end_with_parent,
+    stop_requests,
+)
+from ..runs.folder import RunFolder
 
 # How long a run has to save and end, once it is told to stop.
 _SECONDS_TO_END = GRACE_SECONDS + 2

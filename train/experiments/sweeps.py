@@ -21,12 +21,12 @@ from ...support.errors import UserError
 from ...support.files import claim_folder, parse_toml, write_atomically
 from ...support.locks import locked
 from ...support.spelling import option
+from ..algorithms.first_network import starting_point
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
 from ..learner import new_learner, warn_of_ignored_settings
 from ..plots.plotting import plot
-from ..run_folder import RunFolder
+from ..runs.folder import RunFolder
 from ..settings import NETWORK_SHAPE, Settings, agent_name, rules_of
-from ..starting import starting_point
 from .jobs import finish_runs, wait_until_free
 from .sweep_plot import draw_sweep
 

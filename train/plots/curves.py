@@ -17,7 +17,7 @@ from ...support.errors import UserError, check_choice
 from ...support.spelling import option
 from .. import evaluation
 from ..evaluation import WATCHING_SEED, evaluation_players, load_rivals
-from ..progress_table import read_rows, series
+from ..runs.progress_table import read_rows, series
 from ..settings import rules_of
 from .drawing import Evaluations, draw
 from .groups import Run, find_runs, grouped

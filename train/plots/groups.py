@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...support.errors import UserError
-from ..run_folder import RunFolder
+from ..runs.folder import RunFolder
 from ..settings import Settings, as_stored
 
 # More differences than this make a worse label than the folders' names do.

@@ -1,0 +1,1 @@
+"""Agents that play each action out on redeals of the hidden cards."""

@@ -1,0 +1,279 @@
+"""Monte Carlo search: play each action out on the same redeals, and count the wins.
+
+A `Method` says how redeals are drawn, who plays the playouts, and what lead overrules the base
+agent. Once first place is gone, a win is the best place that is still free.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...rules.bits import lowest
+from ...rules.cards import ACTIONS
+from ...rules.core import MAX_PLAYERS, NO_PLACE, NO_WINNER, legal_actions, step
+from ...rules.engine import GAME
+from ...rules.observations import legal_in
+from ...rules.redeal import DEALER, NO_DEAL_FITS, imagine, prepare, redeal, rewind
+from ...rules.variants import Rules
+from ...rules.view_batch import Knowledge, Views
+from ...support import limits
+from ...support.chance import draw
+from ...support.compiled import Ints, Row, Rows, called, inlined, kernel
+from ...support.errors import UserError
+from ..agent import Agent, Needs, check_knowledge, check_rules, needs
+from ..asking import ask
+from ..heuristics import Heuristic
+from ..seating.roster import Roster, chosen, roster_of
+from .posterior import Chain, new_chain, next_deal, start_chain
+
+REDEALS = 1000
+# After each round of redeals, actions that trail by this many standard errors are dropped. That
+# saves two thirds of the playouts, and costs about a twentieth of what search gains.
+HOPELESS = 1.0
+ROUND = 64
+
+_WORKSHOP = np.dtype(
+    [
+        ("dealer", DEALER),
+        ("redealt", GAME),
+        ("playout", GAME),
+        ("hands", np.int64, MAX_PLAYERS),
+        ("seats", np.int64, MAX_PLAYERS),  # The player of each seat, in the roster.
+        ("lead", np.int64, ACTIONS),
+        ("splits", np.int64, ACTIONS),
+    ],
+    align=True,
+)
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a search samples, plays out and decides."""
+
+    players: Sequence[Agent]
+    """Compiled agents for the playouts: the searcher's own seat, then the opponents' models."""
+    models: Rows | None
+    """A `posterior.MODEL` for each of those. With None, redeals are uniform, and there is one."""
+    clear_lead: float
+    """An action takes the place of the base's choice if it leads by this many standard errors."""
+
+    def tools(self) -> tuple[Rows, Roster, Chain | None]:
+        """What the kernels work with, for one thread."""
+        chain = None if self.models is None else new_chain(self.models)
+        return np.zeros(1, _WORKSHOP), roster_of(self.players), chain
+
+
+# Under forced play, miser is blocker. Heuristics finish a game in under a microsecond.
+UNIFORM = Method((Heuristic("miser"), Heuristic("smarty")), models=None, clear_lead=2.0)
+
+
+@inlined
+def _begin(shop: Row, roster: Roster, chain: Chain | None, view: Row) -> bool:
+    """Get ready to redeal a view. Tells whether any deal fits it."""
+    if not prepare(shop.dealer, view):
+        return False
+    imagine(shop.redealt, view)
+    for seat in range(MAX_PLAYERS):
+        shop.seats[seat] = min(seat, 1)
+    if chain is not None:
+        start_chain(chain, shop.dealer, roster, view, shop.hands, shop.seats)
+    return True
+
+
+@called
+def _try_redeal(
+    shop: Row, roster: Roster, chain: Chain | None, view: Row, number: int, actions: int
+) -> int:
+    """Draw the next redeal, and tell which of `actions` win it."""
+    key = draw(view.luck, number)
+    if chain is None:
+        redeal(shop.dealer, view, key, shop.hands)
+    else:
+        next_deal(chain, shop.dealer, roster, view, number, shop.hands, shop.seats)
+    shop.redealt.luck = ~key
+    for seat in range(view.players):
+        shop.redealt.hands[seat] = shop.hands[seat]
+    winning = 0
+    while actions:
+        rewind(shop.playout, shop.redealt)
+        if _wins(shop.playout, shop.seats, roster, lowest(actions)):
+            winning |= actions & -actions
+        actions &= actions - 1
+    return winning
+
+
+@inlined
+def _wins(game: Row, seats: Ints, roster: Roster, action: int) -> bool:
+    """Whether seat 0 takes the best free place after this action."""
+    best_free = game.finished + 1
+    while True:
+        step(game, action)
+        if game.winner != NO_WINNER or game.finished == best_free or game.places[0] != NO_PLACE:
+            return bool(game.places[0] == best_free)
+        legal, player = legal_actions(game), roster.players[seats[game.turn]]
+        action = chosen(game, legal, player, roster) if legal & legal - 1 else lowest(legal)
+
+
+@inlined
+def _leading(actions: int, shop: Row, errors: float) -> int:
+    """Those of `actions` that lead the base's choice by over `errors` standard errors.
+
+    This is the sign test. `splits` counts the redeals that just one of the two actions won, and
+    between equal actions the `lead` over them has a standard error of their square root.
+    """
+    leading = 0
+    while actions:
+        action = lowest(actions)
+        if shop.lead[action] > errors * np.sqrt(shop.splits[action]):
+            leading |= 1 << action
+        actions &= actions - 1
+    return leading
+
+
+@kernel
+def _improve(
+    views: Rows,
+    choices: Ints,
+    budget: int,
+    clear_lead: float,
+    shops: Rows,
+    roster: Roster,
+    chain: Chain | None,
+) -> None:
+    """Replace each of `choices` that another action clearly beats. Faults are left as they are."""
+    shop = shops[0]
+    for i in range(len(views)):
+        view, base = views[i], choices[i]
+        if not (0 <= base < ACTIONS and legal_in(view) >> base & 1):
+            continue
+        rivals = legal_in(view) ^ 1 << base
+        if not (rivals and _begin(shop, roster, chain, view)):
+            continue
+        for action in range(ACTIONS):
+            shop.lead[action] = shop.splits[action] = 0
+        number = 0
+        while rivals and number < budget:
+            winning = _try_redeal(shop, roster, chain, view, number, rivals | 1 << base)
+            won = winning >> base & 1
+            split = rivals & (~winning if won else winning)
+            while split:
+                shop.lead[lowest(split)] += -1 if won else 1
+                shop.splits[lowest(split)] += 1
+                split &= split - 1
+            number += 1
+            if number % ROUND == 0:
+                rivals = _leading(rivals, shop, -HOPELESS)
+        better = _leading(rivals, shop, clear_lead)
+        while better:
+            if shop.lead[lowest(better)] > shop.lead[choices[i]]:
+                choices[i] = lowest(better)
+            better &= better - 1
+
+
+@kernel
+def _play_out(
+    view: Row, deals: Ints, winning: Ints, shops: Rows, roster: Roster, chain: Chain | None
+) -> bool:
+    shop = shops[0]
+    if not _begin(shop, roster, chain, view):
+        return False
+    for number in range(len(deals)):
+        winning[number] = _try_redeal(shop, roster, chain, view, number, legal_in(view))
+        for seat in range(view.players):
+            deals[number, seat] = shop.hands[seat]
+    return True
+
+
+def played_out(view: Row, times: int, method: Method = UNIFORM) -> tuple[Ints, Ints]:
+    """Redeals of a view, int64[times, players], and the mask of the actions that win each."""
+    deals = np.empty((check_redeals(times), view["players"]), np.int64)
+    winning = np.empty(len(deals), np.int64)
+    if not _play_out(view, deals, winning, *method.tools()):
+        raise UserError(NO_DEAL_FITS)
+    return deals, winning
+
+
+def check_redeals(budget: int | str) -> int:
+    """A number of redeals, refusing one that is out of range."""
+    most, text = limits.REDEALS.most, str(budget)
+    if not (text.isdecimal() and 1 <= float(text) <= most):
+        raise UserError(f"redeals must be a whole number from 1 to {most}, not '{text[:30]}'.")
+    return int(float(text))
+
+
+def named_agent(switches: dict[str, str], switch: str, load: Callable[[str], Agent]) -> Any:
+    """The agent that a switch names, or None if the switch is not given."""
+    if switches.get(switch) == "":
+        raise UserError(f"The switch '{switch}' needs an agent, as in ,{switch}=smarty.")
+    return load(switches[switch]) if switch in switches else None
+
+
+class Searcher(Agent):
+    """Takes a base agent's action, unless another clearly wins more of up to `redeals` redeals."""
+
+    redeals: int
+
+    @abstractmethod
+    def base_under(self, rules: Rules) -> Agent:
+        """The agent whose choice it starts from."""
+
+    @abstractmethod
+    def method_under(self, rules: Rules) -> Method:
+        """How it searches."""
+
+    def act(self, views: Views) -> Ints:
+        check_knowledge(self, views.knows, "Use its base agent, or explain a position with it.")
+        if not len(views):
+            return np.zeros(0, np.int64)
+        method = self.method_under(rules := views.rules)
+        choices = np.array(ask(self.base_under(rules), views), np.int64)
+        _improve(views.rows, choices, self.redeals, method.clear_lead, *method.tools())
+        return choices
+
+    def _check_rules(self, rules: Rules) -> None:
+        for agent in (self.base_under(rules), *self.method_under(rules).players):
+            check_rules(agent, rules)
+
+
+def searching_needs(base: Agent | None, knowledge: Knowledge) -> Needs:
+    """The needs of a searcher, whose base is one of ours unless it is given."""
+    of_base = needs(base) if base else Needs(warm_up=True)
+    return Needs(
+        knowledge=max(of_base.knowledge, knowledge),
+        guard=False,
+        warm_up=of_base.warm_up,
+        batch_deals=4,
+        wants_threads=True,
+    )
+
+
+class Search(Searcher):
+    """Search over uniform redeals, whose playouts are `miser` among `smarty`."""
+
+    name = "search"
+
+    def __init__(self, base: Agent | None = None, redeals: int = REDEALS) -> None:
+        self.base = base or Heuristic("blocker")
+        self.redeals = check_redeals(redeals)
+
+    @classmethod
+    def from_switches(cls, switches: dict[str, str], load: Callable[[str], Agent]) -> "Search":
+        """The agent that `search,base=AGENT,redeals=N` names."""
+        budget = check_redeals(switches.get("redeals", REDEALS))
+        return cls(named_agent(switches, "base", load), budget)
+
+    def base_under(self, rules: Rules) -> Agent:
+        return self.base
+
+    def method_under(self, rules: Rules) -> Method:
+        return UNIFORM
+
+    def fingerprint(self) -> str | None:
+        base = self.base.fingerprint()
+        return base and f"search:{self.redeals}:{base}"
+
+    def _needs(self) -> Needs:
+        return searching_needs(self.base, Knowledge.STANDING)

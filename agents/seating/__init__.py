@@ -1,0 +1,1 @@
+"""Who sits where, and the loop that plays their games."""

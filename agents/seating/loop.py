@@ -1,0 +1,70 @@
+"""The one loop that seats agents at tables. Environments, leagues and training all use it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...rules.game_batch import Games
+from ...rules.prefetch import prefetch_ahead
+from ...support.compiled import Ints, Rows, kernel
+from ..agent import Agent, Fault
+from ..asking import ask
+from .roster import ASKED, Roster, play_on, roster_of
+from .roster import CALLER as CALLER
+
+
+class Seating:
+    """Games with an agent in each seat.
+
+    `seats` is int64[games, seats]: an index into `agents`, or `CALLER`. It may be rewritten
+    between calls. `skip` says which of the caller's turns are played without asking it.
+    """
+
+    def __init__(
+        self, games: Games, agents: Sequence[Agent], seats: Ints, skip: str = "forced"
+    ) -> None:
+        self.games = games
+        self.agents = list(agents)
+        self.seats = seats
+        self.faults = np.zeros((len(agents), len(Fault)), np.int64)
+        """How often each agent failed, by kind, in the order of `Fault`."""
+        self.roster = roster_of(agents, skip)
+        self._asks_agents = ASKED in self.roster.players["strategy"][:CALLER]
+
+    def run(self, rows: Ints | None = None) -> None:
+        """Play until each game, or each of `rows`, is over or waits for the caller."""
+        rows = self.games.all_rows() if rows is None else rows
+        if not self._asks_agents:
+            _advance(self.games.state, rows, self.seats, self.roster)
+            return
+        while len(rows):
+            _, rows = self.step(rows)
+
+    def step(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Play the compiled seats of `rows`, then ask each agent that is waited for, once.
+
+        Returns the rows that wait for the caller, and the rows in which an agent was asked.
+        The other rows are over.
+        """
+        waiting = _advance(self.games.state, rows, self.seats, self.roster)
+        asked = waiting >= 0
+        if asked.any():
+            for index in np.flatnonzero(np.bincount(waiting[asked])):
+                self._ask(int(index), rows[waiting == index])
+        return rows[waiting == CALLER], rows[asked]
+
+    def _ask(self, index: int, rows: Ints) -> None:
+        answers = ask(self.agents[index], self.games.views(rows))
+        for answer in answers[self.games.play(rows, answers)]:
+            fault = answer if min(Fault) <= answer < 0 else Fault.ILLEGAL
+            self.faults[index, -fault - 1] += 1
+
+
+@kernel
+def _advance(games: Rows, rows: Ints, seats: Ints, roster: Roster) -> Ints:
+    """`play_on` in each of `rows`."""
+    waiting = np.empty(len(rows), np.int64)
+    for i in range(len(rows)):
+        prefetch_ahead(games, rows, i)
+        waiting[i] = play_on(games[rows[i]], seats, rows[i], roster)
+    return waiting

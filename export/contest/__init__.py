@@ -1,0 +1,1 @@
+"""The contest's protocol: making one move, and checking a bot."""

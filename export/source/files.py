@@ -1,0 +1,132 @@
+"""The files of a source entry, filled in from the templates, and their zip."""
+
+import io
+import re
+import textwrap
+import zipfile
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ...agents.agent import TIE
+from ...agents.hosting.bot_commands import BOT_TOML_VERSION
+from ...support.compiled import Floats
+from .steps import Description
+
+
+@dataclass(frozen=True)
+class Language:
+    """What an entry in one language consists of."""
+
+    title: str
+    source: str
+    build: str
+    run: str
+    project: str = ""
+    """Its Visual Studio project, which gets a solution."""
+    project_type: str = ""
+    platform: str = ""
+
+
+SOURCE_LANGUAGES = {
+    "cpp": Language(
+        title="C++98",
+        source="bot.cpp",
+        build="g++ -O2 -o bot bot.cpp",
+        run="./bot",
+        project="bot.vcxproj",
+        project_type="8BC9CEB8-8B4A-11D0-8D11-00A0C91BC942",
+        platform="Win32",
+    ),
+    "java": Language(
+        title="Java 7", source="Bot.java", build="javac Bot.java", run="java -cp . Bot"
+    ),
+    "csharp": Language(
+        title="C# 5",
+        source="Bot.cs",
+        build="mcs -optimize+ -out:Bot.exe Bot.cs",
+        run="mono Bot.exe",
+        project="Bot.csproj",
+        project_type="FAE04EC0-301F-11D3-BF4B-00C04F79EFBC",
+        platform="AnyCPU",
+    ),
+    "python": Language(title="Python 3", source="bot.py", build="", run="python bot.py"),
+}
+
+_PROJECT_ID = "{5E7E2014-7D07-4C3A-9B52-53455645E5B0}"
+
+
+def entry_files(network: Description, lang: str, author: str, website: str) -> dict[str, bytes]:
+    """An entry's files by name, entry.zip among them. The same arguments give the same bytes."""
+    language = SOURCE_LANGUAGES[lang]
+    credits = {"Author": _one_line(author), "Website": _one_line(website)}
+    values = {
+        "network": network,
+        "weights": network.weights,
+        "language": language,
+        "credits": [f"{key}: {value}" for key, value in credits.items() if value],
+        "tie": TIE,
+        "project_id": _PROJECT_ID,
+        "toml_version": BOT_TOML_VERSION,
+    }
+    files = {name: _render(name, values) for name in (language.source, "README.txt", "bot.toml")}
+    if language.project:
+        solution = language.project.rpartition(".")[0] + ".sln"
+        files[solution] = _render("solution.sln", values, newline="\r\n")
+        files[language.project] = _render(language.project, values, newline="\r\n")
+    return files | {"entry.zip": _zipped(files)}
+
+
+def _render(name: str, values: dict[str, Any], newline: str = "\n") -> bytes:
+    environment = Environment(
+        loader=PackageLoader(f"{__package__}.templates", ""),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "lines": lambda text: textwrap.wrap(text, 92),
+        "decimal_lines": _decimal_lines,
+        "hex_lines": _hex_lines,
+        "capitalised_calls": lambda code: re.sub(r"\w+\(", lambda call: call[0].title(), code),
+        "java_comment": _java_comment,
+    }
+    return environment.get_template(f"{name}.jinja").render(values).replace("\n", newline).encode()
+
+
+def _decimal_lines(weights: Floats) -> list[str]:
+    """Float literals. Nine digits name a float32 exactly, even if it is read as a double first."""
+    literals = [f"{weight:#.9g}f," for weight in weights.tolist()]
+    return [" ".join(literals[start : start + 6]) for start in range(0, len(literals), 6)]
+
+
+def _hex_lines(weights: Floats) -> list[str]:
+    """Eight hexadecimal digits for the bits of each weight."""
+    return weights.astype(">f4").tobytes().hex("\n", -44).split("\n")
+
+
+def _one_line(text: str) -> str:
+    """Text that cannot get out of a line comment. In C++, \\ or ??/ would join the next line."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return f"{line} ." if line.endswith(("\\", "??/")) else line
+
+
+def _java_comment(text: str) -> str:
+    """javac reads \\u even in comments, and rejects letters that the locale's encoding lacks."""
+    return re.sub(
+        "[^ -~]",
+        lambda letter: "\\u" + letter[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u"),
+        text.replace("\\", "\\\\"),
+    )
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in sorted(files.items()):
+            member = zipfile.ZipInfo(name)  # Dated 1980, whenever it is made.
+            member.create_system, member.external_attr = 3, 0o100644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""A league, which keeps its games in a folder: schedule, ledger, ratings and report."""

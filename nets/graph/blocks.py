@@ -1,0 +1,96 @@
+"""A block of positions as the runtime sees it: which rows of one level belong to another's."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from math import prod
+
+import numpy as np
+
+from ...rules.bits import ARMS
+from ...rules.cards import PASS
+from ...support.compiled import Floats, Ints, Rows
+from ..features.arms import ARMS_OF_CARD, MEMBERS, PADDING, SLOTS, Feature, Level
+
+# Positions scored at once: few enough that the values stay in the processor's cache.
+BLOCK = 512
+
+_EACH_ROW = np.arange(BLOCK * SLOTS).reshape(-1, 1)
+
+
+@dataclass(frozen=True)
+class Route:
+    """Which rows of a source are summed for each member of the last of `levels`."""
+
+    levels: tuple[Level, ...]
+    """The source's level, and those that it is gathered to in turn."""
+    feature: Feature | None = None
+    """For a table, what names its rows."""
+
+    @property
+    def rows_summed(self) -> int:
+        """How many members of the first level make one of the last."""
+        return prod(_belonging(source, target) for source, target in pairwise(self.levels))
+
+
+class CardSlots:
+    """The M cards in N rows of actions."""
+
+    def __init__(self, actions: Ints) -> None:
+        self.passes = actions == PASS
+        self.slots = ((actions != PADDING) ^ self.passes).ravel().nonzero()[0]
+        """[M]: where each card stands among the flattened actions."""
+        self.positions: Ints = self.slots // actions.shape[1]
+        self.cards: Ints = actions.take(self.slots)
+        first_arms = (ARMS * self.positions).repeat(2).reshape(-1, 2)
+        arms = first_arms + ARMS_OF_CARD.take(self.cards, axis=0)
+        self.owners: dict[Level, Ints] = {
+            Level.POSITION: self.positions.reshape(-1, 1),
+            Level.SUIT: (arms[:, 0] >> 1).reshape(-1, 1),
+            Level.ARM: arms,
+        }
+        """[M, k]: each card's position, suit and two arms, counted through all the rows."""
+
+
+class Block(CardSlots):
+    """Up to `BLOCK` positions, their playable cards, and the results of the steps so far."""
+
+    def __init__(self, views: Rows, actions: Ints) -> None:
+        super().__init__(actions)
+        self.views = views
+        self.members = {level: each * len(views) for level, each in MEMBERS.items()}
+        self.members[Level.CARD] = len(self.cards)
+        self.results: list[Floats] = []
+        self._words: dict[str, Ints] = {}
+
+    def rows(self, route: Route) -> Ints:
+        """[members, k]: the rows to sum."""
+        rows = self._words_of(route.feature) if route.feature else None
+        for source, target in pairwise(route.levels):
+            if target == Level.CARD:
+                links = self.owners[source]
+            else:
+                links = _links(source, target)[: self.members[target]]
+            if rows is not None:
+                links = rows.take(links, axis=0).reshape(len(links), links.shape[1] * rows.shape[1])
+            rows = links
+        return _EACH_ROW[: self.members[route.levels[0]]] if rows is None else rows
+
+    def _words_of(self, feature: Feature) -> Ints:
+        if feature.name not in self._words:
+            self._words[feature.name] = feature.read(self.views).reshape(-1, feature.width)
+        return self._words[feature.name]
+
+
+def _belonging(source: Level, target: Level) -> int:
+    """How many members of `source` belong to one of `target`."""
+    if target == Level.CARD:
+        return 2 if source == Level.ARM else 1
+    return max(MEMBERS[source] // MEMBERS[target], 1)
+
+
+@cache
+def _links(source: Level, target: Level) -> Ints:
+    """[members of target, k]: the members of `source` that belong to each, in a full block."""
+    every = np.arange(BLOCK * MEMBERS[source]).repeat(max(MEMBERS[target] // MEMBERS[source], 1))
+    return every.reshape(-1, _belonging(source, target))

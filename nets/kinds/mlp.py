@@ -1,0 +1,68 @@
+"""The `mlp` network, and what it shares with users' modules: observations in, 53 logits out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...rules.cards import ACTIONS
+from ...rules.observations import observation_size
+from ...support.errors import check_choice
+from ...support.limits import LAYERS
+from ..features.arms import NO_ACTION, PADDING, Feature, observation
+from ..graph.operations import Activate, Dense, Graph, Read, Value
+from .architecture import Architecture, Kind, Weights
+from .layers import MLP_ACTIVATIONS, Layer, Stack
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from ..networks import Network
+
+
+class Flat(Kind):
+    """A network whose one part, `module`, maps observations [N, size] to logits [N, 53]."""
+
+    @property
+    def size(self) -> int:
+        """How many numbers an observation has."""
+        return observation_size(self.view, self.rules)
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return (observation(self.size),)
+
+    def forward(self, network: Network, inputs: Tensor, actions: Tensor) -> Tensor:
+        logits = network.apply_layer("module", inputs)
+        return logits.gather(1, actions.clamp(min=0)).masked_fill(actions == PADDING, NO_ACTION)
+
+
+class Mlp(Flat):
+    """A multilayer perceptron."""
+
+    @classmethod
+    def shaped(
+        cls, name: str, *, width: int, layers: int, activation: str, sided: bool
+    ) -> Architecture:
+        return Architecture(name, (width,) * LAYERS.count("layers", layers), activation)
+
+    def layers(self) -> dict[str, Layer]:
+        return {"module": self._stack()}
+
+    def graph(self, weights: Weights) -> Graph:
+        stack = self._stack()
+        x: Value = Read(self.features[0]).called("cards")
+        for n, place in enumerate(stack.linears(), 1):
+            if n > 1:
+                x = Activate(stack.activation, x).called(f"hidden{n - 1}")
+            weight, bias = (weights[f"module.{place}.{part}"] for part in ("weight", "bias"))
+            x = Dense(f"layer_{n}", x, weight.T, bias)
+        method = (
+            f"The network is a multilayer perceptron with {stack.activation} activations and "
+            f"layers of {', '.join(map(str, stack.sizes))} units. It reads the hand and the table, "
+            "and gives every card a score."
+        )
+        return Graph(method, x.called("logits"))
+
+    def _stack(self) -> Stack:
+        check_choice("activation", self.architecture.activation, MLP_ACTIVATIONS)
+        return Stack((self.size, *self.architecture.hidden, ACTIONS), self.architecture.activation)

@@ -1,0 +1,70 @@
+"""A learner's whole state as one safetensors file."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ...nets.kinds.architecture import Architecture
+from ...nets.tensor_files import parse_tensors, tensor_bytes
+from ...support.errors import UserError
+from ...support.spelling import option
+from ..algorithms.algorithm import Arrays
+from ..learner import Counters, Learner
+from ..settings import Settings
+
+CHECKPOINT_VERSION = 1
+
+
+def checkpoint_bytes(learner: Learner) -> bytes:
+    """The algorithm's state, the pool and the counters.
+
+    No generator is saved: every draw follows from the seed and the counters.
+    """
+    arrays = dict(learner.algorithm.state_dict())
+    for index, snapshot in enumerate(learner.opponents.pool):
+        weights = snapshot.policy.weights
+        arrays |= {f"pool{index}/{name}": array for name, array in weights.items()}
+    description = {
+        "version": CHECKPOINT_VERSION,
+        "architecture": learner.policy.architecture.to_json(),
+        "progress": asdict(learner.counters),
+        "pool": [[each.steps, each.wins, each.losses] for each in learner.opponents.pool],
+    }
+    return tensor_bytes(arrays, description)
+
+
+def restore(settings: Settings, data: bytes, path: Path, origin: Path) -> Learner:
+    """The learner that `checkpoint_bytes` saved. Relative paths count from `origin`."""
+    arrays, description = _parse(data, path)
+    learner = Learner(settings, Architecture.from_json(description["architecture"]), None, origin)
+    try:
+        learner.counters = Counters(**description["progress"])
+        for index, (steps, wins, losses) in enumerate(description["pool"]):
+            weights = _take_out(arrays, f"pool{index}/")
+            snapshot = learner.opponents.add_snapshot(learner.policy, steps, weights)
+            snapshot.wins, snapshot.losses = wins, losses
+        learner.algorithm.load_state_dict(arrays)
+    except (ValueError, LookupError, TypeError) as error:
+        raise UserError(f"{path} does not fit the run's settings. Undo changes to them.") from error
+    if learner.opponents.uses_pool and not learner.opponents.pool:
+        learner.opponents.add_snapshot(learner.policy, learner.counters.steps)
+    return learner
+
+
+def saved_updates(data: bytes, path: Path) -> int:
+    """How many updates a checkpoint holds."""
+    return int(_parse(data, path)[1]["progress"]["updates"])
+
+
+def _parse(data: bytes, path: Path) -> tuple[Arrays, dict[str, Any]]:
+    arrays, description = parse_tensors(data, path, "checkpoint", CHECKPOINT_VERSION)
+    if not description.keys() >= {"architecture", "progress", "pool"}:
+        raise UserError(
+            f"{path} is not a checkpoint. Start a new run from it with {option('init')}."
+        )
+    return arrays, description
+
+
+def _take_out(arrays: Arrays, prefix: str) -> Arrays:
+    keys = [key for key in arrays if key.startswith(prefix)]
+    return {key.removeprefix(prefix): arrays.pop(key) for key in keys}

@@ -1,0 +1,164 @@
+"""The files of a run."""
+
+import json
+import platform
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from ...support.errors import UserError, check_version
+from ...support.files import (
+    LOCK_FILE,
+    PARTIAL_FILES,
+    claim_folder,
+    decode,
+    parse_json,
+    read_bytes,
+    read_limited,
+    write_atomically,
+)
+from ...support.limits import TEXT_BYTES
+from ...support.shell import command_line
+from ...support.spelling import option, option_set_to, spelled
+from ..settings import Settings, as_stored
+
+RUN_VERSION = 2
+_LIBRARIES = ("sevens", "torch", "stable-baselines3", "sb3-contrib", "numba", "numpy")
+
+
+class RunFolder:
+    """A run's folder. It names nothing by its own path, so it may be moved."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.settings = self.path / "settings.toml"
+        self.about = self.path / "run.json"
+        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.policy = self.path / "policy.safetensors"
+        self.snapshots = self.path / "snapshots"
+        self.progress = self.path / "progress.csv"
+        self.tensorboard = self.path / "tensorboard"
+        self.curve = self.path / "curve.png"
+
+    @property
+    def how_to_resume(self) -> str:
+        """The flag or the call that resumes this run, whichever the user has come by."""
+        flag = command_line("--resume", self.path)
+        return spelled(command=flag, python=f"resume({str(self.path)!r})")
+
+    def claim(self) -> None:
+        """Make the folder, or refuse one that holds anyone's work."""
+        if not self._never_saved():
+            first = (
+                f"Go on with {self.how_to_resume}, or choose"
+                if self.settings.exists()
+                else "Choose"
+            )
+            claim_folder(self.path, f"{first} another {option('out')}.")
+
+    def create(self, settings: Settings) -> None:
+        """Start a run here, in place of any that ended before it had saved an update."""
+        self.claim()
+        shutil.rmtree(self.tensorboard, ignore_errors=True)
+        for file in (self.checkpoint, self.progress, self.curve, self.settings):
+            file.unlink(missing_ok=True)
+        self.write_about()
+        self.write_settings(settings)
+
+    def holds_a_run(self) -> bool:
+        """Whether there is a run here that has learned something."""
+        return self.settings.exists() and not self._never_saved()
+
+    def _never_saved(self) -> bool:
+        """Whether the folder holds only what a run writes before it has learned anything."""
+        from .checkpoint import saved_updates
+
+        early = {self.about, self.settings, self.checkpoint, self.progress, self.curve}
+        try:
+            for file in self.path.rglob("*"):
+                events = file.parent == self.tensorboard and file.match("events.out.tfevents.*")
+                scrap = file.is_dir() or file.name == LOCK_FILE or file.match(PARTIAL_FILES)
+                if not (file in early or events or scrap):
+                    return False
+            if "libraries" not in self._read_about():
+                return False
+            saved = self.read_checkpoint()
+            return saved is None or saved_updates(saved, self.checkpoint) == 0
+        except (UserError, OSError):
+            return False
+
+    def read_settings(self) -> Settings:
+        """The settings that the run was last started with."""
+        for needed in (self.settings, self.checkpoint if self.checkpoint.exists() else self.about):
+            if not needed.exists():
+                raise UserError(f"{self.path} is not a run folder: it has no {needed.name}.")
+        self.started_in()  # A newer release's settings must be refused for its version.
+        return Settings.from_toml(self.settings)
+
+    def require_settings(self, settings: Settings) -> None:
+        """Refuse to go on with a run that was made with other settings."""
+        if self.read_settings() != settings:
+            raise UserError(
+                f"{self.path} was made with other settings. Choose another {option('out')}."
+            )
+
+    def write_settings(self, settings: Settings) -> None:
+        """Save the settings in the form that `--config` reads, and as this format version."""
+        if (about := self._read_about())["version"] < RUN_VERSION:
+            self._write_about(about | {"version": RUN_VERSION})
+        write_atomically(self.settings, tomli_w.dumps(as_stored(settings)))
+
+    def write_about(self) -> None:
+        """Save the format's version, the libraries' versions and where the run was started."""
+        about = {
+            "version": RUN_VERSION,
+            "started_in": str(Path.cwd()),
+            "python": platform.python_version(),
+            "libraries": {name: version(name) for name in _LIBRARIES},
+        }
+        self._write_about(about)
+
+    def _write_about(self, about: dict[str, Any]) -> None:
+        write_atomically(self.about, json.dumps(about, indent=2) + "\n")
+
+    def started_in(self) -> Path:
+        """The folder that relative paths in the settings count from; here, if that is gone."""
+        if not self.about.exists():
+            self.write_about()
+        origin = Path(str(self._read_about().get("started_in", ".")))
+        return origin if origin.is_dir() else Path()
+
+    def _read_about(self) -> dict[str, Any]:
+        text = decode(read_limited(self.about, TEXT_BYTES))
+        try:
+            about: dict[str, Any] = dict(parse_json(text))
+        except (TypeError, ValueError) as error:
+            raise UserError(f"{self.about} is damaged. Delete it and try again.") from error
+        check_version(str(self.about), about.get("version"), RUN_VERSION)
+        return about
+
+    def read_checkpoint(self) -> bytes | None:
+        """The checkpoint, or None for a run that has not begun. Nothing is ever begun again."""
+        if self.checkpoint.exists():
+            return read_bytes(self.checkpoint)
+        if results := [*self.path.glob(self.policy.name), *sorted(self.snapshots.glob("*"))[-1:]]:
+            raise UserError(
+                f"{self.path} has lost its checkpoint. "
+                f"Start a new run with {option_set_to('init', str(results[0]))}."
+            )
+        return None
+
+    def snapshot(self, steps: int) -> Path:
+        """The file of the snapshot taken at a step. The names sort by age."""
+        return self.snapshots / f"step-{steps:012d}.safetensors"
+
+    def forget_after(self, steps: int) -> None:
+        """Remove what a killed run wrote after its last checkpoint; it will be made again."""
+        for file in self.snapshots.glob(f"step-{'[0-9]' * 12}.safetensors"):
+            if file.name > self.snapshot(steps).name:
+                file.unlink()
+        for file in self.path.rglob(PARTIAL_FILES):
+            file.unlink()
