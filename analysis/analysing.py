@@ -14,8 +14,8 @@ from ..league.room import Room
 from ..rules.options import table_sizes
 from ..rules.variants import Rules, RulesLike
 from ..support.errors import UserError
-from ..support.files import claim_folder
 from ..support.limits import GAMES
+from ..support.outputs import check_empty
 from ..support.progress import Advance, showing_progress
 from ..support.spelling import option
 from .accounts import Accounts
@@ -39,7 +39,6 @@ def analyse(
     seed: int = 0,
     threads: int | None = None,
     rules: RulesLike = "contest",
-    opening: str | None = None,
     progress: Advance | None = None,
     **rule_options: Any,
 ) -> Analysis:
@@ -50,7 +49,7 @@ def analyse(
     or empty folder for analysis.html and analysis.json; without it, nothing is written. The
     other arguments are those of `match`.
     """
-    rules = Rules.of(rules, opening=opening, **rule_options)
+    rules = Rules.of(rules, **rule_options)
     games = GAMES.count("The number of games", games)
     players, *more = table_sizes(players)
     if more:
@@ -59,7 +58,7 @@ def analyse(
     deals = -(-games // players)
     room = Room(agents, seed, "match", rules, threads=threads)
     if out is not None:
-        claim_folder(Path(out), f"Choose another {option('out')}.")
+        check_empty(Path(out), f"Choose another {option('out')}.")
 
     def batches(advance: Advance) -> Iterator[Priced]:
         spans = room.spans(0, deals)

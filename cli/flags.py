@@ -35,13 +35,17 @@ class RuleFlags:
     """The flags of every command that deals."""
 
     rules: str = "contest"
-    """A preset, contest or shichinarabe. The next flags change it."""
+    """A preset, contest, shichinarabe or cinquillo. The next flags change it."""
     opening: str | None = None
     """The seven that must be laid first, any, or all to lay every seven before play."""
     passes: str | None = None
     """How often a seat may pass, from 1 to 9, or none for forced play."""
     finish: str | None = None
     """first ends a game with its winner; places plays on until every seat has a place."""
+    suits: int | None = None
+    """How many of diamonds, hearts, spades and clubs the deck holds, in that order."""
+    ranks: int | None = None
+    """How many cards a suit has, from 3 to 13: the seven and the ranks nearest to it."""
 
     def chosen(self) -> Rules:
         """The preset, with the options that were given."""

@@ -103,7 +103,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         """Deal a new game: `options["hands"]`, or else the seed's next."""
         tables = self._tables
         with tables.lock:
-            tables.deal(tables.rows, seed, as_request(options, self.options.sizes))
+            tables.deal(tables.rows, seed, as_request(options, self.options))
             if self.options.skip != "nothing":
                 tables.seating.run(tables.rows)
             tables.show(tables.rows)

@@ -88,8 +88,9 @@ def as_seat(seat: object, players: int) -> int:
     return int(seat)
 
 
-def as_request(options: object, sizes: Sequence[int]) -> Request:
-    """The options of a reset, at a table of one of `sizes`."""
+def as_request(options: object, game: Options) -> Request:
+    """The options of a reset, in an environment with the options `game`."""
+    sizes = game.players
     if options is None:
         return ANY_GAME
     if not isinstance(options, Mapping):
@@ -99,7 +100,7 @@ def as_request(options: object, sizes: Sequence[int]) -> Request:
         cure = suggestion(name, _RESET_OPTIONS) or " It takes 'hands' and 'seat'."
         warnings.warn(f"reset() ignores the option {name!r}.{cure}", stacklevel=3)
     hands, seat = options.get("hands"), options.get("seat")
-    if hands is not None and len(hands := deal_masks(hands)) not in sizes:
+    if hands is not None and len(hands := deal_masks(hands, game.rules)) not in sizes:
         raise UserError(
             f"The deal has {len(hands)} hands, but the table seats "
             f"{' or '.join(map(str, sizes))}. Make one with players={len(hands)}."

@@ -64,7 +64,7 @@ def deal_rows(
         prefetch_ahead(games, rows, i)
         number = next_game[row]
         players = sizes[below(draw(~key, number), len(sizes))]
-        deal_hands(deck, hands, players, key, number)
+        deal_hands(deck, hands, rules[0].deck, players, key, number)
         begin(games[row], hands, players, rules[0], key, number)
         next_game[row], paid[row] = number + 1, False
 

@@ -35,7 +35,7 @@ class LearnerTables(Tables):
         if is_line_up(opponents) and "players" not in given:
             given["players"] = players_with(opponents)
         super().__init__(size, game_options(given, ["opponents", "seat", *others]), render_mode)
-        self._seat = None if seat is None else as_seat(seat, min(self.options.sizes))
+        self._seat = None if seat is None else as_seat(seat, min(self.options.players))
         self.learner = np.zeros(len(self.rows), np.int64)
         """The learner's seat at each table."""
         self.set_opponents(opponents)

@@ -42,7 +42,7 @@ class SevensVecEnv(VecEnv):
         tables, seed, options = self._tables, self._seeds[0], self._options
         self._reset_seeds()
         self._reset_options()
-        requests = [as_request(given, self.options.sizes) for given in options]
+        requests = [as_request(given, self.options) for given in options]
         if len(requests) != self.num_envs:
             raise UserError(f"set_options() takes one dict, or a list of {self.num_envs}.")
         with tables.lock:

@@ -63,7 +63,7 @@ class SelfPlayEnv:
 
     def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> Choices:
         """Deal at every table: `options["hands"]`, or else the seed's next games."""
-        tables, request = self._tables, as_request(options, self.options.sizes)
+        tables, request = self._tables, as_request(options, self.options)
         illegal, ended = np.zeros((2, self.num_envs), np.bool_)
         with tables.lock:
             seen = tables.reset(tables.rows, seed, request)
@@ -97,7 +97,7 @@ class SelfPlayEnv:
         seats = tables.seating.seats
         for seat, index in zip(given, indices, strict=True):
             seats[:, as_seat(seat, tables.most_players)] = index
-        smallest = min(self.options.sizes)
+        smallest = min(self.options.players)
         if CALLER not in seats[0, :smallest]:
             raise UserError(f"agents fill the table of {smallest}. Leave a seat for yourself.")
         tables.seating = Seating(tables.games, agents, seats, self.options.skip)

@@ -42,7 +42,7 @@ class SevensEnv(gymnasium.Env[Any, Any]):
         """Deal a new game. `options` may give its `hands` and the learner's `seat`."""
         tables = self._tables
         with tables.lock:
-            seen = tables.reset(tables.rows, seed, as_request(options, self.options.sizes))
+            seen = tables.reset(tables.rows, seed, as_request(options, self.options))
             super().reset(seed=None if seed is None else int(seed))
             self._seat, self._players = seen.seats.item(), tables.players.item()
             return self._shown(seen.observations[0], seen.masks[0], illegal=False, ended=False)

@@ -64,7 +64,7 @@ class Tables:
         self.options = options
         self.render_mode = render_mode
         self.observation_size = observation_size(options.view, options.rules)
-        self.most_players = max(options.sizes)
+        self.most_players = max(options.players)
         self.games = Games.empty(size)
         self.rows = self.games.all_rows()
         self.seating = Seating(self.games, [], np.full((size, MAX_PLAYERS), CALLER), options.skip)
@@ -74,7 +74,7 @@ class Tables:
         self.lock = RLock()
         """Held for each call of an environment. Kernels release the GIL, and a game that two of
         them changed at once would be corrupt."""
-        self._sizes, self._rules = np.array(options.sizes), rules_record(options.rules)
+        self._sizes, self._rules = np.array(options.players), rules_record(options.rules)
         self._key: int | None = None  # Drawn at the first deal, so that earlier copies differ.
         self._next_game = self.rows << 32
         self._zeros = np.zeros(self.most_players, np.int64)

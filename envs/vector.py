@@ -44,7 +44,7 @@ class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
 
     def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[Any, Info]:
         """Deal at every table, or those of `options["reset_mask"]`; see `SevensEnv.reset`."""
-        tables, request = self._tables, as_request(options, self.options.sizes)
+        tables, request = self._tables, as_request(options, self.options)
         with tables.lock:
             rows = self._chosen_rows((options or {}).get("reset_mask"))
             seen = tables.reset(rows, seed, request)

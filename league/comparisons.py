@@ -122,7 +122,6 @@ def compare(
     seed: int = 0,
     threads: int | None = None,
     rules: RulesLike = "contest",
-    opening: str | None = None,
     record: str | os.PathLike[str] | None = None,
     progress: Advance | None = None,
     **rule_options: Any,
@@ -141,7 +140,7 @@ def compare(
         raise UserError(
             f"The error rate is a fraction above 0 and below 1, such as 0.05, not {error}."
         )
-    rules = Rules.of(rules, opening=opening, **rule_options)
+    rules = Rules.of(rules, **rule_options)
     (players,) = table_sizes([players])
     most_games = GAMES.most if games is None else GAMES.count("The number of games", games)
     entered = enter([first, second] if against is None else [first, second, against])

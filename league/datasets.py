@@ -79,7 +79,6 @@ def decisions(
     seed: int = 0,
     threads: int | None = None,
     rules: RulesLike | None = None,
-    opening: str | None = None,
     progress: Advance | None = None,
     **rule_options: Any,
 ) -> Decisions:
@@ -95,16 +94,14 @@ def decisions(
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
             file = _RecordFile(Path(source).expanduser())
-            given = Rules.of(
-                file.rules if rules is None else rules, opening=opening, **rule_options
-            )
+            given = Rules.of(file.rules if rules is None else rules, **rule_options)
             if given != file.rules:
                 raise UserError(f"{source} was played under {file.rules}. Leave the rules out.")
             names, finished = file.names, file.read(games)
         elif games is None:
             raise UserError("Say how many games the agents are to play, as in games=10_000.")
         else:
-            given = Rules.of("contest" if rules is None else rules, opening=opening, **rule_options)
+            given = Rules.of("contest" if rules is None else rules, **rule_options)
             room = Room(enter_table(source), seed, "decisions", given, threads=threads)
             names = list(dict.fromkeys(agent.name for agent in room.agents))
             finished = _play(stack.enter_context(room), names, games)

@@ -85,7 +85,6 @@ def match(
     seed: int = 0,
     threads: int | None = None,
     rules: RulesLike = "contest",
-    opening: str | None = None,
     record: str | os.PathLike[str] | None = None,
     progress: Advance | None = None,
     **rule_options: Any,
@@ -97,7 +96,7 @@ def match(
     file for the games. `progress` is called with the number of games played since its last call;
     without it, a notebook or an interactive session shows a bar.
     """
-    rules = Rules.of(rules, opening=opening, **rule_options)
+    rules = Rules.of(rules, **rule_options)
     games = GAMES.count("The number of games", games)
     entered = enter_table(agents)
     players = len(entered)

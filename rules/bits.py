@@ -9,6 +9,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from ..support.compiled import inlined
+from .cards import SUIT
 
 ARMS = 8
 ARM_LENGTH = 6
@@ -51,6 +52,18 @@ def arm_bits(cards: int, arm: int) -> int:
     """
     suit = cards >> 13 * (arm >> 1)
     return suit >> 7 & 63 if arm & 1 else np.int64(REVERSED[suit & 63])  # type: ignore[return-value]
+
+
+@inlined
+def ranks_in(deck: int) -> int:
+    """How many cards each suit of a deck has. Every deck has diamonds."""
+    return count(deck >> 13 & SUIT)
+
+
+@inlined
+def arm_length(deck: int, arm: int) -> int:
+    """How many cards of a deck lie on an arm. A suit that it lacks has none."""
+    return count(arm_bits(deck, arm))
 
 
 @inlined

@@ -23,6 +23,9 @@ ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39
 LOW_ARMS = ACES * 0b111111
 SEVENS = ACES << 6
 HIGH_ARMS = LOW_ARMS << 7
+SUIT = (1 << 13) - 1
+# A smaller deck drops suits from the end of this list.
+DECK_SUITS = "DHSC"
 
 
 class Card(str):
@@ -75,9 +78,15 @@ def action_name(action: int) -> Move:
     return "pass" if action == PASS else CARDS[action]
 
 
-def cards_behind(card: Card) -> list[Card]:
+def deck_of(suits: int, ranks: int) -> int:
+    """The mask of a deck. Its ranks lie around the seven, with any odd one above."""
+    suit = (1 << ranks) - 1 << 6 - (ranks - 1) // 2
+    return sum(suit << 13 * SUITS.index(name) for name in DECK_SUITS[:suits])
+
+
+def cards_behind(card: Card, deck: int = DECK) -> list[Card]:
     """What players mean by "behind" a card: those that cannot be laid before it."""
-    suit = (other for other in CARDS if other.suit == card.suit and other != card)
+    suit = (other for other in cards_in(deck) if other.suit == card.suit and other != card)
     return [other for other in suit if min(other.rank, 7) <= card.rank <= max(other.rank, 7)]
 
 

@@ -33,6 +33,8 @@ class RuleCodes:
     """How many passes each seat has. Without any, play is forced and passes are not counted."""
     to_places: int
     """1 if play goes on after first place is decided."""
+    deck: int
+    """The cards that are dealt."""
 
 
 def _zeros(count: int) -> list[int]:
@@ -71,9 +73,9 @@ class State:
     """With `movers`, the move log: the action and the seat of each of the `turns` so far."""
 
 
-def hand_size(seat: int, players: int) -> int:
-    """How many cards a seat is dealt: they go round one at a time from seat 0."""
-    return (52 - seat + players - 1) // players
+def hand_size(seat: int, players: int, cards: int = 52) -> int:
+    """How many of a deck's cards a seat is dealt: they go round one at a time from seat 0."""
+    return (cards - seat + players - 1) // players
 
 
 def next_seat(seat: int, players: int) -> int:
@@ -82,7 +84,7 @@ def next_seat(seat: int, players: int) -> int:
 
 
 def open_cards(runs: int, opening: int) -> int:
-    """The cards that may be laid now, whoever holds them.
+    """The cards of the full deck that may be laid now, whoever holds them.
 
     Shifting the runs by one bit moves each one rank up or down. Keeping only the matching arms
     stops a run from wrapping into the next suit:
@@ -118,7 +120,8 @@ def start(game: State) -> None:
         game.passes_left[seat] = game.rules.passes
         game.laid[seat] = 0
         # Where any seven may open, the seats before the first have shown that they hold none.
-        game.ruled_out[seat] = SEVENS if game.rules.opening == SEVENS and seat < first else 0
+        lacks_sevens = game.rules.opening == SEVENS and seat < first
+        game.ruled_out[seat] = SEVENS & game.rules.deck if lacks_sevens else 0
     if game.rules.sevens_laid:
         for seven in range(6, 52, 13):
             for seat in range(game.players):
@@ -149,7 +152,7 @@ def step(game: State, action: int) -> None:
         if not game.hands[seat] and leave(game, seat):
             return
     elif not game.rules.passes:
-        game.ruled_out[seat] |= open_cards(game.table, game.rules.opening)
+        game.ruled_out[seat] |= open_cards(game.table, game.rules.opening) & game.rules.deck
     elif game.passes_left[seat]:
         game.passes_left[seat] -= 1
     elif leave(game, seat):

@@ -30,7 +30,7 @@ from .view_batch import VIEW, Knowledge, Views
 LAYOUTS = {
     observation_size(view, rules): (view, rules)
     for view in OBSERVATION_SIZES
-    for rules in PRESETS.values()
+    for rules in (CONTEST, PRESETS["shichinarabe"])
 }
 _UNCHANGED = "Give observations as the environment made them: not normalised, stacked or reordered."
 

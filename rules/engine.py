@@ -83,18 +83,19 @@ def play_games(games: Rows, rows: Ints, actions: Ints) -> Flags:
 
 
 @inlined
-def deal_hands(deck: Ints, hands: Ints, players: int, key: int, deal: int) -> None:
-    """Fill seven `hands` with a key's deal of that number. `deck` is room for 52 cards."""
-    key = draw(key, 2 * deal)
-    for card in range(52):
-        deck[card] = 1 << card
+def deal_hands(pile: Ints, hands: Ints, deck: int, players: int, key: int, deal: int) -> None:
+    """Fill seven `hands` with a key's deal of that number. `pile` is room for 52 cards."""
+    key, cards = draw(key, 2 * deal), count(deck)
+    for place in range(cards):
+        pile[place] = deck & -deck
+        deck &= deck - 1
     for seat in range(MAX_PLAYERS):
         hands[seat] = 0
     seat = 0
-    for left in range(52, 0, -1):
+    for left in range(cards, 0, -1):
         picked = below(draw(key, left), left)
-        hands[seat] |= deck[picked]
-        deck[picked] = deck[left - 1]
+        hands[seat] |= pile[picked]
+        pile[picked] = pile[left - 1]
         seat = next_seat(seat, players)
 
 
@@ -112,11 +113,11 @@ def deal_games(
     games: Rows, rows: Ints, key: int, deals: Ints, numbers: Ints, players: Ints, rules: Rows
 ) -> None:
     """Start a game in each of `rows`. Hands follow from `deals`, and choices from `numbers`."""
-    deck = np.empty(52, np.int64)
+    pile = np.empty(52, np.int64)
     hands = np.empty(MAX_PLAYERS, np.int64)
     for i in range(len(rows)):
         if i == 0 or deals[i] != deals[i - 1] or players[i] != players[i - 1]:
-            deal_hands(deck, hands, players[i], key, deals[i])
+            deal_hands(pile, hands, rules[0].deck, players[i], key, deals[i])
         begin(games[rows[i]], hands, players[i], rules[0], key, numbers[i])
 
 

@@ -29,7 +29,7 @@ Hands = Iterable[Iterable[str | int]]
 class Game:
     """A game from a given deal, played one turn at a time. Seats count from 0.
 
-    `rules` is a preset's name or a `Rules`. `opening` and the other rule options change it.
+    `rules` is a preset's name or a `Rules`. Rule options such as `passes` change it.
     """
 
     rules: Rules
@@ -38,13 +38,12 @@ class Game:
     def __init__(
         self,
         hands: Hands,
-        opening: str | None = None,
         *,
         rules: RulesLike = "contest",
         **rule_options: Any,
     ) -> None:
-        self.rules = Rules.of(rules, opening=opening, **rule_options)
-        masks = deal_masks(hands)
+        self.rules = Rules.of(rules, **rule_options)
+        masks = deal_masks(hands, self.rules)
         self.state = State(rules=self.rules.codes, players=len(masks), hands=masks)
         start(self.state)
 
@@ -54,11 +53,6 @@ class Game:
         game = cls.__new__(cls)
         game.rules, game.state = Rules.from_codes(state.rules), state
         return game
-
-    @property
-    def opening(self) -> str:
-        """The opening of its rules."""
-        return self.rules.opening
 
     @property
     def players(self) -> int:
@@ -145,19 +139,21 @@ class Game:
         return game_html(self.state)
 
 
-def deal_masks(hands: Hands) -> list[int]:
+def deal_masks(hands: Hands, rules: Rules) -> list[int]:
     """The masks of a deal, refusing one that no dealer could have dealt."""
     if not _is_list(hands) or not all(map(_is_list, hands := list(hands))):
         raise UserError('A deal is a list of hands, each a list of cards such as ["7D", "TC"].')
     dealt = [[card_index(card) for card in hand] for hand in hands]
-    table_sizes(len(dealt))
+    table_sizes(len(dealt), rules)
     counts = Counter(card for hand in dealt for card in hand)
     if repeated := [CARDS[card] for card, times in counts.items() if times > 1]:
         raise UserError(f"The deal holds {', '.join(repeated)} more than once.")
-    if missing := set(range(52)) - set(counts):
-        raise UserError(f"The deal lacks {', '.join(cards_in(mask_of(missing)))}.")
+    if foreign := cards_in(mask_of(counts) & ~rules.deck):
+        raise UserError(f"The deal holds {', '.join(foreign)}, and the deck of '{rules}' does not.")
+    if missing := cards_in(rules.deck & ~mask_of(counts)):
+        raise UserError(f"The deal lacks {', '.join(missing)}.")
     for seat, hand in enumerate(dealt):
-        if len(hand) != (size := hand_size(seat, len(dealt))):
+        if len(hand) != (size := hand_size(seat, len(dealt), len(counts))):
             raise UserError(
                 f"Seat {seat} holds {len(hand)} cards; {len(dealt)} players give it {size}."
             )

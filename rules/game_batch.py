@@ -13,7 +13,7 @@ from .engine import GAME, RULES, deal_games, play_games
 from .game import Game
 from .options import Reward
 from .rewards import payoffs
-from .variants import CONTEST, Rules
+from .variants import CONTEST, Rules, check_table
 from .view_batch import VIEW, Views, look_at_games
 
 _STATE_FIELDS = [field.name for field in fields(State) if field.name != "rules"]
@@ -85,6 +85,7 @@ class Games:
         numbers = _one_each(numbers, rows)
         deals = numbers if deals is None else _one_each(deals, rows)
         sizes = _one_each(players, rows)
+        check_table(rules, sizes.max(initial=0))
         deal_games(self.state, rows, key, deals, numbers, sizes, rules_record(rules))
 
     def restart(self, row: int, hands: Sequence[int], rules: Rules = CONTEST) -> None:

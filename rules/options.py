@@ -7,7 +7,7 @@ from typing import Any
 
 from ..support.errors import UserError, check_choice
 from .core import MAX_PLAYERS, MIN_PLAYERS
-from .variants import Rules, RulesLike
+from .variants import CONTEST, Rules, RulesLike, check_table
 
 # Increase this whenever the same deal and moves would give other observations or rewards.
 ENV_VERSION = 0
@@ -20,7 +20,7 @@ ILLEGAL_MOVES = ("substitute", "raise")
 Reward = str | Callable[[Any], Any]
 
 
-def table_sizes(players: int | Iterable[int]) -> tuple[int, ...]:
+def table_sizes(players: int | Iterable[int], rules: Rules = CONTEST) -> tuple[int, ...]:
     """One player count or several, checked and sorted."""
     plain = players.tolist() if hasattr(players, "tolist") else players  # From NumPy.
     counts: list[Any] = list(plain) if isinstance(plain, Iterable) else [plain]
@@ -29,6 +29,7 @@ def table_sizes(players: int | Iterable[int]) -> tuple[int, ...]:
     ):
         given = counts[0] if len(counts) == 1 else players
         raise UserError(f"Sevens takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {given!r}.")
+    check_table(rules, max(counts))
     return tuple(sorted({int(count) for count in counts}))
 
 
@@ -41,7 +42,7 @@ def default_reward(rules: Rules) -> str:
 class Options:
     """How games are dealt, shown and scored.
 
-    `rules` is a preset's name or a `Rules`. `opening` and the other rule options change it.
+    `rules` is a preset's name or a `Rules`. Rule options such as `passes` change it.
     """
 
     players: tuple[int, ...]
@@ -50,8 +51,6 @@ class Options:
     """`contest`: the hand and the table. `history`: the public record too."""
     reward: Reward
     """`win`, `cards`, `pips`, `places`, or a function from `Outcomes` to each seat's reward."""
-    opening: str
-    """The opening of `rules`."""
     skip: str
     """Which turns are played without asking: `nothing`, `passes` or all `forced` ones."""
     illegal: str
@@ -64,14 +63,13 @@ class Options:
         players: int | Iterable[int] = 4,
         view: str = "contest",
         reward: Reward | None = None,
-        opening: str | None = None,
+        *,
         skip: str = "forced",
         illegal: str = "substitute",
-        *,
         rules: RulesLike = "contest",
         **rule_options: Any,
     ) -> None:
-        rules = Rules.of(rules, opening=opening, **rule_options)
+        rules = Rules.of(rules, **rule_options)
         reward = default_reward(rules) if reward is None else reward
         check_choice("view", view, VIEWS)
         if not callable(reward):
@@ -79,19 +77,13 @@ class Options:
         check_choice("skip", skip, SKIPS)
         check_choice("illegal", illegal, ILLEGAL_MOVES)
         vars(self).update(  # A frozen class takes no assignments.
-            players=table_sizes(players),
+            players=table_sizes(players, rules),
             view=view,
             reward=reward,
-            opening=rules.opening,
             skip=skip,
             illegal=illegal,
             rules=rules,
         )
-
-    @property
-    def sizes(self) -> tuple[int, ...]:
-        """The table sizes, smallest first."""
-        return self.players
 
     def to_json(self) -> dict[str, Any]:
         """The options as a policy file stores them, with each rule option as a key of its own."""

@@ -12,7 +12,7 @@ from ..support.limits import RECORD_LENGTH
 from .game import Game
 from .variants import Rules
 
-RECORD_VERSION = 2
+RECORD_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,14 @@ class Record:
 
 def record_line(game: Game, agents: Sequence[str]) -> str:
     """A finished game as one line of a record file, with its newline."""
-    rules = game.rules
-    # Version 1 states only the opening, and does not know `all`. It is written wherever it can be.
-    plain = rules == Rules(rules.opening) and rules.opening != "all"
     stored = {
-        "version": 1 if plain else RECORD_VERSION,
+        "version": RECORD_VERSION,
         "agents": list(agents),
-        **({"opening": rules.opening} if plain else rules.to_json()),
+        **game.rules.to_json(),
         "hands": [" ".join(hand) for hand in game.deal],
         "moves": " ".join(card or "pass" for _, card in game.history),
         "winner": game.winner,
-        **({} if plain else {"places": game.places}),
+        "places": game.places,
     }
     return json.dumps(stored) + "\n"
 
@@ -66,7 +63,7 @@ def read_records(path: str | Path) -> Iterator[Record]:
 
 def _replay(stored: dict[str, Any]) -> Record:
     check_version("The record", stored.get("version"), RECORD_VERSION)
-    rules = Rules(stored["opening"]) if stored["version"] == 1 else Rules.from_json(stored)
+    rules = Rules.from_json(stored | {"opening": stored["opening"]})
     game = Game([hand.split() for hand in stored["hands"]], rules=rules)
     for move in stored["moves"].split():
         game.play(move)

@@ -13,7 +13,6 @@ from ..support.chance import below, draw
 from ..support.compiled import Ints, Row, Rows, inlined, kernel
 from ..support.errors import UserError
 from .bits import MAX_PLAYABLE, count, lowest
-from .cards import DECK
 from .core import MAX_PLAYERS, NO_PLACE, NO_WINNER, still_stranded
 
 NO_DEAL_FITS = "No deal fits this view: its passes rule out more than its hands allow."
@@ -45,7 +44,7 @@ def _slottings(slots: int, group: int) -> int:
 @inlined
 def _sort_hidden(dealer: Row, view: Row) -> None:
     """Split the hidden cards into tied and loose, and note who may hold each tied one."""
-    hidden = DECK & ~view.hand & ~view.table
+    hidden = view.rules.deck & ~view.hand & ~view.table
     tied = 0
     for seat in range(1, view.players):
         tied |= view.ruled_out[seat] & hidden

@@ -6,14 +6,16 @@ from numbers import Integral
 from typing import Any
 
 from ..support.errors import UserError, check_choice, suggestion
-from .cards import SEVENS, mask_of
-from .core import RuleCodes
+from .cards import DECK_SUITS, SEVENS, deck_of, mask_of
+from .core import MAX_PLAYERS, MIN_PLAYERS, RuleCodes
 
 # For each opening, the cards whose first holder starts.
 OPENINGS = {seven: mask_of([seven]) for seven in ("7C", "7D", "7H", "7S")}
 OPENINGS |= {"any": SEVENS, "all": OPENINGS["7D"]}
 FINISHES = ("first", "places")
 MAX_PASSES = 9
+# The least and the most that each option with a number takes.
+RANGES = {"passes": (1, MAX_PASSES), "suits": (1, 4), "ranks": (3, 13)}
 
 
 @dataclass(frozen=True)
@@ -26,22 +28,34 @@ class Rules:
     """How often a seat may pass, by choice or not, from 1 to 9. With none, play is forced."""
     finish: str = "first"
     """`first` ends the game with its winner; `places` plays on until every seat has a place."""
+    suits: int = 4
+    """How many of diamonds, hearts, spades and clubs the deck holds, in that order."""
+    ranks: int = 13
+    """How many cards a suit has, from 3 to 13: the seven and the ranks nearest to it."""
 
     def __post_init__(self) -> None:
         check_choice("opening", self.opening, OPENINGS)
         check_choice("finish", self.finish, FINISHES)
-        if (passes := self.passes) is not None:
-            whole = isinstance(passes, Integral) and not isinstance(passes, bool)
-            if not (whole and 1 <= passes <= MAX_PASSES):
+        for name, (least, most) in RANGES.items():
+            value, optional = getattr(self, name), name == "passes"
+            if value is None and optional:
+                continue
+            whole = isinstance(value, Integral) and not isinstance(value, bool)
+            if not (whole and least <= value <= most):
+                forced = ", or none for forced play" if optional else ""
                 raise UserError(
-                    f"passes must be a whole number from 1 to {MAX_PASSES}, or none for forced "
-                    f"play, not {passes!r}."
+                    f"{name} must be a whole number from {least} to {most}{forced}, not {value!r}."
                 )
-            object.__setattr__(self, "passes", int(passes))
+            object.__setattr__(self, name, int(value))
+        if not OPENINGS[self.opening] & self.deck:
+            sevens = ", ".join(f"7{suit}" for suit in DECK_SUITS[: self.suits])
+            raise UserError(
+                f"The opening {self.opening} is not in this deck. Open with {sevens}, any or all."
+            )
 
     @classmethod
     def of(cls, rules: "str | Rules" = "contest", **options: Any) -> "Rules":
-        """A preset, or other rules, with some options changed. `opening=None` changes nothing."""
+        """A preset, or other rules, with some options changed."""
         # `dataclasses.asdict` turns the rules inside `Options` into a dict, so that is taken too.
         if isinstance(rules, Mapping) and rules.keys() <= set(RULE_OPTIONS):
             rules = cls.of(**rules)
@@ -51,8 +65,6 @@ class Rules:
         for name in sorted(options.keys() - RULE_OPTIONS):
             cure = suggestion(name, RULE_OPTIONS) or f" The rules take {', '.join(RULE_OPTIONS)}."
             raise UserError(f"There is no option '{name}'.{cure}")
-        if options.get("opening") is None:
-            options.pop("opening", None)
         return replace(rules, **options) if options else rules
 
     @classmethod
@@ -68,6 +80,8 @@ class Rules:
             opening="all" if codes.sevens_laid else opening,
             passes=codes.passes or None,
             finish="places" if codes.to_places else "first",
+            suits=(suits := (codes.deck & SEVENS).bit_count()),
+            ranks=codes.deck.bit_count() // suits,
         )
 
     @property
@@ -78,7 +92,13 @@ class Rules:
             sevens_laid=int(self.opening == "all"),
             passes=self.passes or 0,
             to_places=int(self.finish == "places"),
+            deck=self.deck,
         )
+
+    @property
+    def deck(self) -> int:
+        """The cards that are dealt, as a mask with bit 13 x suit + rank - 1 set for each."""
+        return deck_of(self.suits, self.ranks)
 
     def to_json(self) -> dict[str, Any]:
         """Each option by name."""
@@ -107,4 +127,26 @@ RulesLike = str | Rules
 
 RULE_OPTIONS = tuple(field.name for field in fields(Rules))
 CONTEST = Rules()
-PRESETS = {"contest": CONTEST, "shichinarabe": Rules(opening="all", passes=3, finish="places")}
+PRESETS = {
+    "contest": CONTEST,
+    "shichinarabe": Rules(opening="all", passes=3, finish="places"),
+    "cinquillo": Rules(ranks=10),
+}
+
+
+def most_players(rules: Rules) -> int:
+    """The largest table at which every hand has two cards, and one that is not laid out first."""
+    least = rules.suits + 1 if rules.opening == "all" else 2
+    return min(rules.suits * rules.ranks // least, MAX_PLAYERS)
+
+
+def check_table(rules: Rules, players: int) -> None:
+    """Refuse a table that the deck is too small for."""
+    if players > (most := most_players(rules)):
+        cards = rules.suits * rules.ranks
+        need = f"more than the {rules.suits} sevens" if rules.opening == "all" else "two or more"
+        fewer = f"Seat at most {most} players, or use" if most >= MIN_PLAYERS else "Use"
+        raise UserError(
+            f"A deck of {cards} cards leaves one of {players} players {cards // players}, and "
+            f"each needs {need}. {fewer} a larger deck."
+        )

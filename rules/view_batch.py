@@ -13,7 +13,7 @@ from ..support.chance import one_way
 from ..support.compiled import Flags, Ints, Row, Rows, inlined, kernel, take_rows
 from ..support.errors import UserError, check_choice
 from .bits import MAX_PLAYABLE, count
-from .cards import DECK, PASS, cards_in
+from .cards import DECK, PASS, cards_in, deck_of
 from .core import (
     MAX_PLAYERS,
     MIN_PLAYERS,
@@ -59,6 +59,7 @@ VIEW = np.dtype(
     ],
     align=True,
 )
+_DECKS = [deck_of(suits, ranks) for suits in range(1, 5) for ranks in range(3, 14)]
 _PAST, _MOVES = int(Knowledge.PAST), int(Knowledge.MOVES)
 
 
@@ -218,7 +219,8 @@ def _sound(rows: Rows) -> Flags:
         return np.asarray(((values >= least) & (values <= most)).all(axis=1))
 
     hand, table, playable, players = (rows[n] for n in ("hand", "table", "playable", "players"))
-    hidden = DECK & ~hand & ~table
+    deck = rows["rules"]["deck"]
+    hidden = deck & ~hand & ~table
     seated = np.arange(MAX_PLAYERS) < players[:, None]
     sizes = rows["sizes"] * seated
     with_standing = (
@@ -232,6 +234,7 @@ def _sound(rows: Rows) -> Flags:
     most_turns = np.where(rows["rules"]["passes"] > 0, laid + counted_passes, laid * MAX_PLAYERS)
     checks = [
         *(within(name, 0, DECK) for name in ("hand", "table", "playable", "laid", "ruled_out")),
+        np.isin(deck, _DECKS) & ((hand | table) & ~deck == 0),
         np.isin(rows["rules"]["opening"], list(OPENINGS.values())),
         (rows["rules"]["passes"] >= 0) & (rows["rules"]["passes"] <= MAX_PASSES),
         (rows["turn"] == 0) | ((playable == 0) & (rows["may_pass"] == 0)),

@@ -1,19 +1,27 @@
 """How functions are compiled: Numba, free of the GIL, with a disk cache that sees callees."""
 
 import hashlib
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
+import numba
 import numpy as np
 from numba import config, njit, typeof
 from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
 from numpy.typing import NDArray
 
 from .callees import KernelCompiler, register_callee
 from .compiling import note_compiling
+from .errors import UserError
+from .files import write_atomically
+
+if config.DISABLE_JIT:
+    raise UserError("The kernels of sevens only run compiled. Unset NUMBA_DISABLE_JIT.")
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -31,6 +39,8 @@ np.empty(30 << 20, np.uint8)
 
 # Numba would also compile wrappers for calls from C and from Python, which takes time.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# How kernels are compiled is part of their key in the cache.
+_COMPILER = _OPTIONS, hashlib.sha256(Path(__file__).with_name("callees.py").read_bytes()).digest()
 
 
 def kernel(function: F) -> F:
@@ -82,16 +92,35 @@ def unchecked(*examples: Any) -> Callable[[F], F]:
 
 
 class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
-    """Numba's own cache misses a change to a callee or a constant in another file."""
+    """Numba's own cache misses a change to a callee or a constant in another file.
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        if (found := super().load_overload(sig, target_context)) is None:
+    It also writes an index before the code that it points to, so a failed write leaves it pointing
+    to old code. Here each key names a file of its own, and there is no index.
+    """
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file = self
+
+    def _index_key(self, sig: Any, codegen: Any) -> Path:
+        compiler = self._py_func.__module__, numba.__version__, bool(config.BOUNDSCHECK), _COMPILER
+        key = repr((super()._index_key(sig, codegen), fingerprint(self._py_func), compiler))
+        digest = hashlib.sha256(key.encode()).hexdigest()[:32]
+        return Path(self._cache_path, f"{self._py_func.__name__}.{digest}.nbc")
+
+    def load(self, file: Path) -> Any:
+        try:
+            return pickle.loads(file.read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
             note_compiling()
-        return found
+            return None
 
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        key = super()._index_key(sig, codegen)
-        return (*key, fingerprint(self._py_func), bool(config.BOUNDSCHECK))
+    def save(self, file: Path, code: Any) -> None:
+        write_atomically(file, dumps(code))
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError, UserError):  # Then the next run compiles it again.
+            super().save_overload(sig, data)
 
 
 def fingerprint(function: Any) -> str:

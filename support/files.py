@@ -1,12 +1,10 @@
 """Reading users' text and writing files so that nothing is lost."""
 
-import codecs
 import io
 import json
 import os
 import re
 import secrets
-import tempfile
 import tomllib
 import warnings
 from collections.abc import Callable, Iterator
@@ -18,22 +16,17 @@ from typing import Any, BinaryIO
 from .errors import UserError
 from .limits import MIB, NESTING, TEXT_BYTES, Limit
 
-LOCK_FILE = ".lock"
-PARTIAL_FILES = ".*.partial"
-
 _TOO_DEEP = f"it is nested more than {NESTING.most} levels deep"
 _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{NESTING.most}}}")
 
 
-def decode(data: bytes) -> str:
-    """Text as editors save it: UTF-8 with or without a BOM, UTF-16 with one, or else Latin-1."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
+def decode(data: bytes, source: object) -> str:
+    """UTF-8 text, with or without a byte order mark. Errors call it `source`."""
     try:
         return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    except UnicodeDecodeError as error:
+        raise _not_utf8(source) from error
 
 
 def read_bytes(path: Path, limit: int = -1) -> bytes:
@@ -60,25 +53,29 @@ def read_limited(path: Path, limit: Limit) -> bytes:
 
 
 def read_lines(path: Path, limit: Limit) -> Iterator[str]:
-    """A text file's lines, one at a time, as `decode` reads them and with any line ends."""
+    """A UTF-8 file's lines, one at a time, with any line ends."""
     try:
-        with path.open("rb") as file:
-            wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            # Latin-1 keeps every byte as it is, for `decode`.
-            text = io.TextIOWrapper(file, "utf-16" if wide else "latin-1", errors="replace")
+        with path.open(encoding="utf-8-sig") as text:
             for number, line in enumerate(iter(lambda: text.readline(limit.most + 1), ""), start=1):
                 if len(line) > limit.most:
                     raise UserError(
                         f"{path}, line {number}: The limit is {limit.most:,} {limit.what}."
                     )
-                yield line if wide else decode(line.encode("latin-1"))
+                yield line
+    except UnicodeDecodeError as error:
+        raise _not_utf8(path) from error
     except OSError as error:
         raise _unreadable(path, error) from error
 
 
+def read_text(path: Path) -> str:
+    """A small UTF-8 file, with any line ends."""
+    return "".join(io.StringIO(decode(read_limited(path, TEXT_BYTES), path), newline=None))
+
+
 def read_toml(path: Path) -> dict[str, Any]:
-    """A TOML file, in any encoding that `decode` knows and with any line ends."""
-    text = decode(read_limited(path, TEXT_BYTES)).replace("\r\n", "\n").replace("\r", "\n")
+    """A TOML file."""
+    text = read_text(path)
     try:
         return parse_toml(text)
     except ValueError as error:
@@ -133,7 +130,7 @@ def atomic_writer(path: Path, *, replace: bool = True) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(path if replace else reserved_path(path))
     except OSError as error:
-        raise _unwritable(path, error) from error
+        raise unwritable(path, error) from error
     finally:
         with suppress(OSError):
             partial.unlink()
@@ -156,38 +153,21 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
-def claim_folder(path: Path, cure: str = "Choose another --out.") -> None:
-    """Make a writable folder for output, refusing one that already holds something."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        if _holds_work(path):
-            raise UserError(f"{path} is not empty. {cure}")
-        tempfile.TemporaryFile(dir=path).close()
-    except OSError as error:
-        raise _unwritable(path, error) from error
-
-
-def _holds_work(folder: Path) -> bool:
-    """Whether there is more than a killed command leaves: a lock, half a file, empty folders."""
-    return any(
-        _holds_work(each)
-        if each.is_dir() and not each.is_symlink()
-        else not (each.name == LOCK_FILE or each.match(PARTIAL_FILES))
-        for each in folder.iterdir()
-    )
-
-
 def unused_path(path: Path) -> Path:
     """`path` if it is free, else the first free one of name-2, name-3 and so on."""
     numbered = (path.with_name(f"{path.stem}-{n}{path.suffix}") for n in count(2))
     return next(each for each in chain([path], numbered) if not os.path.lexists(each))
 
 
+def _not_utf8(source: object) -> UserError:
+    return UserError(f"{source} is not UTF-8 text. Save it again with the encoding UTF-8.")
+
+
 def _unreadable(path: Path, error: OSError) -> UserError:
     return UserError(f"Cannot read {path}: {error.strerror}. Check the path.")
 
 
-def _unwritable(path: Path, error: OSError) -> UserError:
+def unwritable(path: Path, error: OSError) -> UserError:
     in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
     cause = "a file stands where a folder is needed" if in_the_way else error.strerror
     return UserError(f"Cannot write {path}: {cause}. Choose a writable place with room.")

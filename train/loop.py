@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..agents.policy import Policy
 from ..support.errors import UserError
-from ..support.locks import locked
+from ..support.outputs import locked
 from .evaluation import load_rivals
 from .learner import Learner, new_learner, warn_of_ignored_settings
 from .parallel.ranks import Ranks

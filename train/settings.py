@@ -98,6 +98,10 @@ class Settings:
     """How often a seat may pass, from 1 to 9, or none for forced play."""
     finish: str = "first"
     """first ends a game with its winner; places plays on until every seat has a place."""
+    suits: int = 4
+    """How many of diamonds, hearts, spades and clubs the deck holds, in that order."""
+    ranks: int = 13
+    """How many cards a suit has, from 3 to 13: the seven and the ranks nearest to it."""
 
     opponents: Mapping[str, float] = field(
         default_factory=lambda: {SELF: 0.55, "smarty": 0.25, "blocker": 0.15, "random": 0.05}

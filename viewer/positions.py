@@ -1,5 +1,6 @@
 """Finding the position that a user means: a move of a recorded game, or an input.txt."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
@@ -10,7 +11,7 @@ from ..rules.game import Game
 from ..rules.options import table_sizes
 from ..rules.records import Record, read_records
 from ..support.errors import UserError
-from ..support.files import decode, read_bytes
+from ..support.files import read_bytes
 from ..support.spelling import option, option_set_to
 from .moments import legal_moves
 
@@ -26,7 +27,9 @@ def is_whole(value: object) -> bool:
 
 def holds_records(path: Path) -> bool:
     """Whether a file is meant as recorded games rather than as an input.txt."""
-    return decode(read_bytes(path, 1024)).lstrip().startswith("{") or path.suffix == ".jsonl"
+    return (
+        read_bytes(path, 1024).lstrip(BOM_UTF8 + b" \t\r\n")[:1] == b"{" or path.suffix == ".jsonl"
+    )
 
 
 def recorded_game(path: Path, number: int) -> Record:

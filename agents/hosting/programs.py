@@ -11,12 +11,12 @@ from ...rules.variants import OPENINGS, Rules
 from ...rules.view_batch import Views
 from ...support.compiled import Ints
 from ...support.errors import UserError
-from ...support.files import decode, read_bytes
+from ...support.files import read_bytes
 from ..agent import Agent, Fault, Needs, warn_of_fault
 from .bot_commands import SHELL
 from .bot_folders import BotFolder
 from .processes import Finished
-from .protocol import MAX_BYTES, check_holds, format_input, parse_move
+from .protocol import MAX_BYTES, check_holds, format_input, parse_move, protocol_text
 
 # The statuses of a shell that finds a program not executable, or missing.
 _CANNOT_START = (126, 127)
@@ -110,7 +110,7 @@ class ProgramBot(Agent):
             written = b""
         if len(written) > MAX_BYTES:
             return Fault.FLOOD, "wrote a move.txt of over 64 KiB"
-        if not (text := decode(written).strip()):
+        if not (text := protocol_text(written).strip()):
             return Fault.MISSING, "left no move in move.txt"
         try:
             card = parse_move(written)

@@ -91,12 +91,16 @@ def parse_move(data: bytes) -> int:
     return card_index(" ".join(_packed_lines(data)))
 
 
+def protocol_text(data: bytes) -> str:
+    """The text of an input.txt or a move.txt, in any of the encodings that they may have."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data[: len(data) // 2 * 2].decode("utf-16", errors="replace")
+    return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+
+
 def _packed_lines(data: bytes) -> list[str]:
     """The lines in capitals, with T for 10, no separators, and ? for what is not plain ASCII."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data[: len(data) // 2 * 2].decode("utf-16", errors="replace")
-    else:
-        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    text = protocol_text(data)
     # A non-breaking space is C2 A0 in UTF-8, and A0 in UTF-16 and in Windows' code pages.
     text = re.sub("[ \t,]|\xc2?\xa0", "", re.sub("\r\n?", "\n", text).replace("10", "T"))
     return re.sub("[^!-~\n]", "?", text).upper().split("\n")

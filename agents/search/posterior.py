@@ -72,7 +72,7 @@ def start_chain(
     """Begin on a view whose `dealer` is prepared. `hands` and `seats` are the chain's state."""
     link = chain.link[0]
     redeal(dealer, view, draw(view.luck, -1), hands)
-    link.hidden, link.holder_count = DECK & ~view.hand & ~view.table, 0
+    link.hidden, link.holder_count = view.rules.deck & ~view.hand & ~view.table, 0
     for seat in range(1, view.players):
         link.holders[link.holder_count] = seat
         link.holder_count += view.sizes[seat] > 0
@@ -214,7 +214,8 @@ def _chance_of_action(
         return card_share(player.strategy, legal & DECK, action)
     if player.strategy >= 0:
         hand, passes_left = game.hands[game.turn], game.passes_left[game.turn]
-        return 1.0 if choose(player.strategy, hand, legal, passes_left, 0) == action else 0.0
+        chosen = choose(player.strategy, game.rules.deck, hand, legal, passes_left, 0)
+        return 1.0 if chosen == action else 0.0
     reading, slot = roster.desk[0].reading, count(legal & (1 << action) - 1)
     consider(game, legal, player.net, roster, reading)
     if not sharpness and player.strategy == GREEDY_NET:

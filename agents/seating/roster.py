@@ -91,7 +91,7 @@ def chosen(game: Row, legal: int, player: Row, roster: Roster) -> int:
     if player.strategy >= 0:
         hand, passes_left = game.hands[game.turn], game.passes_left[game.turn]
         drawn = luck(game) if player.strategy == RANDOM or player.strategy == DUMMY else 0
-        return choose(player.strategy, hand, legal, passes_left, drawn)
+        return choose(player.strategy, game.rules.deck, hand, legal, passes_left, drawn)
     return _net_action(game, legal, player, roster)
 
 

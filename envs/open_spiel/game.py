@@ -64,7 +64,7 @@ class SevensGame(pyspiel.Game):  # type: ignore[misc]
         info = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
             max_chance_outcomes=52,
-            num_players=self.options.sizes[0],
+            num_players=self.options.players[0],
             min_utility=-1.0,
             max_utility=1.0,
             utility_sum=0.0,

@@ -37,7 +37,6 @@ def league(
     seed: int = 0,
     threads: int | None = None,
     rules: RulesLike = "contest",
-    opening: str | None = None,
     out: str | os.PathLike[str] | None = None,
     record: str | os.PathLike[str] | None = None,
     progress: Advance | None = None,
@@ -49,7 +48,7 @@ def league(
     reports and keeps the games, so that the same call continues an interrupted league, and one
     with more agents or games plays only what is new. The rest is as in `match`.
     """
-    rules = Rules.of(rules, opening=opening, **rule_options)
+    rules = Rules.of(rules, **rule_options)
     planned = League(
         agents,
         games,

@@ -17,16 +17,9 @@ from ...agents.agent import Agent, Fault
 from ...rules.variants import Rules
 from ...support.compiled import Ints, Rows
 from ...support.errors import UserError, check_version
-from ...support.files import (
-    claim_folder,
-    decode,
-    parse_json,
-    read_limited,
-    unused_path,
-    write_atomically,
-)
-from ...support.limits import LEAGUE_AGENTS, TEXT_BYTES
-from ...support.locks import locked
+from ...support.files import parse_json, read_text, unused_path, write_atomically
+from ...support.limits import LEAGUE_AGENTS
+from ...support.outputs import check_empty, locked
 from ...support.spelling import option, option_set_to
 from ..room import Played
 from .deal_files import as_stored, read_deals, read_faults, write_deals
@@ -45,7 +38,7 @@ def open_ledger(folder: Path | None, seed: int, rules: Rules) -> Iterator["Ledge
         yield Ledger(None, seed, rules)
         return
     if not (folder / LEDGER_FILE).exists():
-        claim_folder(folder, f"It holds no league to continue, so choose another {option('out')}.")
+        check_empty(folder, f"It holds no league to continue, so choose another {option('out')}.")
     with locked(folder, "playing a league"):
         yield Ledger(folder / LEDGER_FILE, seed, rules)
 
@@ -145,7 +138,7 @@ class Ledger:
 def _parse(file: Path) -> tuple[dict[str, Any], Rules]:
     """A ledger's content. Version 1 names only the opening, and its other rules are the default."""
     damaged = UserError(f"{file} is damaged. Start the league again with another {option('out')}.")
-    text = decode(read_limited(file, TEXT_BYTES))
+    text = read_text(file)
     try:
         stored: dict[str, Any] = parse_json(text)
         version = stored.get("version")

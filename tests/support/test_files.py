@@ -1,7 +1,8 @@
 import pytest
 
 from sevens.rules import UserError
-from sevens.support.files import atomic_writer, claim_folder, read_toml
+from sevens.support.files import atomic_writer, read_toml
+from sevens.support.outputs import check_empty
 
 
 @pytest.mark.parametrize(
@@ -25,10 +26,10 @@ def test_a_folder_is_free_if_it_holds_only_what_a_killed_command_leaves(tmp_path
     (tmp_path / "games").mkdir()
     (tmp_path / "games/.ledger.json.0123.partial").touch()
     (tmp_path / ".lock").touch()
-    claim_folder(tmp_path)
+    check_empty(tmp_path)
     (tmp_path / "games/notes.txt").touch()
     with pytest.raises(UserError, match="not empty"):
-        claim_folder(tmp_path)
+        check_empty(tmp_path)
 
 
 def test_a_file_that_appears_during_a_write_is_kept(tmp_path):

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from ...support.errors import UserError
-from ...support.files import decode
-from ...support.locks import locked
+from ...support.outputs import locked
 from ...support.spelling import as_flags
 from ...support.threads import cores
 from ..launch import resume
@@ -41,7 +40,7 @@ class _Job:
         if not self.process.returncode:
             return "is trained"
         self.errors.seek(0)
-        last_words = decode(self.errors.read()).strip().rpartition("\n")[2]
+        last_words = self.errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         return f"stopped: {'it was killed' if self.process.returncode < 0 else last_words}"
 
 

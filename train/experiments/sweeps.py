@@ -18,8 +18,8 @@ from ...agents.agent import check_rules
 from ...league import PlayerResult
 from ...support import limits
 from ...support.errors import UserError
-from ...support.files import claim_folder, parse_toml, write_atomically
-from ...support.locks import locked
+from ...support.files import parse_toml, write_atomically
+from ...support.outputs import check_empty, locked
 from ...support.spelling import option
 from ..algorithms.first_network import starting_point
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
@@ -111,7 +111,7 @@ def sweep(
     plan = _plan(base, grid, seeds, out)
     runs = [run for cell in plan.values() for run in cell]
     if not any(out.glob("*-seed-*/run.json")):
-        claim_folder(out, f"Choose another {option('out')}.")
+        check_empty(out, f"Choose another {option('out')}.")
     with locked(out, "sweeping"):
         _lay_out(runs)
         finish_runs([folder for folder, _ in runs if not folder.policy.exists()], jobs, progress)

@@ -10,17 +10,8 @@ from typing import Any
 import tomli_w
 
 from ...support.errors import UserError, check_version
-from ...support.files import (
-    LOCK_FILE,
-    PARTIAL_FILES,
-    claim_folder,
-    decode,
-    parse_json,
-    read_bytes,
-    read_limited,
-    write_atomically,
-)
-from ...support.limits import TEXT_BYTES
+from ...support.files import parse_json, read_bytes, read_text, write_atomically
+from ...support.outputs import LOCK_FILE, PARTIAL_FILES, check_empty
 from ...support.shell import command_line
 from ...support.spelling import option, option_set_to, spelled
 from ..settings import Settings, as_stored
@@ -57,7 +48,7 @@ class RunFolder:
                 if self.settings.exists()
                 else "Choose"
             )
-            claim_folder(self.path, f"{first} another {option('out')}.")
+            check_empty(self.path, f"{first} another {option('out')}.")
 
     def create(self, settings: Settings) -> None:
         """Start a run here, in place of any that ended before it had saved an update."""
@@ -132,7 +123,7 @@ class RunFolder:
         return origin if origin.is_dir() else Path()
 
     def _read_about(self) -> dict[str, Any]:
-        text = decode(read_limited(self.about, TEXT_BYTES))
+        text = read_text(self.about)
         try:
             about: dict[str, Any] = dict(parse_json(text))
         except (TypeError, ValueError) as error:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ...support.errors import UserError
-from ...support.files import decode, read_bytes, unused_path, write_atomically
+from ...support.files import read_bytes, unused_path, write_atomically
 
 Row = dict[str, str]
 
@@ -94,7 +94,7 @@ def series(rows: Iterable[Row], *columns: str) -> list[list[float]]:
 
 def _read(path: Path) -> tuple[list[str], list[Row]]:
     """The columns and rows, as we write them or as a spreadsheet saves them in any locale."""
-    text = decode(read_bytes(path))
+    text = read_bytes(path).decode("utf-8-sig", errors="replace")
     lines = text.splitlines()
     if not lines:
         return ["step"], []

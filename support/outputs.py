@@ -1,0 +1,153 @@
+"""The one guard for what we write where a user's work may lie.
+
+A file is *ours* while it is as we wrote it. `.exported.json`, in its folder, keeps the digests that
+tell. Only a file of ours is ever replaced unasked.
+"""
+
+import hashlib
+import json
+import os
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from .errors import UserError
+from .files import parse_json, read_text, unused_path, unwritable, write_atomically
+from .spelling import option
+
+RECORD = ".exported.json"
+RECORD_VERSION = 1
+LOCK_FILE = ".lock"
+PARTIAL_FILES = ".*.partial"
+
+
+def check_output(path: Path, cure: str = "") -> None:
+    """Refuse a path that holds someone's work. Call it before the work that would go there."""
+    if os.path.lexists(path) and not is_ours(path):
+        known = path.name in written_in(path.parent)
+        cause = "has been edited" if known else "exists, and may be someone's work"
+        raise UserError(f"{path} {cause}. {cure or _another_out()}")
+
+
+def write_output(path: Path, content: bytes | str) -> None:
+    """`write_outputs` for one file."""
+    write_outputs(path.parent, {path.name: content})
+
+
+def write_outputs(
+    folder: Path, files: Mapping[str, bytes | str], *, force: bool = False
+) -> list[Path]:
+    """Write files by name, as ours. Without `force`, one in the way that is not gets a new name."""
+    contents = {name: c.encode() if isinstance(c, str) else c for name, c in files.items()}
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+    for name, digest in digests.items():
+        path = folder / name
+        if not force and os.path.lexists(path) and not is_ours(path) and _digest(path) != digest:
+            _set_aside(path)
+    written, begun = _read_record(folder)
+    written |= {name: digest for name, digest in begun.items() if _digest(folder / name) == digest}
+    _write_record(folder, sha256=written, begun=digests)  # In case we are stopped halfway.
+    for name, content in contents.items():
+        write_atomically(folder / name, content)
+    _write_record(folder, sha256=written | written_in(folder) | digests)
+    return [folder / name for name in files]
+
+
+def is_ours(path: Path) -> bool:
+    """Whether a file is as `write_outputs` left it."""
+    return _digest(path) in [digests.get(path.name) for digests in _read_record(path.parent)]
+
+
+def written_in(folder: Path) -> dict[str, str]:
+    """The digest of each file that was written to a folder, by name."""
+    return _read_record(folder)[0]
+
+
+@contextmanager
+def claimed(folder: Path, doing: str, cure: str = "") -> Iterator[None]:
+    """An empty folder that no other process can take meanwhile."""
+    check_empty(folder, cure)
+    with locked(folder, doing):
+        check_empty(folder, cure)
+        yield
+
+
+def check_empty(folder: Path, cure: str = "") -> None:
+    """Make a writable folder for output, refusing one that already holds something."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if _holds_work(folder):
+            raise UserError(f"{folder} is not empty. {cure or _another_out()}")
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise unwritable(folder, error) from error
+
+
+@contextmanager
+def locked(path: Path, doing: str) -> Iterator[None]:
+    """Keep other processes from a folder or a file. The lock goes with this one, however it ends."""
+    # A file's lock is named like a half-written file, so that it is not taken for a user's work.
+    lock = path / LOCK_FILE if path.is_dir() else path.with_name(f".{path.name}.lock.partial")
+    try:
+        held = FileLock(lock).acquire(blocking=False)
+    except Timeout as error:
+        raise UserError(f"Another process is {doing} in {path}. Stop it.") from error
+    except OSError as error:
+        raise unwritable(path, error) from error
+    try:
+        with held:
+            yield
+    finally:
+        if lock.name != LOCK_FILE:
+            with suppress(OSError):
+                lock.unlink()
+
+
+def _another_out() -> str:
+    return f"Choose another {option('out')}."
+
+
+def _holds_work(folder: Path) -> bool:
+    """Whether there is more than a killed command leaves: our own notes, and empty folders."""
+    return any(
+        _holds_work(each)
+        if each.is_dir() and not each.is_symlink()
+        else not (each.name in (LOCK_FILE, RECORD) or each.match(PARTIAL_FILES))
+        for each in folder.iterdir()
+    )
+
+
+def _set_aside(path: Path) -> None:
+    kept = unused_path(path.with_name(f"{path.stem}-kept{path.suffix}"))
+    try:
+        path.rename(kept)
+    except OSError as error:
+        raise unwritable(path, error) from error
+    warnings.warn(f"{path} may hold your edits, so it is kept as {kept.name}.", stacklevel=1)
+
+
+def _read_record(folder: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """The digests of finished writes and of begun ones. A damaged record vouches for nothing."""
+    with suppress(ValueError, LookupError, TypeError):
+        record = parse_json(read_text(folder / RECORD))
+        if record["version"] == RECORD_VERSION:
+            return dict(record["sha256"]), dict(record.get("begun", {}))
+    return {}, {}
+
+
+def _write_record(folder: Path, **digests: dict[str, str]) -> None:
+    record = {"version": RECORD_VERSION, **digests}
+    write_atomically(folder / RECORD, json.dumps(record, indent=2, sort_keys=True) + "\n")
+
+
+def _digest(path: Path) -> str:
+    """A file's digest, or "" if it cannot be read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
