@@ -89,7 +89,7 @@ def check_empty(folder: Path, cure: str = "") -> None:
 
 @contextmanager
 def locked(path: Path, doing: str) -> Iterator[None]:
-    """Keep other processes from a folder or a file. The lock goes with this one, however it ends."""
+    """Keep other processes from a folder or a file, until this one ends in whatever way."""
     # A file's lock is named like a half-written file, so that it is not taken for a user's work.
     lock = path / LOCK_FILE if path.is_dir() else path.with_name(f".{path.name}.lock.partial")
     try:
