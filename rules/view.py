@@ -34,6 +34,10 @@ class View:
     """How many passes each seat has left. Under forced play, none."""
     places: tuple[int | None, ...] = ()
     """Each seat's place, from 1 for the winner, or None while it has none."""
+    deck: tuple[Card, ...] = field(default=CARDS, repr=False)
+    """The cards that were dealt."""
+    key: int = field(default=0, repr=False, compare=False)
+    """A random number that stays the same for your seat through this game, and tells no more."""
 
     @property
     def players(self) -> int:

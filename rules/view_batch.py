@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import astuple
 from enum import IntEnum
+from functools import cache
 from numbers import Integral
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.chance import one_way
+from ..support.chance import draw, one_way
 from ..support.compiled import Flags, Ints, Row, Rows, inlined, kernel, take_rows
 from ..support.errors import UserError, check_choice
 from .bits import MAX_PLAYABLE, count
@@ -48,6 +49,7 @@ class Knowledge(IntEnum):
 VIEW = np.dtype(
     [
         *((name, np.int64) for name in ("hand", "table", "playable", "may_pass", "luck", "knows")),
+        ("key", np.int64),
         ("players", np.int64),
         ("turn", np.int64),  # -1 once the game is over.
         ("turns", np.int64),
@@ -60,6 +62,8 @@ VIEW = np.dtype(
     align=True,
 )
 _DECKS = [deck_of(suits, ranks) for suits in range(1, 5) for ranks in range(3, 14)]
+# A game's draws just below 0 choose its seats, and those from 0 up its moves.
+_FIRST_KEY = -16
 _PAST, _MOVES = int(Knowledge.PAST), int(Knowledge.MOVES)
 
 
@@ -108,6 +112,11 @@ class Views:
         return Rules.from_codes(RuleCodes(*self.rows["rules"][0].item()))
 
     @property
+    def keys(self) -> Ints:
+        """int64[N]: each view's `key`, which stays the same for one seat through one game."""
+        return self.rows["key"].copy()
+
+    @property
     def knows(self) -> Knowledge:
         """What every view of the batch holds."""
         return Knowledge(self.rows["knows"].min(initial=Knowledge.MOVES))
@@ -134,9 +143,9 @@ class Views:
         return allowed
 
     def veiled(self) -> "Views":
-        """A copy whose luck does not lead back to the deal."""
+        """A copy whose luck and keys do not lead back to the deal."""
         rows = take_rows(self.rows, np.arange(len(self)))
-        rows["luck"] = one_way(rows["luck"])
+        rows["luck"], rows["key"] = one_way(rows["luck"]), one_way(rows["key"])
         return Views.unchecked(rows)
 
 
@@ -171,6 +180,7 @@ def look(game: Row, seat: int, view: Row) -> None:
     view.hand, view.table = game.hands[seat] & ~game.table, game.table
     view.playable, view.may_pass = legal & DECK, legal >= PASS_BIT
     view.rules, view.luck, view.knows = game.rules, luck(game), _PAST
+    view.key = draw(game.luck, _FIRST_KEY - seat)
     view.turn = -1 if over else _from_viewer(game.turn, seat, game.players)
     glance(game, seat, view)
     for place in range(game.down):
@@ -195,6 +205,9 @@ def look_at_games(games: Rows, rows: Ints, seats: Ints, views: Rows) -> None:
             view.moves[turn] = game.moves[turn]
 
 
+_deck_cards = cache(cards_in)
+
+
 def _as_cards(row: Row) -> View:
     players, turns = row["players"], row["turns"]
     return View(
@@ -205,6 +218,8 @@ def _as_cards(row: Row) -> View:
         history=tuple(logged_turns(row["movers"][:turns].tolist(), row["moves"][:turns].tolist())),
         ruled_out=tuple(cards_in(cards) for cards in row["ruled_out"][:players]),
         luck=int(row["luck"]),
+        key=int(row["key"]),
+        deck=_deck_cards(row["rules"]["deck"]),
         may_pass=bool(row["may_pass"]),
         passes_left=tuple(row["passes_left"][:players].tolist()),
         places=tuple(place or None for place in row["places"][:players].tolist()),

@@ -31,6 +31,25 @@ class Limit:
         return int(value)
 
 
+def check_memory(needed: float, what: str, cure: str) -> None:
+    """Refuse work that needs more bytes than this process can get. `what` is a noun phrase."""
+    if needed > (free := free_memory()):
+        raise UserError(
+            f"{what} would need about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
+            f"is free. {cure}"
+        )
+
+
+def free_memory() -> int:
+    """The bytes that the machine has free, or what `ulimit -v` leaves of them."""
+    import psutil
+
+    free, process = psutil.virtual_memory().available, psutil.Process()
+    if hasattr(process, "rlimit") and (allowed := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        free = min(free, max(allowed - process.memory_info().vms, 0))
+    return free
+
+
 GAMES = Limit("games in a match, a comparison or a measurement", 10**11)
 LEAGUE_GAMES = Limit("games in a league", 500_000_000)
 LEAGUE_AGENTS = Limit("agents in a league", 1024)
