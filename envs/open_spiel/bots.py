@@ -46,9 +46,10 @@ def _state_for(game: SevensGame, view: Row) -> SevensState:
     """A view counts seats from the viewer, so try each seat until the deal and the play fit."""
     players, turns = int(view["players"]), int(view["turns"])
     first_mover = int(view["movers"][0]) if turns else 0
+    sizes = [hand_size(at, players, game.options.rules.deck.bit_count()) for at in range(players)]
     for seat in range(players):
         hands = possible_deal(view, seat)
-        if any(hand.bit_count() != hand_size(at, players) for at, hand in enumerate(hands)):
+        if [hand.bit_count() for hand in hands] != sizes:
             continue
         state = game.state_after(hands, [])
         if state.current_player() != (seat + first_mover) % players:

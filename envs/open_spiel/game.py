@@ -1,8 +1,9 @@
 """The game and its states. Chance deals the cards one at a time, and then `rules.core` plays."""
 
 from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from copy import deepcopy
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import pyspiel
@@ -10,7 +11,6 @@ import pyspiel
 from ...rules.cards import ACTIONS, DECK, action_name, indices_in
 from ...rules.core import (
     MAX_PLAYERS,
-    MAX_TURNS,
     MIN_PLAYERS,
     NO_WINNER,
     State,
@@ -61,34 +61,46 @@ class SevensGame(pyspiel.Game):  # type: ignore[misc]
             given["passes"] = None
         self.options = Options(**given)
         check_choice("reward", self.options.reward, ("win", "places"))
+        rules, players = self.options.rules, self.options.players[0]
         info = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
             max_chance_outcomes=52,
-            num_players=self.options.players[0],
+            num_players=players,
             min_utility=-1.0,
             max_utility=1.0,
             utility_sum=0.0,
-            max_game_length=MAX_TURNS,
+            max_game_length=rules.deck.bit_count() * MAX_PLAYERS,
         )
         super().__init__(GAME_TYPE, info, params or {})
+        self.before_deal = _Table(
+            game=State(rules=rules.codes, players=players, hands=[0] * players),
+            reward=REWARDS.index(str(self.options.reward)),
+            undealt=rules.deck,
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SevensGame, (self.get_parameters(),)
 
     def new_initial_state(self) -> "SevensState":
         return SevensState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return 52
+        return self.options.rules.deck.bit_count()
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
-        return Observer(self.options, iig_obs_type, params)
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
+        """What one seat sees. As OpenSpiel expects, any other kind of observer is None."""
+        if params:
+            raise UserError("The observers of Sevens take no parameters.")
+        kind, one_seat = iig_obs_type, pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if kind and not (kind.public_info and kind.private_info == one_seat):
+            return None
+        return Observer(self.options, recalls=bool(kind and kind.perfect_recall))
 
     def state_after(self, hands: Sequence[int], moves: Iterable[int]) -> "SevensState":
         """The state that follows from dealing these hands, given as masks, and making moves."""
-        state, cards = self.new_initial_state(), [indices_in(hand) for hand in hands]
-        for dealt in range(52):
-            state.apply_action(next(cards[dealt % len(hands)]))
-        for move in moves:
-            state.apply_action(move)
-        return state
+        rounds = zip_longest(*map(indices_in, hands))
+        deal = [card for cards in rounds for card in cards if card is not None]
+        return _replayed(self, [*deal, *moves])
 
 
 @dataclass
@@ -97,11 +109,10 @@ class _Table:
 
     game: State
     reward: int
-    undealt: int = DECK
+    undealt: int
 
     def __deepcopy__(self, memo: object) -> "_Table":
-        game = copy(self.game)
-        vars(game).update({name: v.copy() for name, v in vars(game).items() if type(v) is list})
+        game = State(**{k: v.copy() if type(v) is list else v for k, v in vars(self.game).items()})
         return _Table(game=game, reward=self.reward, undealt=self.undealt)
 
 
@@ -110,9 +121,11 @@ class SevensState(pyspiel.State):  # type: ignore[misc]
 
     def __init__(self, game: SevensGame) -> None:
         super().__init__(game)
-        options, players = game.options, game.num_players()
-        empty = State(rules=options.rules.codes, players=players, hands=[0] * players)
-        self.table = _Table(game=empty, reward=REWARDS.index(str(options.reward)))
+        # Every clone starts as a new state, so they all share this until a card is dealt.
+        self.table = game.before_deal
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _replayed, (self.get_game(), self.history())
 
     def current_player(self) -> int:
         if self.table.undealt:
@@ -161,13 +174,24 @@ class SevensState(pyspiel.State):  # type: ignore[misc]
         if not table.undealt:
             step(game, action)
             return
-        game.hands[(52 - table.undealt.bit_count()) % game.players] |= 1 << action
+        dealt = (game.rules.deck ^ table.undealt).bit_count()
+        if not dealt:
+            self.table = table = deepcopy(table)
+            game = table.game
+        game.hands[dealt % game.players] |= 1 << action
         table.undealt ^= 1 << action
         if not table.undealt:
             start(game)
 
     def _action_to_string(self, player: int, action: int) -> str:
         return f"deal {action_name(action)}" if player == _CHANCE else action_name(action)
+
+
+def _replayed(game: SevensGame, history: Iterable[int]) -> SevensState:
+    state = game.new_initial_state()
+    for action in history:
+        state.apply_action(action)
+    return state
 
 
 def possible_deal(view: Row, seat: int) -> list[int]:

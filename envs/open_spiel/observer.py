@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pyspiel
 
 from ...rules.cards import PASS, action_name, indices_in
 from ...rules.core import MAX_PLAYERS, MAX_TURNS, State
@@ -23,11 +22,8 @@ class Observer:
     which each card was laid, which tells where every pass fell.
     """
 
-    def __init__(self, options: Options, kind: Any, params: Any) -> None:
-        one_seat = pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or (kind and not (kind.public_info and kind.private_info == one_seat)):
-            raise UserError("Sevens is observed only as one seat sees it, with no parameters.")
-        self._recalls = bool(kind and kind.perfect_recall)
+    def __init__(self, options: Options, recalls: bool) -> None:
+        self._recalls = recalls
         self._view = "history" if self._recalls else options.view
         self._shows_standing = options.rules.shows_standing
         sizes = {"observation": observation_size(self._view, options.rules)}
@@ -54,15 +50,18 @@ class Observer:
     def string_from(self, state: Any, player: int) -> str:
         """What `player` knows, as text."""
         game, seats = state.table.game, range(state.table.game.players)
-        lines = [f"seat {player} holds: {_cards(game.hands[player] & ~game.table)}"]
+        if self._recalls:
+            lines = [f"seat {player} was dealt: {_cards(game.hands[player] | game.laid[player])}"]
+        else:
+            lines = [f"seat {player} holds: {_cards(game.hands[player] & ~game.table)}"]
         if state.table.undealt:
             return f"{lines[0]}\nundealt: {state.table.undealt.bit_count()}"
-        if self._view == "history":
+        if self._view == "history":  # Sevens laid before play, and a hand put out, are no moves.
             lines += [f"seat {seat} laid: {_cards(game.laid[seat])}" for seat in seats]
             lines.append(f"moves: {names(game.moves[: game.turns])}")
         else:
             lines.append(f"table: {_cards(game.table)}")
-        if self._shows_standing:
+        if self._shows_standing and not self._recalls:
             lines += [
                 f"seat {seat}: {(game.hands[seat] & ~game.table).bit_count()} cards, "
                 f"{game.passes_left[seat]} passes, place {game.places[seat] or 'open'}"

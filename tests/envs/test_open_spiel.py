@@ -1,15 +1,18 @@
 """Sevens as an OpenSpiel game, and OpenSpiel's bots as agents."""
 
+import copy
+import pickle
 import random
 from collections import Counter
 
 import numpy as np
 import pytest
-from plain_rules import DECK, shuffled_hands
+from plain_rules import DECK
 
 from sevens.envs import sevens_v1
 from sevens.league import match
-from sevens.rules import UserError
+from sevens.rules import Rules, UserError
+from sevens.rules.cards import cards_in
 
 pyspiel = pytest.importorskip("pyspiel")
 
@@ -25,14 +28,22 @@ every_game = pytest.mark.parametrize(
         {"players": 4, "opening": "any", "finish": "places"},
         {"players": 3, "rules": "shichinarabe"},
         {"players": 7, "passes": 1, "view": "history"},
+        {"players": 4, "rules": "cinquillo"},
+        {"players": 3, "suits": 2, "ranks": 7, "opening": "all", "passes": 1},
     ],
     ids=str,
 )
 
 
+def shuffled_hands(seed, players, view=None, **rules):
+    cards = list(cards_in(Rules.of(**rules).deck))
+    random.Random(seed).shuffle(cards)
+    return [cards[seat::players] for seat in range(players)]
+
+
 def dealt(game, hands):
     state = game.new_initial_state()
-    for card in range(52):
+    for card in range(sum(map(len, hands))):
         state.apply_action(DECK.index(hands[card % len(hands)][card // len(hands)]))
     return state
 
@@ -44,7 +55,7 @@ def test_open_spiels_own_checker_passes(options):
 
 @every_game
 def test_it_plays_the_aec_game(options):
-    hands, chooser = shuffled_hands(0, options["players"]), random.Random(0)
+    hands, chooser = shuffled_hands(0, **options), random.Random(0)
     state, env = dealt(pyspiel.load_game("sevens", options), hands), sevens_v1.env(**options)
     env.reset(options={"hands": hands})
     while not state.is_terminal():
@@ -60,19 +71,19 @@ def test_it_plays_the_aec_game(options):
 @every_game
 def test_a_resampled_state_differs_only_in_what_the_player_cannot_see(options):
     chooser, players = random.Random(1), options["players"]
-    state, changed = dealt(pyspiel.load_game("sevens", options), shuffled_hands(1, players)), []
-    tensors = set()
+    state, changed = dealt(pyspiel.load_game("sevens", options), shuffled_hands(1, **options)), []
+    tensors, cards = set(), len(state.history())
     while not state.is_terminal():
         for seat in range(players) if len(changed) < 20 else [state.current_player()]:
             other = state.resample_from_infostate(seat, chooser.random)
             assert other.information_state_string(seat) == state.information_state_string(seat)
             assert other.information_state_tensor(seat) == state.information_state_tensor(seat)
-            assert other.history()[52:] == state.history()[52:]
+            assert other.history()[cards:] == state.history()[cards:]
             changed.append(str(other) != str(state))
         tensors.add(tuple(state.information_state_tensor(0)))
         state.apply_action(chooser.choice(state.legal_actions()))
-    assert all(changed[:20])
-    assert len(tensors) == len(state.history()) - 52
+    assert all(changed[:20]) if cards > 20 else any(changed)
+    assert len(tensors) == len(state.history()) - cards
 
 
 def test_resampling_spreads_a_hidden_card_evenly():
@@ -88,6 +99,48 @@ def test_a_clone_plays_on_apart():
     before, clone = str(state), state.clone()
     clone.apply_action(clone.legal_actions()[0])
     assert str(state) == before != str(clone)
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
+)
+def test_copies_of_a_game_and_of_a_state_play_on_under_the_same_rules(clone):
+    def finish(state):
+        while not state.is_terminal():
+            state.apply_action(state.legal_actions()[0])
+        return state.history(), state.returns(), state.information_state_tensor(0)
+
+    game = pyspiel.load_game("sevens(players=3,rules=shichinarabe,ranks=7)")
+    state = game.new_initial_state().child(5)
+    assert finish(clone(state)) == finish(state)
+    assert finish(clone(game).new_initial_state()) == finish(game.new_initial_state())
+    assert str(clone(game)) == str(game)
+
+
+def test_a_playthrough_is_written_without_the_observers_that_the_game_lacks():
+    from open_spiel.python.algorithms.generate_playthrough import playthrough
+
+    text = playthrough("sevens(players=3,suits=1,ranks=6)", None, seed=0)
+    assert "InformationStateString(2)" in text
+    assert "PublicObservationString" not in text
+
+
+def test_information_states_are_those_of_perfect_recall():
+    """An independent implementation counts 234 of them with a choice in this game."""
+    game = pyspiel.load_game("sevens(players=3,suits=1,ranks=6,opening=all,passes=1)")
+    states, pasts = [(game.new_initial_state(), [()] * 3)], {}
+    while states:
+        state, past = states.pop()
+        seat, legal = state.current_player(), state.legal_actions()
+        if seat < 0:
+            states += [(state.child(card), past) for card in legal]
+            continue
+        known = state.information_state_string(seat)
+        assert pasts.setdefault(known, (past[seat], legal)) == (past[seat], legal)
+        for action in legal:
+            later = [(*own, known, action) if at == seat else own for at, own in enumerate(past)]
+            states.append((state.child(action), later))
+    assert sum(len(legal) > 1 for _, legal in pasts.values()) == 234
 
 
 def test_wrong_parameters_and_actions_are_refused():
