@@ -50,6 +50,7 @@ VIEW = np.dtype(
     [
         *((name, np.int64) for name in ("hand", "table", "playable", "may_pass", "luck", "knows")),
         ("key", np.int64),
+        ("seat", np.int64),  # The viewer's own, counted from the seat that was dealt to first.
         ("players", np.int64),
         ("turn", np.int64),  # -1 once the game is over.
         ("turns", np.int64),
@@ -180,7 +181,7 @@ def look(game: Row, seat: int, view: Row) -> None:
     view.hand, view.table = game.hands[seat] & ~game.table, game.table
     view.playable, view.may_pass = legal & DECK, legal >= PASS_BIT
     view.rules, view.luck, view.knows = game.rules, luck(game), _PAST
-    view.key = draw(game.luck, _FIRST_KEY - seat)
+    view.seat, view.key = seat, draw(game.luck, _FIRST_KEY - seat)
     view.turn = -1 if over else _from_viewer(game.turn, seat, game.players)
     glance(game, seat, view)
     for place in range(game.down):
@@ -254,6 +255,7 @@ def _sound(rows: Rows) -> Flags:
         (rows["rules"]["passes"] >= 0) & (rows["rules"]["passes"] <= MAX_PASSES),
         (rows["turn"] == 0) | ((playable == 0) & (rows["may_pass"] == 0)),
         within("turn", -1, MAX_PLAYERS - 1),
+        within("seat", 0, MAX_PLAYERS - 1),
         within("may_pass", 0, 1),
         within("knows", 0, _MOVES),
         # The log must have room for the rest of the game.
