@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 
@@ -14,12 +13,9 @@ def test_tensorboard_starts():
     assert started.returncode == 0, started.stderr
 
 
-def test_a_run_is_plotted_and_tensorboard_reads_its_log(sevens):
+def test_tensorboard_reads_the_log_of_a_run(sevens):
     line = "train --out run --steps 300 --games 16 --eval-games 8 --evaluations 1 --snapshots 1"
     assert sevens(*line.split()).status == 0
-    with Image.open("run/curve.png") as plot:
-        darkest, lightest = plot.convert("L").getextrema()
-    assert darkest < lightest
     log = EventAccumulator("run/tensorboard").Reload()
     assert log.Scalars("eval/smarty/win_rate")[-1].step >= 300
 

@@ -10,24 +10,34 @@ from pathlib import Path
 import pytest
 from specimens import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *REPOSITORY.glob("docs/*.md")]
-every_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
+# The examples of the released manual, changed only as the upgrade steps of CHANGELOG.md say.
+RELEASED = sorted(REPOSITORY.glob("tests/pins/manual/*.md"))
+SLOW = {"agents.md", "analysis.md", "export.md", "libraries.md", "training.md", "tutorial.md"}
+SLOW |= {"benchmark.md", "exact.md", "experiments.md"}
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    """The blocks that are run, and those that are saved as a file."""
+    found = re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return [
+        (language, code)
+        for language, code in found
+        if language in ("sh", "python") or code.startswith("# file: ")
+    ]
 
 
-SLOW = {"agents.md", "analysis.md", "export.md", "libraries.md", "training.md", "tutorial.md"}
+def pages_to_run():
+    """Each page with blocks, and each released page with a block that the manual has lost."""
+    current = {page: blocks(page) for page in PAGES}
+    for page in filter(current.get, current):
+        yield pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in SLOW))
+    for page in RELEASED:
+        if not any({*blocks(page)} <= {*still_shown} for still_shown in current.values()):
+            yield pytest.param(page, id=f"released-{page.name}", marks=pytest.mark.slow)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        pytest.param(p, id=p.name, marks=[pytest.mark.slow] * (p.name in SLOW))
-        for p in sorted(PAGES)
-    ],
-)
+@pytest.mark.parametrize("page", list(pages_to_run()))
 def test_the_blocks_of_a_page_run_in_order(page, sevens, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     monkeypatch.setitem(sys.modules, "manual", module := types.ModuleType("manual"))
@@ -45,7 +55,10 @@ def test_the_blocks_of_a_page_run_in_order(page, sevens, monkeypatch):
             subprocess.run(["bash", "-euc", code], check=True)
 
 
-@every_page
-def test_the_links_of_a_page_lead_to_files(page):
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / link).exists(), link
+def test_the_links_of_every_page_lead_to_files():
+    links = [
+        page.parent / link
+        for page in PAGES
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    ]
+    assert [link for link in links if not link.exists()] == []

@@ -10,15 +10,12 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
-
 from sevens.cli import main
 
 PINS = Path(__file__).parent
 SAMPLES = PINS.parent / "samples"
 STORED = PINS / "stored"
 POSITION = "2C KC 9D 3H AH\nC3T\nD7\nH49\nS\n"
-DEAL = [[rank + suit for rank in "A23456789TJQK"] for suit in "CDHS"]
 
 
 def sevens(line, *more):
@@ -26,7 +23,7 @@ def sevens(line, *more):
     handlers = {number: signal.getsignal(number) for number in signal.valid_signals()}
     with (
         mock.patch.object(sys, "argv", ["sevens", *line.split(), *map(str, more)]),
-        mock.patch.dict(os.environ, COLUMNS="1000"),
+        mock.patch.dict(os.environ),  # A command sets variables for its libraries.
         redirect_stdout(io.StringIO()) as printed,
     ):
         try:
@@ -44,7 +41,5 @@ def sevens_json(line, *more):
     return json.loads(sevens(line, *more, "--json"))
 
 
-def checksum(*arrays):
-    """Eight letters that stand for the values of some arrays."""
-    values = np.concatenate([np.ravel(array) for array in arrays]).astype("<f8").round(5) + 0.0
-    return f"{zlib.crc32(values.tobytes()):08x}"
+def checksum(observation):
+    return f"{zlib.crc32(observation.astype('<f4').tobytes()):08x}"

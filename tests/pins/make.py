@@ -1,4 +1,4 @@
-"""Make expected/ and stored/ with the released code: python tests/pins/make.py [PROBE ...]
+"""Make expected/ with the released code: python tests/pins/make.py [PROBE ...]
 
 Run it after adding a probe. The code in the working tree has no say in the result.
 """
@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-RELEASE = "bd395c6"
+RELEASE = "621a02f"
 PINS = Path(__file__).resolve().parent
 
 
@@ -26,22 +26,29 @@ def run_under_the_release():
         subprocess.run(command, cwd=scratch, env=os.environ | paths, check=True)
 
 
+def as_text(found):
+    """JSON with a line for each key, and for each item of a list that a key holds."""
+
+    def written(value):
+        if isinstance(value, list) and isinstance(value[0], str):
+            return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
+        return json.dumps(value)
+
+    return "{\n" + ",\n".join(f" {json.dumps(k)}: {written(v)}" for k, v in found.items()) + "\n}"
+
+
 def write(names):
     sys.path[0] = str(PINS.parent)
-    from pins import probes, stores
+    from pins import probes
 
     import sevens
 
     assert Path(sevens.__file__).is_relative_to(os.environ["SEVENS_RELEASE"])
     (PINS / "expected").mkdir(exist_ok=True)
-    if not (PINS / "stored").exists():
-        with tempfile.TemporaryDirectory() as folder:
-            stores.store(Path(folder))
     for name in names or probes.PROBES:
         with tempfile.TemporaryDirectory() as folder:
             found = probes.observe(name, Path(folder))
-        lines = ",\n".join(f" {json.dumps(key)}: {json.dumps(found[key])}" for key in found)
-        (PINS / f"expected/{name}.json").write_text(f"{{\n{lines}\n}}\n")
+        (PINS / f"expected/{name}.json").write_text(as_text(found) + "\n")
         print("Wrote", name)
 
 

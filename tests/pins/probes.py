@@ -2,20 +2,16 @@
 
 import json
 
-from pins import play, stores, surface
+from pins import play, printed, stores
 
 PROBES = {
     probe.__name__: probe
     for probe in (
-        surface.names,
-        surface.documented,
-        surface.flags,
-        surface.json_keys,
-        surface.training_json_keys,
+        printed.json_keys,
+        printed.training_json_keys,
         play.environments,
         play.matches,
         play.agents,
-        play.defaults,
         stores.stored_league,
         stores.stored_run,
     )

@@ -1,17 +1,14 @@
-"""A league and a run as the release stored them, and probes of how they go on."""
+"""A league and a run as the first release stored them, and probes of how they go on."""
 
 import csv
-import json
 import shutil
-import signal
-from contextlib import suppress
 
 import numpy as np
 from pins.common import PINS, SAMPLES, STORED
 from pins.play import watched
 
 from sevens.league import league
-from sevens.train import Settings, resume, train
+from sevens.train import resume
 
 FIELD = [
     "smarty",
@@ -21,28 +18,6 @@ FIELD = [
     f"highest={PINS}/bots/highest.py:highest",
 ]
 ROUND = 160
-
-
-def store(folder):
-    """Write a finished league, and a run that was stopped by Ctrl-C, into `STORED`."""
-    league(FIELD, 2 * ROUND, seed=7, out=folder / "league")
-    shutil.copytree(folder / "league/games", STORED / "league/games")
-
-    updates = iter(range(100))
-    sizes = {"width": 4, "critic_width": 2, "games": 32, "eval_games": 40, "pool_size": 1}
-    settings = Settings(steps=20_000, learning_rate=0.03, opponents={"self": 1, "pool": 1}, **sizes)
-    with suppress(KeyboardInterrupt):
-        train(
-            settings,
-            folder / "run",
-            progress=lambda _: next(updates) == 5 and signal.raise_signal(signal.SIGINT),
-        )
-    # These two would hold the name of the machine and a path on it.
-    shutil.copytree(
-        folder / "run", STORED / "run", ignore=shutil.ignore_patterns("tensorboard", ".*", "*.png")
-    )
-    facts = json.loads((STORED / "run/run.json").read_text()) | {"started_in": "."}
-    (STORED / "run/run.json").write_text(json.dumps(facts, indent=2) + "\n")
 
 
 def stored_league(folder):

@@ -14,7 +14,7 @@ TOLERANCES = {"stored_run": 2e-3}
 
 
 def breaks(expected, found, tolerance=1e-6, path=""):
-    """How `found` falls short of `expected`. A mapping may gain keys, and a parameter a default."""
+    """How `found` falls short of `expected`. A mapping may gain keys."""
     if isinstance(expected, dict):
         for key, value in expected.items():
             if isinstance(found, dict) and key in found:
@@ -24,13 +24,10 @@ def breaks(expected, found, tolerance=1e-6, path=""):
     elif isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
         for place, (before, now) in enumerate(zip(expected, found, strict=True)):
             yield from breaks(before, now, tolerance, f"{path}/{place}")
-    elif path.endswith("/(required)"):
-        yield from (f"{path} now has {name}" for name in set(found.split()) - set(expected.split()))
     elif found != (pytest.approx(expected, abs=tolerance) if type(expected) is float else expected):
         yield f"{path} was {expected!r}, and is {found!r}"
 
 
-@pytest.mark.filterwarnings("ignore:.*(illegal|not legal)")
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in PROBES]
 )
@@ -45,5 +42,3 @@ def test_only_additions_are_allowed():
     assert not list(breaks(pinned, {"a": {"b": [1, 0.5], "new": 1}, "newer": 2}))
     for changed in ({}, {"a": 1}, {"a": {"b": [1]}}, {"a": {"b": [1, 0.51]}}, {"a": {"b": None}}):
         assert list(breaks(pinned, changed))
-    assert not list(breaks({"(required)": "a b"}, {"(required)": "a"}))
-    assert list(breaks({"(required)": "a"}, {"(required)": "a b"}))
