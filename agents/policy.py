@@ -14,16 +14,18 @@ from numpy.typing import ArrayLike
 from ..nets.features.arms import legal_actions
 from ..nets.kinds.architecture import Architecture, Weights
 from ..nets.model import Model
-from ..rules.cards import ACTIONS
+from ..rules.cards import ACTIONS, DECK
 from ..rules.decoding import observed_views
 from ..rules.options import Options
-from ..rules.variants import PRESETS, Rules
+from ..rules.variants import CONTEST, PRESETS, Rules
 from ..rules.view_batch import Knowledge, Views
 from ..support.chance import fraction
 from ..support.compiled import Floats, Ints, Rows, kernel
 from ..support.errors import UserError
+from ..support.outputs import check_output, write_output
 from ..support.spelling import option_set_to
 from .agent import TIE, Agent, InLoop, Needs, check_knowledge
+from .policy_file import parse_policy, policy_bytes, warn_if_it_needs_code
 
 if TYPE_CHECKING:
     from torch import nn
@@ -44,8 +46,6 @@ class Policy(Agent):
     """
 
     model: Model
-    architecture: Architecture
-    """The network's kind and sizes, as a policy file stores them."""
     options: Options
     """What it was trained under."""
     training: dict[str, Any]
@@ -57,14 +57,14 @@ class Policy(Agent):
     def __init__(
         self,
         model: Model | Network,
-        architecture: Architecture,
-        options: Options,
+        architecture: Architecture | None = None,
+        options: Options = Options(),  # noqa: B008
         training: dict[str, Any] | None = None,
         sample: bool = False,
         name: str = "policy",
     ) -> None:
         self.model = model if isinstance(model, Model) else Model.around(model)
-        self.architecture, self.options, self.training = architecture, options, training or {}
+        self.options, self.training = options, training or {}
         self.sample, self.name = sample, name
 
     @classmethod
@@ -85,13 +85,24 @@ class Policy(Agent):
         set the attributes of those names.
         """
         model, described = Model.of_module(module, options | ({"view": view} if view else {}))
-        return cls(model, model.kind.architecture, described, sample=sample, name=name)
+        return cls(model, options=described, sample=sample, name=name)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a policy file, which may take the place of another, and return its path."""
-        from .policy_file import save_policy  # That module needs this one.
+        """Write a policy file and return its path. It replaces only what an earlier save wrote."""
+        file = Path(path).expanduser()
+        if file.suffix in (".zip", ".py"):
+            raise UserError(
+                f"{file} would not load as a policy. End its name in .safetensors."
+            )
+        check_output(file, "Choose another name.")
+        write_output(file, policy_bytes(self))
+        warn_if_it_needs_code(self, file)
+        return file
 
-        return save_policy(self, Path(path).expanduser())
+    @property
+    def architecture(self) -> Architecture:
+        """The network's kind and sizes, as a policy file stores them."""
+        return self.model.kind.architecture
 
     @property
     def module(self) -> nn.Module:
@@ -116,13 +127,12 @@ class Policy(Agent):
         return self.model.player
 
     def snapshot(self, weights: Weights | None = None) -> Policy:
-        """A greedy copy that further training leaves alone, with these weights or the current."""
+        """A copy that further training leaves alone, with these weights or the current."""
         frozen = copy.copy(self)
         frozen.model = self.model.pinned().with_weights(
             self.weights if weights is None else weights
         )
-        frozen.architecture = frozen.model.kind.architecture
-        frozen.training, frozen.sample = dict(self.training), False
+        frozen.training = dict(self.training)
         return frozen
 
     def scores(self, views: Views) -> tuple[Ints, Floats]:
@@ -153,7 +163,9 @@ class Policy(Agent):
         if overrides_play(self):
             return None
         model = self.model.pinned()
-        digest = model.digest(repr((model.kind.architecture, self.options.view, self.sample)))
+        deck = self.options.rules.deck
+        heading = (model.kind.architecture, self.options.view, self.sample)
+        digest = model.digest(repr(heading if deck == DECK else (*heading, deck)))
         return digest and f"policy:{digest}"
 
     def _needs(self) -> Needs:
@@ -171,7 +183,9 @@ class Policy(Agent):
 
     def _check_rules(self, rules: Rules) -> None:
         own = self.options.rules
-        if own.passes is None and rules.passes is not None:
+        if own.deck != rules.deck:
+            reason = f"its deck has {own.suits} suits of {own.ranks} ranks"
+        elif own.passes is None and rules.passes is not None:
             reason = "it reads no passes left, and never learnt to score a pass"
         elif own.shows_standing != rules.shows_standing:
             only = "these rules'" if rules.shows_standing else "its own"
@@ -191,6 +205,22 @@ class Policy(Agent):
         return observed_views(observations, masks, view, rules, work_out_masks=work_out_masks)
 
 
+def read_policy(path: Path, network: str | None = None, *, sample: bool | None = None) -> Policy:
+    """Load a policy, which plays as its file says unless `sample` is given.
+
+    One with a custom module needs `network`, the user's own `net.py:Class`.
+    """
+    stored = parse_policy(path, network)
+    sample = stored.sample if sample is None else sample
+    return Policy(
+        stored.model,
+        options=stored.options,
+        training=stored.training,
+        sample=sample,
+        name=str(path),
+    )
+
+
 def overrides_play(policy: Policy) -> bool:
     """Whether a user's code has a say in the policy's moves, and not its network alone."""
     return any(
@@ -204,7 +234,8 @@ def _options_for(rules: Rules) -> str:
     for name, preset in PRESETS.items():
         if preset == rules:
             return option_set_to("rules", name)
-    return ", ".join(option_set_to(name, value) for name, value in rules.to_json().items())
+    changed = [pair for pair in rules.to_json().items() if pair not in CONTEST.to_json().items()]
+    return ", ".join(option_set_to(*pair) for pair in changed)
 
 
 def softmax(scores: Floats) -> Floats:

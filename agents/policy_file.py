@@ -3,6 +3,8 @@
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, Protocol
 
 from ..nets.graph.recipe import Untraceable
 from ..nets.kinds.architecture import Architecture
@@ -11,16 +13,25 @@ from ..nets.model import Model
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.options import ENV_VERSION, Options
 from ..support.errors import UserError
-from ..support.files import read_bytes, read_limited, write_atomically
+from ..support.files import read_limited, write_atomically
 from ..support.limits import NETWORK_BYTES
-from .policy import Policy
+from ..support.user_code import names_code
 
-POLICY_VERSION = 2
+POLICY_VERSION = 3
 _USERS_KINDS = ("custom", "traced")
 
 
-def write_policy(policy: Policy, path: Path) -> None:
-    """Save a policy, traced if its module is the user's own. The same one gives the same bytes."""
+class Storable(Protocol):
+    """What a file keeps of a policy."""
+
+    model: Model
+    options: Options
+    training: dict[str, Any]
+    sample: bool
+
+
+def policy_bytes(policy: Storable) -> bytes:
+    """A policy's file, with a user's module traced. The same policy gives the same bytes."""
     model = policy.model
     with suppress(Untraceable):
         model = model.traced()
@@ -30,30 +41,36 @@ def write_policy(policy: Policy, path: Path) -> None:
         "architecture": model.kind.architecture.to_json(),
         "options": policy.options.to_json(),
         "training": policy.training,
+        "sample": bool(policy.sample),
     }
-    write_atomically(path, tensor_bytes(model.weights, description))
+    return tensor_bytes(model.weights, description)
 
 
-def save_policy(policy: Policy, path: Path) -> Path:
-    """`write_policy` for a path that a user has chosen."""
-    if path.suffix in (".zip", ".py"):
-        raise UserError(f"{path} would not be taken for a policy. End its name in .safetensors.")
-    if path.exists() and not (path.is_file() and _looks_replaceable(read_bytes(path, 256))):
-        raise UserError(f"{path} already exists, and is no policy file. Choose another name.")
-    write_policy(policy, path)
+def write_policy(policy: Storable, path: Path) -> None:
+    """Write a policy into a run's own folder. `Policy.save` never replaces such a file."""
+    write_atomically(path, policy_bytes(policy))
+
+
+def warn_if_it_needs_code(policy: Storable, path: Path) -> None:
+    """Say how to load a saved policy whose module cannot be traced."""
     try:
         policy.model.traced()
     except Untraceable as error:
         warnings.warn(
             f"{path} will need your code, because the module uses {error}, which cannot be traced. "
-            f"Load it as {path},network=net.py:{policy.architecture.class_name}.",
+            f"Load it as {path}{_network_switch(policy.model.kind.architecture, policy.training)}.",
             stacklevel=3,
         )
-    return path
 
 
-def read_policy(path: Path, network: str | None = None, *, sample: bool = False) -> Policy:
-    """Load a policy. One with a custom module needs `network`, the user's own `net.py:Class`."""
+def read_policy(path: Path, network: str | None = None, *, sample: bool | None = None) -> Any:
+    from . import policy
+
+    return policy.read_policy(path, network, sample=sample)
+
+
+def parse_policy(path: Path, network: str | None = None) -> Storable:
+    """What a file holds. One with a custom module needs `network`, the user's `net.py:Class`."""
     data = read_limited(path, NETWORK_BYTES)
     weights, description = parse_tensors(data, path, "policy file", POLICY_VERSION)
     try:
@@ -73,7 +90,7 @@ def read_policy(path: Path, network: str | None = None, *, sample: bool = False)
     elif architecture.kind == "custom":
         raise UserError(
             f"{path} uses a network of its own, whose code is imported only if you name it. "
-            f"Add ,network=net.py:{architecture.class_name} to the agent's name."
+            f"Add {_network_switch(architecture, training)} to the agent's name."
         )
     try:
         model = Model.stored(kind_of(architecture, options.view, options.rules, network), weights)
@@ -87,9 +104,13 @@ def read_policy(path: Path, network: str | None = None, *, sample: bool = False)
                 "arguments must default to the values that it was trained with."
             )
         raise UserError(f"The weights in {path} do not fit {wanted}") from error
-    return Policy(model, architecture, options, training, sample, str(path))
+    sample = description.get("sample") is True
+    return SimpleNamespace(model=model, options=options, training=training, sample=sample)
 
 
-def _looks_replaceable(start: bytes) -> bool:
-    """Whether a file that starts so is empty, or a policy file."""
-    return not start or start[8:].startswith(b'{"__metadata__":{"sevens":')
+def _network_switch(architecture: Architecture, training: dict[str, Any]) -> str:
+    """The switch that names a module's code: as its run did, if it was trained by one."""
+    match training:
+        case {"settings": {"network": str(named)}} if names_code(named):
+            return f",network={named}"
+    return f",network=FILE.py:{architecture.class_name}"

@@ -5,8 +5,9 @@ import pytest
 import torch
 from specimens import REPOSITORY, SAMPLES, real_views, untrained_policy
 
-from sevens.agents import Views, load
-from sevens.agents.policy import greedy_slots
+from sevens import nets
+from sevens.agents import Policy, Views, load
+from sevens.agents.policy import greedy_slots, read_policy
 from sevens.agents.policy_file import write_policy
 from sevens.league import match
 from sevens.nets.compiled.row_sums import sum_rows
@@ -77,7 +78,7 @@ def test_the_fast_gradient_of_a_lookup_is_torchs():
         (lambda data: data[:-10], "damaged"),
         (lambda data: b"", "damaged"),
         (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
-        (lambda data: data.replace(rb"\"version\": 2", rb"\"version\": 3"), "Upgrade"),
+        (lambda data: data.replace(rb"\"version\": 3", rb"\"version\": 4"), "Upgrade"),
         (lambda data: data.replace(rb"env_version\": 0", rb"env_version\": 1"), "Upgrade"),
         (lambda data: data.replace(rb"hidden\": [16]", rb"hidden\": [17]"), "do not fit"),
     ],
@@ -113,3 +114,30 @@ def test_policy_files_of_version_2_play_as_they_did(name, rules):
     policy = load(SAMPLES / f"policy-v2/{name}.safetensors")
     assert str(policy.options.rules) == rules
     assert policy.act(real_views(100, rules=rules)).tolist() == moves
+
+
+def test_a_policy_file_of_version_3_knows_its_deck_and_that_it_samples():
+    policy = read_policy(SAMPLES / "policy-v3/small-deck.safetensors")
+    rules = policy.options.rules
+    assert (policy.sample, rules.suits, rules.ranks) == (True, 2, 7)
+    moves = json.loads((SAMPLES / "policy-v3/moves.json").read_text())["small-deck"]
+    assert policy.act(real_views(100, players=[3] * 40, rules=rules)).tolist() == moves
+    with pytest.raises(UserError, match=r"2 suits of 7 ranks.*suits=2, ranks=7"):
+        match([policy, "random", "random"], 3)
+    with pytest.raises(UserError, match="4 suits of 13 ranks"):
+        match(["champion", "random", "random"], 3, rules=rules)
+
+
+@pytest.mark.parametrize("sample", [False, True])
+def test_a_file_and_a_snapshot_keep_how_a_policy_plays(sample, tmp_path):
+    policy = Policy.from_module(nets.make(width=2), sample=sample)
+    file = policy.save(tmp_path / "mine.safetensors")
+    assert read_policy(file).sample == policy.snapshot().sample == sample
+    assert read_policy(file, sample=not sample).sample != sample
+
+
+def test_saving_never_replaces_a_runs_policy(tmp_path):
+    write_policy(load("swift"), file := tmp_path / "policy.safetensors")
+    with pytest.raises(UserError, match="someone's work"):
+        load("champion").save(file)
+    assert load(file).fingerprint() == load("swift").fingerprint()

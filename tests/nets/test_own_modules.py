@@ -84,9 +84,9 @@ def test_any_other_module_loads_by_naming_its_code_and_exports_to_onnx(tmp_path)
     module, views = Recurrent(891), real_views(200)
     policy = Policy.from_module(module, view="history")
     assert plays_as(policy, module, views) and module.dropout.training
-    with pytest.warns(UserWarning, match=r"need your code.*net\.py:Recurrent"):
+    with pytest.warns(UserWarning, match=r"need your code.*FILE\.py:Recurrent"):
         file = policy.save(tmp_path / "mine.safetensors")
-    with pytest.raises(UserError, match=r",network=net\.py:Recurrent"):
+    with pytest.raises(UserError, match=r",network=FILE\.py:Recurrent"):
         load(file)
     stored = load(f"{file},network={own_modules.__file__}:Recurrent")
     assert plays_as(stored, module, views)
@@ -158,7 +158,7 @@ def test_saving_replaces_a_policy_file_and_nothing_else(tmp_path):
     first.save(tmp_path / "mine")
     assert load(second.save(tmp_path / "mine")).fingerprint() == second.fingerprint()
     (tmp_path / "notes").write_text("mine")
-    with pytest.raises(UserError, match="no policy file"):
+    with pytest.raises(UserError, match="someone's work"):
         first.save(tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == "mine"
 
