@@ -1,9 +1,7 @@
 """The one interface behind training, leagues, play and export."""
 
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -15,9 +13,10 @@ from ..rules.variants import Rules
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
-
-# Symmetry makes exact ties common. Treating near ties as ties keeps rounding from deciding them.
-TIE = 1e-4
+from .asking import Fault as Fault
+from .asking import ask, sampled
+from .asking import warn_of_fault as warn_of_fault
+from .choosing import TIE as TIE
 
 _LACKING = {
     Knowledge.STANDING: "the sizes of the other hands",
@@ -25,16 +24,6 @@ _LACKING = {
     Knowledge.MOVES: "every move of the game",
 }
 _SB3_KEYWORDS = {"state", "episode_start", "deterministic"}
-
-
-class Fault(IntEnum):
-    """What an agent answers in place of a card when it has failed. A random card is then laid."""
-
-    ILLEGAL = -1
-    MISSING = -2
-    CRASH = -3
-    STALL = -4
-    FLOOD = -5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,8 +91,6 @@ class Agent(ABC):
         `episode_start`, it answers as a Stable-Baselines3 model does, with (actions, None), and
         needs no masks. `deterministic=False` then samples from the agent's probabilities.
         """
-        from .asking import ask, sampled  # That module needs this one.
-
         for keyword in as_model.keys() - _SB3_KEYWORDS:
             raise TypeError(f"predict() got an unexpected keyword argument '{keyword}'")
         views = self._observed(observations, action_masks, work_out_masks=bool(as_model))
@@ -157,13 +144,4 @@ def check_knowledge(agent: Agent, known: Knowledge, cure: str) -> None:
         source = "input.txt or a contest view" if known < Knowledge.PAST else "an observation"
         raise UserError(
             f"{agent.name} needs {_LACKING[needed]}, which {source} does not hold. {cure}"
-        )
-
-
-def warn_of_fault(agent: Agent, deed: str) -> None:
-    """Explain an agent's fault, if it is its first."""
-    if not vars(agent).get("_warned_of_fault"):
-        vars(agent)["_warned_of_fault"] = True
-        warnings.warn(
-            f"{agent.name} {deed}. In a game, a random card is laid for each fault.", stacklevel=1
         )

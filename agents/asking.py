@@ -1,28 +1,54 @@
 """Asking an agent for its moves. This is where users' code is given views, and answers."""
 
+import warnings
 from collections.abc import Callable
-from typing import Any
+from enum import IntEnum
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..rules.cards import ACTIONS, PASS, action_index
 from ..rules.variants import Rules
 from ..rules.view_batch import Views
-from ..support.chance import fractions
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
 from ..support.user_code import error_line
-from .agent import Agent, Fault, needs, warn_of_fault
+from .choosing import sample_slots
 
 
-def ask(agent: Agent, views: Views) -> Ints:
+class Fault(IntEnum):
+    """What an agent answers in place of a card when it has failed. A random card is then laid."""
+
+    ILLEGAL = -1
+    MISSING = -2
+    CRASH = -3
+    STALL = -4
+    FLOOD = -5
+
+
+class _Needs(Protocol):
+    @property
+    def guard(self) -> bool: ...
+
+
+class Asked(Protocol):
+    """As much of an `Agent` as asking takes. That class's `predict` asks too."""
+
+    name: str
+
+    def act(self, views: Views) -> Ints: ...
+    def probabilities(self, views: Views) -> Floats | None: ...
+    def _needs(self) -> _Needs: ...
+
+
+def ask(agent: Asked, views: Views) -> Ints:
     """int64[N]: an agent's action for each view. It may be illegal, or a `Fault`."""
-    return guarded(agent, agent.act, views) if needs(agent).guard else agent.act(views)
+    return guarded(agent, agent.act, views) if agent._needs().guard else agent.act(views)
 
 
-def preferences(agent: Agent, views: Views) -> Floats | None:
+def preferences(agent: Asked, views: Views) -> Floats | None:
     """float32[N, 53]: an agent's `probabilities`, if it states any."""
-    stated = agent.probabilities(views.veiled() if needs(agent).guard else views)
+    stated = agent.probabilities(views.veiled() if agent._needs().guard else views)
     if stated is None:
         return None
     chances = np.asarray(stated)
@@ -32,16 +58,17 @@ def preferences(agent: Agent, views: Views) -> Floats | None:
     return chances.astype(np.float32)
 
 
-def sampled(agent: Agent, views: Views) -> Ints:
+def sampled(agent: Asked, views: Views) -> Ints:
     """int64[N]: actions drawn from an agent's preferences, or its own if it states none."""
     if (chances := preferences(agent, views)) is None:
         return ask(agent, views)
-    sums = (chances.clip(0) * views.action_masks()).cumsum(axis=1, dtype=np.float64)
-    drawn = fractions(views.rows["luck"])[:, None] * sums[:, -1:]
-    return np.where(sums[:, -1] > 0, (sums > drawn).argmax(axis=1), ask(agent, views))
+    legal = chances.clip(0) * views.action_masks()
+    sums = legal.sum(axis=1, keepdims=True)
+    drawn = sample_slots(legal / np.where(sums > 0, sums, np.float32(1)), views.rows)
+    return drawn if sums.all() else np.where(sums[:, 0] > 0, drawn, ask(agent, views))
 
 
-def guarded(agent: Agent, act: Callable[[Views], Any], views: Views) -> Ints:
+def guarded(agent: Asked, act: Callable[[Views], Any], views: Views) -> Ints:
     """What a user's `act` answers. What it raises, or answers wrongly, is a fault of `agent`."""
     try:
         answers = act(views.veiled())
@@ -65,14 +92,23 @@ def _illegal_deed(answer: object, action: int, rules: Rules) -> str:
     return f"answered {number}, which is not the index of a playable card"
 
 
-def crashed(agent: Agent, error: BaseException, function: object) -> Fault:
+def crashed(agent: Asked, error: BaseException, function: object) -> Fault:
     """Report what a user's function has raised."""
     code = getattr(function, "__code__", None)
     warn_of_fault(agent, f"raised {error_line(error, code and code.co_filename)}")
     return Fault.CRASH
 
 
-def _as_actions(agent: Agent, answers: Any, count: int) -> Ints:
+def warn_of_fault(agent: Asked, deed: str) -> None:
+    """Explain an agent's fault, if it is its first."""
+    if not vars(agent).get("_warned_of_fault"):
+        vars(agent)["_warned_of_fault"] = True
+        warnings.warn(
+            f"{agent.name} {deed}. In a game, a random card is laid for each fault.", stacklevel=1
+        )
+
+
+def _as_actions(agent: Asked, answers: Any, count: int) -> Ints:
     if answers is None:
         answers = [None] * count
     if isinstance(answers, np.ndarray) and answers.dtype.kind in "OU" and answers.ndim == 1:
@@ -92,7 +128,7 @@ def _as_actions(agent: Agent, answers: Any, count: int) -> Ints:
     return np.maximum(actions.astype(np.int64), Fault.ILLEGAL)
 
 
-def _as_action(agent: Agent, answer: object) -> int:
+def _as_action(agent: Asked, answer: object) -> int:
     if isinstance(answer, Fault):
         return answer
     try:

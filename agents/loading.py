@@ -2,40 +2,40 @@
 
 import copy
 import os
-import re
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .. import checkpoints
 from ..rules.view import View
 from ..support.errors import UserError, suggestion
-from ..support.files import exists, read_bytes
+from ..support.files import read_bytes
 from ..support.user_code import names_code
+from . import names
 from .agent import Agent
 from .heuristics import HEURISTICS, Heuristic
 from .hosting.bot_commands import holds_a_bot
 from .hosting.python_bots import PythonBot
+from .names import BUILT_IN as BUILT_IN
+from .names import POLICY_FILE as POLICY_FILE
+from .names import POLICY_SWITCHES, SEARCHERS, Name, can_be_found
+from .policy_file import read_policy
+from .shipped import SHIPPED as SHIPPED
+from .shipped import shipped_file
 
 CHAMPIONS = ("champion", "champion-history", "champion-shichinarabe")
-SHIPPED = (*CHAMPIONS, "swift")
-BUILT_IN = (*HEURISTICS, *SHIPPED, "search", "sleuth")
-POLICY_FILE = "policy.safetensors"
 MOVE_TIMEOUT = 5.0
 
 AgentLike = str | os.PathLike[str] | Agent | Callable[[View], Any]
 
 _KINDS = f"Use one of {', '.join(BUILT_IN)}, a policy file, a run or bot folder, or file.py:name."
-_LAST_SWITCH = re.compile(r"(?P<rest>.+),(?P<key>[A-Za-z]+)(=(?P<value>[^,]*))?", re.DOTALL)
 
 
 def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
     """The agent that a name stands for. Agents pass through, and a function becomes one.
 
     A name is a built-in one, a policy file, a run folder, `my_bot.py:name` or a bot folder.
-    `label=` before it renames the agent. After it, a policy takes `,sample` and
-    `,network=net.py:Class`, `search` takes `,base=AGENT` and `,redeals=N`, and `sleuth` takes
+    `label=` before it renames the agent. After it, a policy takes `,sample` or `,greedy`, and
+    `,network=net.py:Class`. `search` takes `,base=AGENT` and `,redeals=N`, and `sleuth` takes
     those and `,model=AGENT`.
     `move_timeout` is the seconds that an outside program may take over a move.
     """
@@ -43,15 +43,8 @@ def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
         return agent
     if not isinstance(agent, str | os.PathLike):
         return PythonBot(agent)
-    label, target, switches = parse_name(os.fspath(agent))
-    if label != os.fspath(agent) and label.startswith(("search,", "sleuth,")):
-        word = label.rpartition(",")[2]
-        cure = suggestion(word, ("base", "model"))
-        warnings.warn(
-            f"'{word}' is no switch, so this plays as {target}, under the label {label}.{cure}",
-            stacklevel=2,
-        )
-    return renamed(_load(target, switches, move_timeout), label)
+    name = names.parse_name(os.fspath(agent))
+    return renamed(_load(name, move_timeout), name.label or os.fspath(agent))
 
 
 def renamed(agent: Agent, name: str) -> Agent:
@@ -62,55 +55,23 @@ def renamed(agent: Agent, name: str) -> Agent:
 
 
 def parse_name(text: str) -> tuple[str, str, dict[str, str]]:
-    """A name's label (the name itself if it has none), target and switches.
-
-    Labels and paths may hold `=` and `,`, so a reading that finds something wins.
-    """
-    target, switches = text, dict[str, str]()
-    while _split_label(target) is None and (last := _LAST_SWITCH.fullmatch(target)):
-        target, switches[last["key"]] = last["rest"], last["value"] or ""
-    label, target = _split_label(target) or target.rpartition("=")[::2]
-    return label or text, target, switches
+    """Use `names.parse_name`."""
+    name = names.parse_name(text)
+    return name.label or text, name.target, name.switches
 
 
-def _split_label(text: str) -> tuple[str, str] | None:
-    starts = [0] + [sign.end() for sign in re.finditer("=", text)]
-    for start in starts:
-        label, target = text[: max(start - 1, 0)], text[start:]
-        if can_be_found(target) and not re.search(",(base|model|network)$", label):
-            return label, target
-    return None
-
-
-def can_be_found(target: str) -> bool:
-    """Whether a name without its label and switches is built in, or leads to a file."""
-    if names_code(target) and target.rpartition(":")[2].isidentifier():
-        target = target.rpartition(":")[0]
-    return target in BUILT_IN or exists(target)
-
-
-def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
-    # These have kernels of their own, so each is imported on use.
-    if target in ("search", "sleuth"):
-        from .search.monte_carlo import Search
-        from .search.sleuth import Sleuth
-
-        own = ("base", "redeals", *(["model"] if target == "sleuth" else []))
-        _check_switches(target, switches, *own, "sample", "network")
-        searcher = Sleuth if target == "sleuth" else Search
-        return searcher.from_switches(
-            _with_inner_switches(switches), lambda name: load(name, move_timeout=move_timeout)
-        )
+def _load(name: Name, move_timeout: float) -> Agent:
+    target = name.target
+    if target in SEARCHERS:
+        return _searcher(name, move_timeout)
     if policy_file := _policy_file(target):
-        from .policy_file import read_policy
-
-        _check_switches(target, switches, "sample", "network")
-        if switches.get("sample"):
-            raise UserError(f"The switch 'sample' takes no value. Write {target},sample.")
-        return read_policy(policy_file, switches.get("network"), sample="sample" in switches)
+        name.check_switches(*POLICY_SWITCHES)
+        policy = read_policy(policy_file, name.switches.get("network"))
+        policy.sample = _samples(name, default=policy.sample)
+        return policy
     if not (can_be_found(target) or names_code(target)):
         raise _not_found(target)
-    _check_switches(target, switches)
+    name.check_switches()
     if target in HEURISTICS:
         return Heuristic(target)
     if names_code(target):
@@ -118,23 +79,32 @@ def _load(target: str, switches: dict[str, str], move_timeout: float) -> Agent:
     return _program(Path(target).expanduser(), move_timeout)
 
 
-def _with_inner_switches(switches: dict[str, str]) -> dict[str, str]:
-    """A policy's switches go to the agent that is named before them, or else to the base."""
-    own = {key: value for key, value in switches.items() if key not in ("sample", "network")}
-    owner = "base"
-    for key, value in reversed(switches.items()):  # They were read from the end of the name.
-        if key in ("base", "model"):
-            owner = key
-        elif key not in own:
-            if not own.get(owner):
-                raise UserError(f"The switch '{key}' is a policy's. Name one with ,{owner}=.")
-            own[owner] += f",{key}={value}"
-    return own
+def _searcher(name: Name, move_timeout: float) -> Agent:
+    # These have kernels of their own, so they are imported on use.
+    from .search.monte_carlo import Search
+    from .search.sleuth import Sleuth
+
+    name.check_switches(*SEARCHERS[name.target])
+    given: dict[str, Any] = dict(name.switches)
+    for switch in sorted(given.keys() - {"redeals"}):
+        if not given[switch]:
+            raise UserError(f"The switch '{switch}' needs an agent, as in ,{switch}=smarty.")
+        given[switch] = load(given[switch], move_timeout=move_timeout)
+    return Sleuth(**given) if name.target == "sleuth" else Search(**given)
+
+
+def _samples(name: Name, *, default: bool) -> bool:
+    given = [switch for switch in ("sample", "greedy") if switch in name.switches]
+    if len(given) > 1:
+        raise UserError(f"{name.target} can sample or be greedy. Leave one of the switches out.")
+    if given and name.switches[given[0]]:
+        raise UserError(f"The switch '{given[0]}' takes no value. Write {name.target},{given[0]}.")
+    return given == ["sample"] if given else default
 
 
 def _policy_file(target: str) -> Path | None:
     if target in SHIPPED:
-        return Path(checkpoints.__file__).with_name(f"{target}.safetensors")
+        return shipped_file(target)
     if target in BUILT_IN or names_code(target) or not can_be_found(target):
         return None
     path = Path(target).expanduser()
@@ -165,12 +135,6 @@ def _program(folder: Path, move_timeout: float) -> Agent:
     raise UserError(
         f"{folder} is not an agent: it holds no {POLICY_FILE}, bot.toml, bot.exe or executable bot."
     )
-
-
-def _check_switches(target: str, switches: dict[str, str], *known: str) -> None:
-    for key in switches.keys() - known:
-        offered = f"It takes {', '.join(known)}." if known else "It takes none."
-        raise UserError(f"{target} has no switch '{key}'. {offered}")
 
 
 def _not_found(target: str) -> UserError:

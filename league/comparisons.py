@@ -14,18 +14,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..agents.agent import Fault
+from ..agents.asking import Fault
 from ..agents.loading import AgentLike
 from ..rules.options import table_sizes
 from ..rules.variants import CONTEST, Rules, RulesLike
 from ..support.compiled import Ints
 from ..support.errors import UserError
+from ..support.intervals import boundary
 from ..support.limits import GAMES
 from ..support.progress import Advance, showing_progress
 from ..support.spelling import option
 from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter, fault_kinds
-from .intervals import boundary
 from .room import Batch, Room, mean_place
 from .wording import fault_list, flat_row, place_text, rules_note
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..agents.agent import Fault
+from ..agents.asking import Fault
 from ..agents.loading import AgentLike
 from ..rules.core import MIN_PLAYERS
 from ..rules.variants import CONTEST, Rules

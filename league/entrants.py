@@ -1,13 +1,13 @@
 """The agents of a match or a league: loaded once each, and told apart by name."""
 
-import glob
 import os
-import re
 from collections.abc import Sequence
 from itertools import count
 
-from ..agents.agent import Agent, Fault
-from ..agents.loading import AgentLike, can_be_found, parse_name, renamed
+from ..agents import names
+from ..agents.agent import Agent
+from ..agents.asking import Fault
+from ..agents.loading import AgentLike, renamed
 from ..agents.seating.lineups import load_distinct
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ..support.compiled import Ints
@@ -24,8 +24,8 @@ def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:
     named: dict[str, Agent] = {}
     entered = []
     for agent in (loaded[index] for index in indices):
-        names = (agent.name if n == 1 else f"{agent.name} #{n}" for n in count(1))
-        name = next(n for n in names if n not in named or (copies and _alike(named[n], agent)))
+        tried = (agent.name if n == 1 else f"{agent.name} #{n}" for n in count(1))
+        name = next(n for n in tried if n not in named or (copies and _alike(named[n], agent)))
         named[name] = agent
         entered.append(agent if name == agent.name else renamed(agent, name))
     return entered
@@ -44,16 +44,7 @@ def enter_table(agents: Sequence[AgentLike]) -> list[Agent]:
 
 def expand(agent: AgentLike) -> list[AgentLike]:
     """The paths that a glob matches, with numbers in rising order; anything else as it is."""
-    name = os.fspath(agent) if isinstance(agent, str | os.PathLike) else ""
-    if not re.search(r"[*?\[]", name) or os.path.exists(name):  # noqa: PTH110 - never raises.
-        return [agent]
-    pattern, switches = re.findall(r"(.*?)((?:,sample|,network=[^,]*)*)$", name, re.DOTALL)[0]
-    paths = glob.glob(os.path.expanduser(pattern), recursive=True)  # noqa: PTH111, PTH207
-    if not paths and re.search(r"[*?]", pattern) and not _names_an_agent(name):
-        cure = "Check the path, and give a glob no label." if "=" in pattern else "Check the path."
-        raise UserError(f"Nothing matches {pattern}. {cure}")
-    paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
-    return [path + switches for path in paths] or [agent]
+    return [*names.expand(os.fspath(agent))] if isinstance(agent, str | os.PathLike) else [agent]
 
 
 def fault_kinds(faults: Ints) -> dict[str, int]:
@@ -66,8 +57,3 @@ def _alike(one: Agent, other: Agent) -> bool:
         return True
     fingerprint = one.fingerprint()
     return bool(fingerprint) and fingerprint == other.fingerprint()
-
-
-def _names_an_agent(name: str) -> bool:
-    """Whether it is no glob after all, like the labelled "A*=smarty"."""
-    return can_be_found(parse_name(name)[1])

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.agent import Fault
+from ..agents.asking import Fault
 from ..agents.loading import AgentLike
 from ..rules.variants import CONTEST, Rules, RulesLike
 from ..support.compiled import Ints
+from ..support.intervals import rate_over_deals
 from ..support.limits import GAMES
 from ..support.progress import Advance, showing_progress
 from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter_table, fault_kinds
-from .intervals import rate_over_deals
 from .room import Batch, Played, Room, mean_place
 from .wording import fault_list, flat_row, percent_range, place_text, rules_note
 

@@ -13,7 +13,8 @@ from typing import Self, SupportsInt
 
 import numpy as np
 
-from ..agents.agent import Agent, Fault, check_rules, needs
+from ..agents.agent import Agent, check_rules, needs
+from ..agents.asking import Fault
 from ..agents.hosting.processes import CALLED_OFF
 from ..agents.seating.loop import Seating
 from ..rules.core import MAX_PLAYERS
@@ -176,9 +177,8 @@ class Room:
 
     def play_out(self, games: Games, seats: Ints) -> Ints:
         """Play games to their end, unless play is called off. Returns each agent's faults."""
-        seating, rows = Seating(games, self.agents, seats), games.all_rows()
-        while len(rows) and not self.threads.called_off.is_set():
-            _, rows = seating.step(rows)
+        seating = Seating(games, self.agents, seats)
+        next(seating.turns(self.threads.called_off), None)  # No seat is the caller's.
         return seating.faults
 
     def _play(self, batch: Batch) -> Played:

@@ -5,9 +5,8 @@ agent. Once first place is gone, a win is the best place that is still free.
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -204,13 +203,6 @@ def check_redeals(budget: int | str) -> int:
     return int(float(text))
 
 
-def named_agent(switches: dict[str, str], switch: str, load: Callable[[str], Agent]) -> Any:
-    """The agent that a switch names, or None if the switch is not given."""
-    if switches.get(switch) == "":
-        raise UserError(f"The switch '{switch}' needs an agent, as in ,{switch}=smarty.")
-    return load(switches[switch]) if switch in switches else None
-
-
 class Searcher(Agent):
     """Takes a base agent's action, unless another clearly wins more of up to `redeals` redeals."""
 
@@ -255,15 +247,9 @@ class Search(Searcher):
 
     name = "search"
 
-    def __init__(self, base: Agent | None = None, redeals: int = REDEALS) -> None:
+    def __init__(self, base: Agent | None = None, redeals: int | str = REDEALS) -> None:
         self.base = base or Heuristic("blocker")
         self.redeals = check_redeals(redeals)
-
-    @classmethod
-    def from_switches(cls, switches: dict[str, str], load: Callable[[str], Agent]) -> "Search":
-        """The agent that `search,base=AGENT,redeals=N` names."""
-        budget = check_redeals(switches.get("redeals", REDEALS))
-        return cls(named_agent(switches, "base", load), budget)
 
     def base_under(self, rules: Rules) -> Agent:
         return self.base

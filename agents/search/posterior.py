@@ -17,8 +17,9 @@ from ...rules.engine import GAME
 from ...rules.redeal import redeal, rewind
 from ...support.chance import below, draw, fraction
 from ...support.compiled import Ints, Row, Rows, called, inlined
+from ..choosing import best_slot
 from ..heuristics import DUMMY, RANDOM, card_share, choose
-from ..seating.roster import GREEDY_NET, Roster, as_chances, best_slot, consider
+from ..seating.roster import GREEDY_NET, Roster, as_chances, consider
 
 MAX_MODELS = 8
 # Model m is player m + 1 of the roster. Player 0 stands for the viewer.
@@ -219,7 +220,7 @@ def _chance_of_action(
     reading, slot = roster.desk[0].reading, count(legal & (1 << action) - 1)
     consider(game, legal, player.net, roster, reading)
     if not sharpness and player.strategy == GREEDY_NET:
-        return 1.0 if best_slot(reading) == slot else 0.0
+        return 1.0 if best_slot(reading.scores, reading.slots) == slot else 0.0
     for each in range(reading.slots if sharpness else 0):
         reading.scores[each] *= sharpness
     as_chances(reading)

@@ -16,7 +16,7 @@ from ...support.compiled import Ints, Row, Rows, inlined, kernel
 from ...support.errors import UserError
 from ..agent import Agent
 from ..loading import AgentLike, load
-from .loop import CALLER
+from .roster import CALLER
 
 OpponentsLike = AgentLike | Iterable[AgentLike] | Mapping[AgentLike, float]
 

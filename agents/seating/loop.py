@@ -1,14 +1,15 @@
 """The one loop that seats agents at tables. Environments, leagues and training all use it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from threading import Event
 
 import numpy as np
 
 from ...rules.game_batch import Games
 from ...rules.prefetch import prefetch_ahead
 from ...support.compiled import Ints, Rows, kernel
-from ..agent import Agent, Fault
-from ..asking import ask
+from ..agent import Agent
+from ..asking import Fault, ask
 from .roster import ASKED, Roster, play_on, roster_of
 from .roster import CALLER as CALLER
 
@@ -39,6 +40,18 @@ class Seating:
             return
         while len(rows):
             _, rows = self.step(rows)
+
+    def turns(self, called_off: Event | None = None) -> Iterator[Ints]:
+        """Play every game to its end, unless play is called off.
+
+        Whenever games wait for the caller, this yields their rows. It must move in each of them.
+        """
+        rows = self.games.all_rows()
+        while len(rows) and not (called_off and called_off.is_set()):
+            waiting, asked = self.step(rows)
+            if len(waiting):
+                yield waiting
+            rows = np.concatenate([waiting, asked])
 
     def step(self, rows: Ints) -> tuple[Ints, Ints]:
         """Play the compiled seats of `rows`, then ask each agent that is waited for, once.

@@ -12,9 +12,9 @@ from ...rules.core import NO_WINNER, PASS_BIT, SEAT_BITS, legal_actions, step
 from ...rules.engine import luck
 from ...rules.options import SKIPS
 from ...rules.view_batch import VIEW, glance
-from ...support.chance import fraction
 from ...support.compiled import Floats, Ints, Row, Rows, called, inlined
-from ..agent import TIE, Agent, in_loop
+from ..agent import Agent, in_loop
+from ..choosing import best_slot, draw_slot, to_chances
 from ..heuristics import DUMMY, RANDOM, choose
 
 # In place of an agent's index: a seat that the loop's caller plays itself.
@@ -102,7 +102,7 @@ def _net_action(game: Row, legal: int, player: Row, roster: Roster) -> int:
     if player.strategy == SAMPLING_NET:
         slot = drawn_slot(reading, luck(game))
     else:
-        slot = best_slot(reading)
+        slot = best_slot(reading.scores, reading.slots)
     action: int = reading.actions[slot]
     return action
 
@@ -119,35 +119,13 @@ def consider(game: Row, legal: int, layout: Row, roster: Roster, reading: Row) -
 
 
 @inlined
-def best_slot(reading: Row) -> int:
-    """The first slot within `TIE` of the best score."""
-    best, first = reading.scores[0], 0
-    for slot in range(1, reading.slots):
-        best = max(best, reading.scores[slot])
-    for slot in range(reading.slots - 1, -1, -1):
-        first = slot if reading.scores[slot] >= best - TIE else first
-    return first
-
-
-@inlined
 def as_chances(reading: Row) -> None:
     """Turn a reading's scores into probabilities."""
-    best, total = reading.scores[0], np.float32(0)
-    for slot in range(1, reading.slots):
-        best = max(best, reading.scores[slot])
-    for slot in range(reading.slots):
-        reading.scores[slot] = np.exp(reading.scores[slot] - best)
-        total += reading.scores[slot]
-    for slot in range(reading.slots):
-        reading.scores[slot] /= total
+    to_chances(reading.scores, reading.slots)
 
 
 @called
 def drawn_slot(reading: Row, drawn: int) -> int:
     """A slot drawn by its probability, which takes the place of its score."""
     as_chances(reading)
-    left, picked = fraction(drawn), 0
-    for slot in range(reading.slots):
-        picked = slot if left >= 0 and reading.scores[slot] > 0 else picked
-        left -= reading.scores[slot]
-    return picked
+    return draw_slot(reading.scores, reading.slots, drawn)

@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from ...agents.agent import Fault
+from ...agents.asking import Fault
 from ...rules.core import MAX_PLAYERS
 from ...rules.variants import Rules
 from ...support.compiled import Ints, Rows

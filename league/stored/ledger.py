@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.agent import Agent, Fault
+from ...agents.agent import Agent
+from ...agents.asking import Fault
 from ...rules.variants import Rules
 from ...support.compiled import Ints, Rows
 from ...support.errors import UserError, check_version

@@ -5,8 +5,8 @@ from itertools import groupby
 from typing import Any
 
 from ...rules.variants import CONTEST, Rules
+from ...support.intervals import Rate
 from ...support.tabular import Cells, Summary, Tabular
-from ..intervals import Rate
 from ..wording import fault_list, flat_row, place_text, rules_note
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...support.compiled import Ints
+from ...support.intervals import Rate, rate_over_deals
 from ..entrants import fault_kinds
-from ..intervals import Rate, rate_over_deals
 from ..room import mean_place
 from .ratings import Ratings, rate_deals
 from .schedule import MIXED, Fixtures

@@ -64,7 +64,7 @@ def test_an_agent_object_that_raises_makes_faults_with_one_warning():
 
 
 def test_an_agent_object_that_answers_illegally_draws_a_warning_in_an_environment():
-    envs = gymnasium.make_vec("sevens.envs:Sevens-v0", num_envs=32, opponents=Illegal())
+    envs = gymnasium.make_vec("sevens.envs:Sevens-v1", num_envs=32, opponents=Illegal())
     with pytest.warns(UserWarning, match="not the index of a playable card"):
         envs.reset(seed=0)
 
@@ -92,7 +92,7 @@ def test_views_can_be_sliced_and_masked():
 
 def test_a_set_of_agents_that_cannot_be_put_in_order_is_refused():
     with pytest.raises(UserError, match="Give each its own name"):
-        gymnasium.make("sevens.envs:Sevens-v0", opponents={Raises(), Illegal()})
+        gymnasium.make("sevens.envs:Sevens-v1", opponents={Raises(), Illegal()})
 
 
 @pytest.mark.parametrize("answer", [PASS, "pass", np.int64(PASS)])

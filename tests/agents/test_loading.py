@@ -8,6 +8,7 @@ import pytest
 from specimens import real_views, untrained_policy
 
 from sevens.agents import Agent, load
+from sevens.agents.names import located, runs_no_code
 from sevens.agents.policy_file import write_policy
 from sevens.league import match
 from sevens.rules import UserError
@@ -63,6 +64,8 @@ def folder(tmp_path, monkeypatch):
         ("<b>=1+1=smarty", "<b>=1+1", "smarty"),
         ("lr=1,a", "lr=1,a", "lr=1,a/policy.safetensors"),
         ("me=lr=1,a,sample", "me", "lr=1,a,sample"),
+        ("a,b=smarty", "a,b", "smarty"),
+        ("swift,greedy", "swift,greedy", "swift"),
         ("me=bots.py:last", "me", "./bots.py:last"),
         ("search,base=blocker", "search,base=blocker", "deep=search,base=blocker"),
     ],
@@ -87,12 +90,41 @@ def test_labels_and_switches_are_told_from_paths(text, name, same_as):
         ("gone.py:bot", "Cannot read gone.py"),
         ("bad.py:bot", "AttributeError.*line 2"),
         ("smarty,sample", "no switch 'sample'"),
-        ("champion,smaple", "It takes sample, network"),
+        ("champion,smaple", "mean 'sample'.* It takes sample, greedy, network"),
+        ("swift,sampel=smarty", "no switch 'sampel'"),
+        ("me=swift,x=smarty", "no switch 'x'"),
+        ("sleuth,modle=smarty", "no switch 'modle'.*mean 'model'"),
+        ("sleuth,redeals=5, mode1=smarty", "no switch 'mode1'"),
+        ("sluth,modle=smarty", "Did you mean 'sleuth'"),
+        ("swift,sample=smarty", "takes no value"),
+        ("swift,sample,greedy", "Leave one of the switches out"),
+        ("search,redeals=5,redeals=6", "twice"),
     ],
 )
 def test_a_wrong_name_gets_its_cause(text, words):
     with pytest.raises(UserError, match=words):
         load(text)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "me=@lr=1,a,sample,network=@bots.py:Last",
+        "sleuth,base=@bots.py:last,model=swift,sample,redeals=5",
+        "nowhere.py:bot",
+        "smarty",
+    ],
+)
+def test_a_names_paths_can_count_from_another_folder(tmp_path, monkeypatch, name):
+    (tmp_path / "smarty").mkdir()
+    monkeypatch.chdir("empty")
+    assert located(name.replace("@", ""), tmp_path) == name.replace("@", f"{tmp_path}/")
+
+
+def test_names_that_could_run_code_are_told_from_those_that_cannot():
+    assert all(map(runs_no_code, ["a=smarty", "lr=1,a,sample", "sleuth,base=swift,sample"]))
+    unsafe = ["bots.py:last", "empty", "search,base=bots.py:last", "swift,network=bots.py:Last"]
+    assert not any(map(runs_no_code, unsafe))
 
 
 def test_a_function_a_batched_class_and_a_subclass_play_alike():

@@ -4,7 +4,7 @@ import pytest
 from specimens import real_views, untrained_policy
 
 from sevens.agents import Views, load
-from sevens.agents.agent import Fault
+from sevens.agents.asking import Fault
 from sevens.agents.policy_file import write_policy
 from sevens.agents.search.monte_carlo import Search, played_out
 from sevens.agents.seating.loop import CALLER, Seating

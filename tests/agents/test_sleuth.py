@@ -165,10 +165,3 @@ def test_a_policys_switches_go_to_the_agent_before_them():
 def test_a_bad_switch_is_refused(name, words):
     with pytest.raises(UserError, match=words):
         load(name)
-
-
-def test_a_misspelt_switch_that_makes_a_label_draws_a_warning(recwarn):
-    load("sleuth,model=smarty"), load("mine=sleuth"), load("sleuth,redeals=5")
-    assert not recwarn
-    with pytest.warns(UserWarning, match="'modle' is no switch.*as smarty.*mean 'model'"):
-        load("sleuth,redeals=5,modle=smarty")

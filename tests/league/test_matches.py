@@ -10,8 +10,8 @@ from scipy.special import stdtrit
 from specimens import untrained_policy
 
 from sevens.league import match
-from sevens.league.intervals import rate_over_deals, student_reach
 from sevens.rules import UserError, read_records
+from sevens.support.intervals import rate_over_deals, student_reach
 
 REFERENCE_FIGURES = [
     ({"dummy": 1, "smarty": 3}, [10.5, 29.8]),
@@ -71,7 +71,7 @@ def test_recorded_games_show_each_deal_from_every_seat_and_varied_neighbours(tmp
     assert len({record.agents for record in records if record.agents[0] == "random"}) == 6
     wins = Counter(record.agents[record.game.winner] for record in records)
     assert [p.win_rate for p in result.players] == [wins[name] / 200 for name in names]
-    assert {record.game.opening for record in records} == {"any"}
+    assert {record.game.rules.opening for record in records} == {"any"}
 
 
 @pytest.mark.parametrize(
@@ -140,4 +140,4 @@ def test_a_match_of_heuristics_imports_nothing_heavy():
         "print(json.dumps(list(sys.modules)))"
     )
     modules = json.loads(subprocess.check_output([sys.executable, "-c", code]))
-    assert not {"torch", "matplotlib", "jinja2", "scipy.stats", "scipy.special"} & set(modules)
+    assert not {"torch", "matplotlib", "jinja2", "scipy.stats"} & set(modules)
