@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,13 +11,14 @@ from PIL import Image
 from sevens.league import match
 from sevens.train import Settings, plot
 from sevens.train.evaluation import WATCHING_SEED
+from sevens.train.plots.run_curve import draw_run
 from sevens.train.runs.folder import RunFolder
 from sevens.train.runs.progress_table import ProgressTable
 
 STORED_RUN = Path(__file__).parents[1] / "pins/stored/run"
 
 
-def logged(path, rates, *, every=1000, rival="smarty", **settings):
+def logged(path, rates, *, every=1000, rival="smarty", more=lambda index: {}, **settings):
     """A run's folder, with an evaluation of each of these win rates."""
     folder = RunFolder(path)
     folder.create(replace(Settings(eval_opponents=(rival,)), **settings))
@@ -23,7 +26,7 @@ def logged(path, rates, *, every=1000, rival="smarty", **settings):
     for index, rate in enumerate(rates):
         parts = {"win_rate": rate, "low": rate - 0.01, "high": rate + 0.01}
         numbers = {f"eval/{rival}/{part}": value for part, value in parts.items()}
-        table.add(index * every, numbers | {"time/seconds": 2.0 * index})
+        table.add(index * every, numbers | {"time/seconds": 2.0 * index} | more(index))
     return path
 
 
@@ -46,8 +49,8 @@ def test_seeds_make_one_curve_whose_band_covers_them_while_all_last(tmp_path):
     alone = logged(tmp_path / "alone", [0.1, 0.25], width=16)
     figure = plot([tmp_path / "sweep", f"_$x$={alone}"], references=[])
     assert legend(figure) == [
-        "width=8  (mean of 2 seeds; band: lowest to highest seed)",
-        r"_\$x\$  (one run; band: 95% interval of each evaluation)",
+        "width=8  (greedy; mean of 2 seeds; band: lowest to highest)",
+        r"_\$x\$  (greedy; one run; band: 95% interval)",
         "Bands over seeds leave out the luck of the deals: ±1.0 points",
     ]
     np.testing.assert_allclose(curves(figure)[0], [[1000, 0.19], [2000, 0.28]])
@@ -68,13 +71,52 @@ def test_par_and_references_are_marked_on_the_deals_of_the_runs(tmp_path):
     )
     rate = match(["miser"] + ["random"] * 4, 500, seed=WATCHING_SEED, passes=2).players[0].win_rate
     marks = [text.get_text() for text in plot(run).axes[0].texts]
-    assert marks == ["par 20.0%", f"miser {rate:.1%}"]
+    assert marks[:2] == ["par 20.0%", f"miser {rate:.1%}"]
 
 
-def test_a_rival_that_is_gone_costs_only_the_references(tmp_path):
-    run = logged(tmp_path / "run", [0.1, 0.2], rival="gone/bot", passes=1)
-    with pytest.warns(UserWarning, match="No reference agents"):
-        assert len(curves(plot(run))) == 1
+@pytest.mark.parametrize(
+    "rival",
+    ["bot.py:play", "search,base=bot.py:play", "swift,network=bot.py:Net", "smarty=bot.py:play"],
+)
+def test_no_code_that_a_run_names_is_imported(sevens, rival):
+    Path("bot.py").write_text("open('imported', 'w')")
+    named = {"network": "bot.py:Net", "reward": "bot.py:pay", "eval_opponents": (rival,)}
+    logged(Path("run"), [0.1, 0.2], rival="smarty" if "smarty" in rival else rival, **named)
+    assert [text.get_text() for text in plot("run").axes[0].texts] == ["par 25.0%"]
+    assert sevens("plot", "run", "--references", "blocker").refused("runs no code", "--references")
+    assert not Path("imported").exists()
+
+
+def test_curves_by_step_say_that_playouts_are_left_out(tmp_path):
+    run = logged(tmp_path / "run", [0.1, 0.2], more=lambda i: {"rollout/playouts": 2500 * i})
+    by_step, by_second = (plot(run, by=by, references=[]) for by in ("steps", "seconds"))
+    assert "not counting the playouts" in by_step.axes[0].get_xlabel()
+    assert "2.5 playouts a step" in legend(by_step)[0]
+    assert "playouts" not in by_second.axes[0].get_xlabel() + legend(by_second)[0]
+
+
+def test_a_short_run_loads_no_matplotlib_for_its_picture_and_a_long_one_is_drawn(tmp_path):
+    short, long = logged(tmp_path / "a", [0.1, 0.2]), logged(tmp_path / "b", [0.2] * 11)
+    code = """
+import sys
+from sevens.train.plots.run_curve import RunFolder, draw_run
+for run in sys.argv[1:]:
+    draw_run(RunFolder(run))
+    print("matplotlib" in sys.modules, RunFolder(run).curve.exists())
+"""
+    said = subprocess.check_output([sys.executable, "-c", code, short, long], text=True)
+    assert said.split() == ["False", "False", "True", "True"]
+
+
+def test_a_runs_picture_that_was_edited_is_kept(tmp_path):
+    folder = RunFolder(logged(tmp_path, [0.2] * 11))
+    draw_run(folder)
+    draw_run(folder)
+    folder.curve.write_bytes(b"with my arrows")
+    with pytest.warns(UserWarning, match="kept"):
+        draw_run(folder)
+    assert [file.read_bytes() for file in tmp_path.glob("curve-*")] == [b"with my arrows"]
+    Image.open(folder.curve).verify()
 
 
 @pytest.mark.parametrize(
@@ -87,9 +129,9 @@ def test_a_stored_run_is_drawn_unchanged_and_only_a_plot_is_replaced(sevens, nam
         assert sevens("plot", "run", "--out", name, "--references", "none").status == 0
     assert Path(name).read_bytes().startswith(start)
     assert before == {file: file.read_bytes() for file in Path("run").glob("*.*")}
-    for edited in (Path(name).read_bytes() + b"<!-- a note -->", start + b"by sevens plot ", start):
+    for edited in (Path(name).read_bytes() + b"<!-- a note -->", start):
         Path(name).write_bytes(edited)
-        assert sevens("plot", "run", "--out", name).refused("exists", "--out")
+        assert sevens("plot", "run", "--out", name).refused("edited", "--out")
         assert Path(name).read_bytes() == edited
 
 
@@ -116,10 +158,9 @@ def test_curves_are_named_within_their_sweep_or_after_their_folders(tmp_path, mo
     assert [label.split("  ")[0] for label in labels[:3]] == ["width=4", "width=8", "a, b"]
 
 
-def test_a_seed_that_has_hardly_begun_is_left_out_aloud(tmp_path):
+def test_a_seed_that_has_hardly_begun_is_left_out(tmp_path):
     runs = [logged(tmp_path / "a", [0.1]), logged(tmp_path / "b", [0.1, 0.2, 0.3], seed=1)]
-    with pytest.warns(UserWarning, match="a is left out"):
-        figure = plot(runs, references=[])
+    figure = plot(runs, references=[])
     assert "one run" in legend(figure)[0]
     np.testing.assert_allclose(curves(figure)[0], [[1000, 0.2], [2000, 0.3]])
 
@@ -129,7 +170,7 @@ def test_a_seed_that_has_hardly_begun_is_left_out_aloud(tmp_path):
     [
         ("", "at least one"),
         ("gone", "no folder gone"),
-        ("empty", "no progress.csv"),
+        ("empty", "holds no run"),
         ("four --out a.gif", ".svg"),
         ("four three", "table of 3"),
         ("four --among random", "no evaluations among random"),

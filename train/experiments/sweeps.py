@@ -24,11 +24,12 @@ from ...support.spelling import option
 from ..algorithms.first_network import starting_point
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
 from ..learner import new_learner, warn_of_ignored_settings
+from ..plots.drawing import WIN_RATE, Chart, draw_scores
 from ..plots.plotting import plot
+from ..plots.saving import save
 from ..runs.folder import RunFolder
 from ..settings import NETWORK_SHAPE, Settings, agent_name, rules_of
 from .jobs import finish_runs, wait_until_free
-from .sweep_plot import draw_sweep
 
 SWEEP_VERSION = 1
 _ERROR_RATE = 0.05
@@ -47,6 +48,10 @@ class Cell:
     high: float | None
     worse_than_best: bool = False
     """False also when the seeds are too few or too spread to tell."""
+
+    @property
+    def values(self) -> list[float]:
+        return self.win_rates
 
 
 @dataclass(frozen=True)
@@ -136,7 +141,8 @@ def sweep(
     stored = {"version": SWEEP_VERSION} | asdict(result)
     write_atomically(out / "sweep.json", json.dumps(stored, indent=2) + "\n")
     title = f"Win rate among {rival.name}, at a table of {evaluation_players(base)}"
-    draw_sweep({c.settings: (c.win_rates, c.low, c.high) for c in cells}, title, out / "sweep.png")
+    chart = Chart(title=title, measure=WIN_RATE, shown={c.settings: c for c in cells}, marks={})
+    save(draw_scores([chart]), out / "sweep.png")
     try:
         folders = [folder.path for cell in plan.values() for folder, _ in cell]
         by = "seconds" if base.seconds else "steps"

@@ -1,33 +1,31 @@
-"""What a plot shows: the runs' evaluations, and the win rates of reference agents."""
+"""What a plot shows: the runs' evaluations, and what reference agents score."""
 
 import os
-import re
-import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from contextlib import suppress
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ...agents.agent import Agent, check_rules
-from ...agents.loading import AgentLike
+from ...agents.loading import AgentLike, load
+from ...agents.names import located, parse_name, runs_no_code
+from ...agents.shipped import best_agent
 from ...league.entrants import enter
-from ...rules.variants import CONTEST, PRESETS
+from ...rules.variants import CONTEST
+from ...rules.view_batch import Knowledge
 from ...support.errors import UserError, check_choice
 from ...support.spelling import option
 from .. import evaluation
-from ..evaluation import WATCHING_SEED, evaluation_players, load_rivals
-from ..runs.progress_table import read_rows, series
-from ..settings import rules_of
-from .drawing import Evaluations, draw
+from ..evaluation import WATCHING_SEED, evaluation_players
+from ..settings import Settings, rules_of
+from .drawing import NASH_CONV, WIN_RATE, Chart, Evaluations, draw_curves
 from .groups import Run, find_runs, grouped
 
-# For each choice of `by`, its column of progress.csv and the name of the axis.
+Curves = Mapping[str, Sequence[Evaluations]]
+
+# For each choice of `by`, its column of the log and the name of the axis.
 _AXES = {"steps": ("step", "Steps (decisions)"), "seconds": ("time/seconds", "Seconds of training")}
-_REFERENCES = {
-    CONTEST: ("blocker", "champion"),
-    PRESETS["shichinarabe"]: ("miser", "champion-shichinarabe"),
-}
 
 
 def curves_figure(
@@ -38,44 +36,117 @@ def curves_figure(
 ) -> Figure:
     """The figure that `plot` returns."""
     check_choice(option("by"), by, _AXES)
-    if not (found := find_runs(names)):
+    if not (runs := find_runs(names)):
         raise UserError("Name at least one run's folder, or a sweep's.")
-    _check_comparable(found)
-    rows = {run.folder: read_rows(run.folder.progress) for run in found}
-    among = _first_rival(found[0], rows[found[0].folder]) if among is None else among
-    column, unit = _AXES[by]
-
-    def evaluations(run: Run) -> Evaluations:
-        columns = (f"eval/{among}/{part}" for part in ("win_rate", "low", "high"))
-        if not (points := series(rows[run.folder], column, *columns)):
+    _check_comparable(runs)
+    groups = {label: _overlapping(seeds, by) for label, seeds in grouped(runs).items()}
+    among = among or next(iter(runs[0].rivals), None)
+    if not among and not all(run.is_exact for run in runs):
+        raise UserError(f"{runs[0].folder.path} has no evaluations. Train with eval_opponents.")
+    settings, agents, charts = runs[0].settings, _references(references, runs[0].settings), []
+    if among:
+        curves = {name: [_win_rates(run, among, by) for run in s] for name, s in groups.items()}
+        counts = sorted({run.settings.eval_games for run in runs})
+        marks = {}
+        if rival := _harmless_rival(runs[0], among):
+            for agent in agents:  # On the evaluations' own deals, whose luck it then shares.
+                won = evaluation.among(agent, rival, settings, counts[-1], WATCHING_SEED, None)
+                marks[agent.name] = won.win_rate
+        elif references:
             raise UserError(
-                f"{run.folder.path} has no evaluations among {among}. Leave it out, or give "
-                f"{option('among')} one of its eval_opponents."
+                f"No agent can be measured among {among}, which is gone or is code: plot runs no "
+                f"code that a run names. Leave out {option('references')}."
             )
-        # An untrained policy lies so far below the rest that it would flatten them.
-        first = int(len(points) > 1 and not run.settings.init)
-        at, win_rate, low, high = np.array(sorted(points)[first:]).T
-        return Evaluations(at=at, win_rate=win_rate, low=low, high=high)
+        charts.append(_win_rate_chart(f"Alone among {among}", curves, marks, settings, counts))
+    if exact := {name: s for name, s in groups.items() if all(run.is_exact for run in s)}:
+        curves = {name: [_nash_convs(run, by) for run in seeds] for name, seeds in exact.items()}
+        charts.append(_nash_conv_chart(curves, agents, settings))
+    about = {label: _about(seeds, by, bool(among)) for label, seeds in groups.items()}
+    return draw_curves(charts, about, _unit(runs, by))
 
-    curves = {
-        label: _overlapping({run.folder.path: evaluations(run) for run in seeds})
-        for label, seeds in grouped(found).items()
-    }
-    players, rules = evaluation_players(found[0].settings), rules_of(found[0].settings)
-    counts = sorted({run.settings.eval_games for run in found})
-    marks = _measure(references, found[0], among, counts[-1]) | {"par": 1 / players}
+
+def run_figure(run: Run) -> Figure:
+    """One run's learning curves, among each of its evaluation opponents."""
+    charts, settings = [], run.settings
+    curves = {f"among {rival}": [_win_rates(run, rival, "steps")] for rival in run.rivals}
+    about = dict.fromkeys(curves, _about([run], "steps", intervals=True))
+    if curves:
+        charts.append(_win_rate_chart("Alone", curves, {}, settings, [settings.eval_games]))
+    if run.is_exact:
+        about["in every seat"] = _about([run], "steps", intervals=False)
+        charts.append(
+            _nash_conv_chart({"in every seat": [_nash_convs(run, "steps")]}, [], settings)
+        )
+    return draw_curves(charts, about, _unit([run], "steps"))
+
+
+def _win_rate_chart(
+    seated: str, curves: Curves, marks: dict[str, float], settings: Settings, counts: Sequence[int]
+) -> Chart[Sequence[Evaluations]]:
+    players, rules = evaluation_players(settings), rules_of(settings)
     games = " or ".join(f"{count:,}" for count in counts)
-    title = f"Alone among {among} at a table of {players}, on {games} fixed games"
-    return draw(curves, marks, title if rules == CONTEST else f"{title}\nRules: {rules}", unit)
+    title = f"{seated} at a table of {players}, on {games} fixed games"
+    title += "" if rules == CONTEST else f"\nRules: {rules}"
+    return Chart(title=title, measure=WIN_RATE, shown=curves, marks=marks | {"par": 1 / players})
 
 
-def _overlapping(seeds: Mapping[Path, Evaluations]) -> list[Evaluations]:
+def _nash_conv_chart(
+    curves: Curves, references: Sequence[Agent], settings: Settings
+) -> Chart[Sequence[Evaluations]]:
+    from ...exact import nash_conv
+
+    players, rules = evaluation_players(settings), rules_of(settings)
+    marks = {a.name: nash_conv(a, players=players, rules=rules).nash_conv for a in references}
+    title = f"In all {players} seats: 0 is an equilibrium"
+    title += "" if settings.eval_opponents else f"\nRules: {rules}"
+    return Chart(title=title, measure=NASH_CONV, shown=curves, marks=marks)
+
+
+def _win_rates(run: Run, among: str, by: str) -> Evaluations:
+    columns = (f"eval/{among}/{part}" for part in ("win_rate", "low", "high"))
+    if not (points := run.series(_AXES[by][0], *columns)):
+        raise UserError(
+            f"{run.folder.path} has no evaluations among {among}. Leave it out, or give "
+            f"{option('among')} one of its eval_opponents."
+        )
+    # An untrained policy lies so far below the rest that it would flatten them.
+    first = int(len(points) > 1 and not run.settings.init)
+    at, win_rate, low, high = np.array(points[first:]).T
+    return Evaluations(at=at, value=win_rate, low=low, high=high)
+
+
+def _nash_convs(run: Run, by: str) -> Evaluations:
+    at, value = np.array(run.series(_AXES[by][0], "nash_conv")).T
+    return Evaluations(at=at, value=value, low=value, high=value)
+
+
+def _about(seeds: Sequence[Run], by: str, intervals: bool) -> str:
+    """What the legend says of a curve."""
+    run = seeds[0]
+    words = ["sampled" if vars(run.settings).get("sample") else "greedy"]
+    if by == "steps" and run.plays_out:
+        counted = [playouts / step for step, playouts in run.series("step", "rollout/playouts")[1:]]
+        words.append(f"{counted[-1]:.1f} playouts a step" if counted else "with playouts")
+    if seeds[1:]:
+        words.append(f"mean of {len(seeds)} seeds; band: lowest to highest")
+    elif intervals:
+        words.append("one run; band: 95% interval")
+    return "; ".join(words)
+
+
+def _unit(runs: Sequence[Run], by: str) -> str:
+    left_out = by == "steps" and any(run.plays_out for run in runs)
+    return _AXES[by][1] + (", not counting the playouts" if left_out else "")
+
+
+def _overlapping(seeds: Sequence[Run], by: str) -> list[Run]:
     """The seeds of a curve, but for those that ended long before another was first evaluated."""
-    start = max(seed.at[0] for seed in seeds.values())
-    early = [path for path, seed in seeds.items() if seed.at[-1] < start / 2]
-    for path in early:
-        warnings.warn(f"{path} is left out: it ends before the other seeds begin.", stacklevel=1)
-    return [seed for path, seed in seeds.items() if path not in early]
+    evaluated = []
+    for run in seeds:
+        column = f"eval/{run.rivals[0]}/win_rate" if run.rivals else "nash_conv"
+        evaluated.append([at for at, _ in run.series(_AXES[by][0], column)] or [0.0])
+    start = max(at[:2][-1] for at in evaluated)
+    return [run for run, at in zip(seeds, evaluated, strict=True) if at[-1] >= start / 2]
 
 
 def _check_comparable(runs: Sequence[Run]) -> None:
@@ -88,48 +159,24 @@ def _check_comparable(runs: Sequence[Run]) -> None:
         raise UserError(f"The runs were not evaluated alike: {one}, and {other}. Plot them apart.")
 
 
-def _first_rival(run: Run, rows: Sequence[dict[str, str]]) -> str:
-    """The first of `eval_opponents`, as the log calls it: by its label, if it has one."""
-    columns = dict.fromkeys(column for row in rows for column in row)
-    logged = [found[1] for c in columns if (found := re.fullmatch("eval/(.+)/win_rate", c))]
-    for name in run.settings.eval_opponents:
-        for rival in logged:
-            if name == rival or name.startswith(f"{rival}="):
-                return rival
-    if not logged:
-        raise UserError(f"{run.folder.path} has no evaluations. Train with eval_opponents.")
-    return logged[0]
-
-
-def _measure(
-    references: Sequence[AgentLike] | None, run: Run, among: str, games: int
-) -> dict[str, float]:
-    """Each reference agent's win rate on the evaluations' own deals, whose luck it then shares."""
-    rules = rules_of(run.settings)
-    usual = _REFERENCES.get(rules, ("miser" if rules.passes else "blocker",))
-    if not (agents := enter(usual if references is None else references)):
-        return {}
+def _references(named: Sequence[AgentLike] | None, settings: Settings) -> list[Agent]:
+    rules = rules_of(settings)
+    if named is None:
+        best = best_agent(rules, Knowledge.STANDING, players=evaluation_players(settings))
+        named = list(dict.fromkeys(["miser" if rules.passes else "blocker", best.name]))
+    agents = enter(named)
     for agent in agents:
         check_rules(agent, rules)
         if agent.name == "par":
             raise UserError("The line called par is always drawn. Give the agent another label.")
-    try:
-        rival = _rival(run, among)
-    except UserError as error:
-        if references is not None:
-            raise
-        warnings.warn(f"No reference agents are marked. {error}", stacklevel=1)
-        return {}
-
-    settings = run.settings
-    return {
-        agent.name: evaluation.among(agent, rival, settings, games, WATCHING_SEED, None).win_rate
-        for agent in agents
-    }
+    return agents
 
 
-def _rival(run: Run, name: str) -> Agent:
-    for rival in load_rivals(run.settings, run.folder.started_in()):
-        if rival.name == name:
-            return rival
-    raise UserError(f"{name} is no longer among the eval_opponents of {run.folder.path}.")
+def _harmless_rival(run: Run, among: str) -> Agent | None:
+    """The opponent that the log calls `among`, if it is still there and loading it runs no code."""
+    for name in run.settings.eval_opponents:
+        found = located(name, run.folder.started_in())
+        if among in (name, parse_name(found).label) and runs_no_code(found):
+            with suppress(UserError):
+                return load(found)
+    return None

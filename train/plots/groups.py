@@ -1,6 +1,7 @@
 """Finding runs, and putting together those that differ only in their seed."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from ...support.errors import UserError
 from ..runs.folder import RunFolder
+from ..runs.progress_table import read_rows
 from ..settings import Settings, as_stored
 
 # More differences than this make a worse label than the folders' names do.
@@ -17,11 +19,42 @@ _MOST_FOLDERS_IN_A_LABEL = 3
 
 @dataclass(frozen=True)
 class Run:
-    """A run, and the label that the user gave it, if any."""
+    """What a run's folder says, and the label that the user gave it, if any."""
 
     folder: RunFolder
     settings: Settings
+    rows: list[dict[str, float]]
     label: str
+
+    def series(self, *columns: str) -> list[list[float]]:
+        """The values of these columns of the log, in each row that has them all."""
+        return sorted([row[c] for c in columns] for row in self.rows if row.keys() >= {*columns})
+
+    @property
+    def rivals(self) -> list[str]:
+        """The `eval_opponents` in their order, as the log calls them: by any label."""
+        columns = dict.fromkeys(column for row in self.rows for column in row)
+        logged = [found[1] for c in columns if (found := re.fullmatch("eval/(.+)/win_rate", c))]
+        named = [f"{name}=" for name in self.settings.eval_opponents]
+        in_order = [rival for name in named for rival in logged if name.startswith(f"{rival}=")]
+        return list(dict.fromkeys(in_order + logged))
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it has logged its NashConv."""
+        return bool(self.series("nash_conv"))
+
+    @property
+    def plays_out(self) -> bool:
+        """Whether it learns from playouts, which are not steps. Not every log counts them."""
+        known = self.settings.algorithm == "playouts" or self.settings.advantages == "paired"
+        return known or any(row.get("rollout/playouts") for row in self.rows)
+
+
+def read_run(folder: RunFolder, label: str = "") -> Run:
+    """A run's settings and log. This imports none of the code that they name."""
+    rows = [{name: float(v) for name, v in row.items() if v} for row in read_rows(folder.progress)]
+    return Run(folder, folder.read_settings(), rows, label)
 
 
 def find_runs(names: Sequence[str | os.PathLike[str]]) -> list[Run]:
@@ -39,9 +72,9 @@ def find_runs(names: Sequence[str | os.PathLike[str]]) -> list[Run]:
             inside = map(RunFolder, sorted(each for each in path.iterdir() if each.is_dir()))
             folders = [folder for folder in inside if folder.progress.exists()]
         if not folders:
-            raise UserError(f"{path} holds no progress.csv. Name a run's folder, or a sweep's.")
+            raise UserError(f"{path} holds no run. Name a run's folder, or a sweep's.")
         for folder in folders:
-            run = Run(folder, folder.read_settings(), label)
+            run = read_run(folder, label)
             if (known := runs.setdefault(folder.path.resolve(), run)).label != label:
                 raise UserError(f"{known.folder.path} is named twice, with different labels.")
     return list(runs.values())

@@ -26,9 +26,11 @@ def plot(
     Each of `runs` is a run's folder or a sweep's, with `label=` before it if you like. Runs that
     differ only in their seed make one curve. `out` is a .png, .svg or .pdf file. `by` is `steps`
     or `seconds`. `among` names one of the runs' `eval_opponents`, by default the first.
+    Runs that logged their exact NashConv get a second panel for it.
 
     `references` are agents whose win rates are marked beside par: by default the best heuristic
-    and the champion of the runs' rules. Each is measured now, on the runs' evaluation deals.
+    and the champion of the runs' rules. Each is measured now, on the runs' evaluation deals, unless
+    their opponent is someone's code: no code that a run names is ever run.
     """
     from .curves import curves_figure
     from .saving import check_file, save
