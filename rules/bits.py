@@ -44,6 +44,14 @@ def nth_playable(playable: int, n: int) -> int:
 
 
 @inlined
+def nth_action(legal: int, n: int) -> int:
+    """As `nth_playable`, for actions among which the pass may be."""
+    for _ in range(n):
+        legal &= legal - 1
+    return lowest(legal)
+
+
+@inlined
 def arm_bits(cards: int, arm: int) -> int:
     """The cards on one arm, with bit 0 next to the seven. Arm 2s is suit s's low arm, 2s+1 high.
 

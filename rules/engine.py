@@ -22,7 +22,7 @@ from .core import (
     still_stranded,
 )
 
-also_compiled(core.next_seat, core.open_cards, core.still_stranded, core.put_down)
+also_compiled(core.hand_size, core.next_seat, core.open_cards, core.still_stranded, core.put_down)
 also_compiled(core.start, core.legal_actions, core.step)
 called(core.leave)
 

@@ -1,5 +1,6 @@
 """The game's options, the same for every environment and recorded in policy files."""
 
+import copy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral
@@ -16,6 +17,7 @@ VIEWS = ("contest", "history")
 REWARDS = ("win", "cards", "pips", "places")
 SKIPS = ("nothing", "passes", "forced")
 ILLEGAL_MOVES = ("substitute", "raise")
+_UNKNOWN = {"players": (), "reward": "unknown"}
 
 Reward = str | Callable[[Any], Any]
 
@@ -93,8 +95,16 @@ class Options:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Options":
         """The inverse of `to_json`. Rule options that are left out are the contest's."""
+        unknown = [name for name in _UNKNOWN if stored[name] in ([], (), _UNKNOWN[name])]
         options: dict[str, Any] = stored | {"reward": reward_from_word(stored["reward"])}
-        return cls(**options)
+        stand_ins = {"players": MIN_PLAYERS, "reward": None}
+        return cls(**options | {name: stand_ins[name] for name in unknown}).without(*unknown)
+
+    def without(self, *names: str) -> "Options":
+        """A copy whose `players` or `reward` is unknown, as an imported model's may be."""
+        other = copy.copy(self)
+        vars(other).update({name: _UNKNOWN[name] for name in names})
+        return other
 
 
 def reward_as_word(reward: Reward) -> str:

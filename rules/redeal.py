@@ -87,6 +87,18 @@ def prepare(dealer: Row, view: Row) -> bool:
 
 
 @inlined
+def fitting_deals(dealer: Row, view: Row) -> float:
+    """How many deals fit a view whose `dealer` is prepared."""
+    deals = float(dealer.ways[view.players - 1, dealer.all_tied])
+    for cards in range(dealer.loose_count):
+        deals *= cards + 1
+    for seat in range(1, view.players):  # The order within a hand does not count.
+        for cards in range(view.sizes[seat]):
+            deals /= cards + 1
+    return deals
+
+
+@inlined
 def _uniform(key: int, limit: int) -> int:
     """A whole number under `limit`, which can be too large for `chance.below`."""
     bits = 1

@@ -34,6 +34,8 @@ class View:
     """How many passes each seat has left. Under forced play, none."""
     places: tuple[int | None, ...] = ()
     """Each seat's place, from 1 for the winner, or None while it has none."""
+    laid: tuple[tuple[int, Card], ...] = field(default=(), repr=False)
+    """The table's cards as (seat, card), in the order in which they came, by a move or not."""
     deck: tuple[Card, ...] = field(default=CARDS, repr=False)
     """The cards that were dealt."""
     key: int = field(default=0, repr=False, compare=False)

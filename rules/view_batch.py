@@ -14,7 +14,7 @@ from ..support.chance import draw, one_way
 from ..support.compiled import Flags, Ints, Row, Rows, inlined, kernel, take_rows
 from ..support.errors import UserError, check_choice
 from .bits import MAX_PLAYABLE, count
-from .cards import DECK, PASS, cards_in, deck_of
+from .cards import CARDS, DECK, PASS, cards_in, deck_of, indices_in
 from .core import (
     MAX_PLAYERS,
     MIN_PLAYERS,
@@ -211,6 +211,8 @@ _deck_cards = cache(cards_in)
 
 def _as_cards(row: Row) -> View:
     players, turns = row["players"], row["turns"]
+    laid = row["laid"][:players].tolist() if row["knows"] >= _PAST else []
+    layer = {card: seat for seat, cards in enumerate(laid) for card in indices_in(cards)}
     return View(
         hand=cards_in(row["hand"]),
         table=cards_in(row["table"]),
@@ -219,6 +221,7 @@ def _as_cards(row: Row) -> View:
         history=tuple(logged_turns(row["movers"][:turns].tolist(), row["moves"][:turns].tolist())),
         ruled_out=tuple(cards_in(cards) for cards in row["ruled_out"][:players]),
         luck=int(row["luck"]),
+        laid=tuple((layer[card], CARDS[card]) for card in row["order"][: len(layer)].tolist()),
         key=int(row["key"]),
         deck=_deck_cards(row["rules"]["deck"]),
         may_pass=bool(row["may_pass"]),

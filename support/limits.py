@@ -59,6 +59,7 @@ THREADS = Limit("threads, workers or jobs", 1024)
 TABLES = Limit("tables in an environment", 1 << 20)
 DECISION_GAMES = Limit("games turned into arrays of decisions", 2_000_000)
 REDEALS = Limit("redeals for a move", 1_000_000)
+ITERATIONS = Limit("iterations of CFR+", 10_000_000)
 
 UPDATE_GAMES = Limit("games in a training update", 1 << 18)
 WIDTH = Limit("units in a layer", 8192)
