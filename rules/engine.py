@@ -122,6 +122,22 @@ def deal_games(
 
 
 @kernel
+def replay_games(games: Rows, rows: Ints, turns: Ints, stood: Rows) -> None:
+    """Fill `stood` with each of `rows` as it was after its `turns` turns, by the move log."""
+    for i in range(len(rows)):
+        game = games[rows[i]]
+        if i and rows[i] == rows[i - 1] and turns[i] >= turns[i - 1]:
+            stood[i] = stood[i - 1]
+        else:
+            stood[i] = game
+            for seat in range(game.players):
+                stood[i].hands[seat] |= game.laid[seat]
+            start(stood[i])
+        while stood[i].turns < min(turns[i], game.turns):
+            step(stood[i], game.moves[stood[i].turns] + 0)
+
+
+@kernel
 def read_tables(tables: Ints) -> tuple[Ints, Ints]:
     """Each table's stranded cards, and those that are open under any opening."""
     stranded, opened = np.empty_like(tables), np.empty_like(tables)

@@ -1,7 +1,8 @@
 """One game of Sevens, in plain Python."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from ..support.errors import UserError
@@ -124,12 +125,16 @@ class Game:
             )
         step(self.state, action)
 
+    def replay(self) -> Iterator["Game"]:
+        """The game before its first turn and after each one. It is one copy, which moves on."""
+        yield (again := Game(self.deal, rules=self.rules))
+        for action in self.state.moves[: self.state.turns]:
+            step(again.state, action)
+            yield again
+
     def after(self, turns: int) -> "Game":
         """A copy of this game as it stood after its first `turns` turns."""
-        earlier = Game(self.deal, rules=self.rules)
-        for action in self.state.moves[: self.state.turns][:turns]:
-            step(earlier.state, action)
-        return earlier
+        return next(islice(self.replay(), len(self.history[:turns]), None))
 
     @property
     def _legal(self) -> int:

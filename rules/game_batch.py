@@ -5,11 +5,11 @@ from dataclasses import astuple, fields
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..support.compiled import Flags, Floats, Ints, Rows, take_rows
 from .core import NO_WINNER, RuleCodes, State, start
-from .engine import GAME, RULES, deal_games, play_games
+from .engine import GAME, RULES, deal_games, play_games, replay_games
 from .game import Game
 from .options import Reward
 from .rewards import payoffs
@@ -62,6 +62,23 @@ class Games:
     def take(self, rows: Ints) -> "Games":
         """Copies of some games, which can be played on apart from these."""
         return Games(take_rows(self.state, rows))
+
+    def after(self, rows: Ints, turns: ArrayLike) -> "Games":
+        """Copies of `rows` as they stood after their first `turns` turns. A row may repeat."""
+        stood = Games(np.empty(len(rows), GAME))
+        replay_games(self.state, rows, _one_each(turns, rows), stood.state)
+        return stood
+
+    def holders(self) -> NDArray[np.int8]:
+        """int8[N, 52]: who holds each card, counted from the seat on turn, or -1 for nobody."""
+        state = self.state
+        holders = np.full((len(self), 52), -1, np.int8)
+        for seat in range(state["players"].max(initial=0)):
+            hand = (state["hands"][:, seat] & ~state["table"]).astype("<i8").view(np.uint8)
+            held = np.unpackbits(hand.reshape(-1, 8), axis=1, count=52, bitorder="little")
+            offset = (seat - state["turn"]) % state["players"]
+            holders += held.view(np.int8) * (offset + 1).astype(np.int8)[:, None]
+        return holders
 
     @property
     def over(self) -> Flags:
