@@ -91,9 +91,7 @@ class Policy(Agent):
         """Write a policy file and return its path. It replaces only what an earlier save wrote."""
         file = Path(path).expanduser()
         if file.suffix in (".zip", ".py"):
-            raise UserError(
-                f"{file} would not load as a policy. End its name in .safetensors."
-            )
+            raise UserError(f"{file} would not load as a policy. End its name in .safetensors.")
         check_output(file, "Choose another name.")
         write_output(file, policy_bytes(self))
         warn_if_it_needs_code(self, file)

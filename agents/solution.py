@@ -18,7 +18,7 @@ from ..support.errors import UserError
 from ..support.files import read_bytes
 from ..support.outputs import check_output, write_output
 from .agent import Agent, Needs, check_knowledge
-from .policy import greedy_slots, sample_slots
+from .choosing import greedy_slots, sample_slots
 
 SOLUTION_VERSION = 1
 
@@ -48,7 +48,9 @@ def _keys_of(views: Rows) -> Ints:
     for i in range(len(views)):
         view, trail = views[i], 0
         for turn in range(view.turns):
-            trail = followed_by(trail, (view.seat + view.movers[turn]) % view.players, view.moves[turn])
+            trail = followed_by(
+                trail, (view.seat + view.movers[turn]) % view.players, view.moves[turn]
+            )
         keys[i] = set_key(trail, view.seat, view.hand, view.laid, 0, view.players)
     return keys
 
@@ -126,11 +128,14 @@ class Solution(Agent):
 
 def holds_solution(path: Path) -> bool:
     """Whether a file is a solution's. A policy file has the same container, but other arrays."""
-    return path.is_file() and b'"chances":{"dtype"' in (head := read_bytes(path, 1024)) and b'"keys":{"dtype"' in head
+    head = read_bytes(path, 1024)
+    return all(f'"{name}":{{"dtype"'.encode() in head for name in ("keys", "chances"))
 
 
-def read_solution(path: Path, *, sample: bool | None = None) -> Solution:
-    """Load a solution. `sample` overrides how it is meant to play."""
+def read_solution(
+    path: Path,
+) -> Solution:
+    """Load a solution."""
     arrays, about = parse_tensors(read_bytes(path), path, "solution", SOLUTION_VERSION)
     try:
         keys, chances, rules = arrays["keys"], arrays["chances"], Rules.of(**about["rules"])
@@ -143,7 +148,7 @@ def read_solution(path: Path, *, sample: bool | None = None) -> Solution:
             _chances=chances,
             nash_conv=about["nash_conv"],
             iterations=about["iterations"],
-            sample=about["sample"] if sample is None else sample,
+            sample=about["sample"],
             name=str(path),
         )
     except (KeyError, TypeError) as error:

@@ -42,7 +42,8 @@ def solve(
     iterations = ITERATIONS.count("iterations", iterations)
     if not (isinstance(target, Real) and 0 <= target < math.inf):
         raise UserError(f"target must be a number from 0 up, not {target!r}.")
-    tree = tree_of(int(players), chosen, solving=True)
+    with showing_progress(None, "information sets") as advance:
+        tree = tree_of(int(players), chosen, advance, solving=True)
     paid, seats = tree.payoffs(reward), range(tree.players)
     regrets, plan, average, worth = np.zeros((4, tree.sequences))
     plan[seats] = average[seats] = 1

@@ -1,26 +1,23 @@
 """From an agent to its *plan*, and back. A plan is the chance that a seat plays each sequence."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from ..agents.agent import Agent, check_rules
+from ..agents.agent import Agent
 from ..agents.solution import Solution
 from ..rules.bits import lowest
 from ..rules.game_batch import Games
 from ..rules.observations import legal_in
 from ..rules.view_batch import Views
 from ..support.compiled import Floats, Ints, Rows, kernel, take_rows
-from ..support.progress import showing_progress
+from ..support.progress import Advance
 from .chances import chances_of
 from .tree import Numbers, Tree
 
 _BATCH = 2048
 
 
-def plan_of(agent: Agent, tree: Tree) -> Numbers:
+def plan_of(agent: Agent, tree: Tree, advance: Advance) -> Numbers:
     """An agent's plan in every seat. It is asked only where its own play can lead."""
-    check_rules(agent, tree.rules)
     games = Games.empty(_BATCH)
 
     def views_at(sets: Rows) -> Views:
@@ -32,15 +29,14 @@ def plan_of(agent: Agent, tree: Tree) -> Numbers:
     if not len(tree.sets):
         return plan
     spread = np.linspace(0, len(tree.sets) - 1, min(len(tree.sets), 512)).astype(np.int64)
-    chances: Callable[[Views], Floats] = chances_of(agent, views_at(take_rows(tree.sets, spread)))
-    with showing_progress(None, "information sets") as advance:
-        depth = 0
-        while len(reached := _reached(tree.sets, plan, depth)):
-            for first in range(0, len(reached), _BATCH):
-                views = views_at(sets := take_rows(tree.sets, reached[first : first + _BATCH]))
-                _extend(plan, sets, views.rows, chances(views))
-                advance(len(sets))
-            depth += 1
+    chances = chances_of(agent, views_at(take_rows(tree.sets, spread)))
+    depth = 0
+    while len(reached := _reached(tree.sets, plan, depth)):
+        for first in range(0, len(reached), _BATCH):
+            views = views_at(sets := take_rows(tree.sets, reached[first : first + _BATCH]))
+            _extend(plan, sets, views.rows, chances(views))
+            advance(len(sets))
+        depth += 1
     return plan
 
 

@@ -12,6 +12,7 @@ from ..rules.options import Options, Reward
 from ..rules.variants import Rules, RulesLike
 from ..support.compiled import Rows, kernel
 from ..support.errors import UserError
+from ..support.progress import Advance, showing_progress
 from ..support.tabular import Summary, Tabular
 from .plans import agent_of, plan_of
 from .tree import Numbers, Tree, tree_of
@@ -84,6 +85,7 @@ def nash_conv(
     players: int = 3,
     *,
     reward: Reward | None = None,
+    progress: Advance | None = None,
     rules: RulesLike = "contest",
     **rule_options: Any,
 ) -> NashConv:
@@ -91,11 +93,14 @@ def nash_conv(
 
     Values are chances of first place, unless a `reward` is given. The agent is measured as it
     plays: greedily, or by drawing its moves. One whose chances cannot be known is refused.
+    `progress` is called with the number of information sets since its last call.
     """
     chosen, player = checked_rules(players, reward, rules, rule_options), load(agent)
     check_rules(player, chosen)
-    tree = tree_of(int(players), chosen)
-    values, best_responses, best = respond(tree, plan_of(player, tree), tree.payoffs(reward))
+    with showing_progress(None, "information sets", instead=progress) as advance:
+        tree = tree_of(int(players), chosen, advance)
+        plan = plan_of(player, tree, advance)
+    values, best_responses, best = respond(tree, plan, tree.payoffs(reward))
     return NashConv(
         agent=player.name,
         rules=str(chosen),

@@ -74,10 +74,15 @@ def check_fits(players: int, rules: Rules, *, solving: bool = False, held: int =
     ]
     cure = f"The nearest decks that fit are {'; '.join(decks)}." if decks else "Seat fewer players."
     raise UserError(
-        f"'{rules}' for {players} players has about {size.information_sets:,.2g} information "
-        f"sets, which need {size.memory(solving) / 1e9:,.3g} GB, and {memory / 1e9:,.1f} GB is "
+        f"'{rules}' for {players} players has about {_roughly(size.information_sets)} information "
+        f"sets, which need {_roughly(size.memory(solving) / 1e9)} GB, and {memory / 1e9:,.1f} GB is "
         f"free. {cure}"
     )
+
+
+def _roughly(number: float) -> str:
+    """To two figures."""
+    return f"{float(f'{number:.2g}'):,.15g}"
 
 
 def _largest_decks(players: int, rules: Rules, memory: int, solving: bool) -> Iterator[Rules]:
@@ -110,7 +115,11 @@ def _sampled_counts(games: Rows, views: Rows, dealers: Rows) -> tuple[float, flo
                 look(game, game.turn, views[0])
                 prepare(dealers[0], views[0])
                 share = weight / fitting_deals(dealers[0], views[0])
-                sets, sequences, weight = sets + share, sequences + share * choices, weight * choices
+                sets, sequences, weight = (
+                    sets + share,
+                    sequences + share * choices,
+                    weight * choices,
+                )
             step(game, nth_action(legal, below(luck(game), choices)))
         ends += weight
     return sets, sequences, ends

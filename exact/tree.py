@@ -21,7 +21,7 @@ from ..rules.redeal import rewind
 from ..rules.variants import Rules
 from ..support.chance import below, draw
 from ..support.compiled import Ints, Row, Rows, called, inlined, kernel
-from ..support.progress import showing_progress
+from ..support.progress import Advance
 from .sizes import Size, check_fits, size_of
 
 Numbers = NDArray[np.float64]
@@ -89,20 +89,20 @@ class Tree:
 _kept: dict[tuple[int, Rules], Tree] = {}
 
 
-def tree_of(players: int, rules: Rules, *, solving: bool = False) -> Tree:
-    """A game's tree. The latest one is kept for the next call."""
+def tree_of(players: int, rules: Rules, advance: Advance, *, solving: bool = False) -> Tree:
+    """A game's tree. The latest one is kept for the next call. `advance` counts new sets."""
     held = sum(tree.sets.nbytes + tree.ends.nbytes for tree in _kept.values())
     check_fits(players, rules, solving=solving, held=held)
     if (players, rules) not in _kept:
         _kept.clear()
         size, room = size_of(players, rules), 1.25
-        while (tree := _build(size, rules, room)) is None:
+        while (tree := _build(size, rules, room, advance)) is None:
             room *= 1.5
         _kept[players, rules] = tree
     return _kept[players, rules]
 
 
-def _build(size: Size, rules: Rules, room: float) -> Tree | None:
+def _build(size: Size, rules: Rules, room: float, advance: Advance) -> Tree | None:
     """None if the tree is more than `room` times its estimate. Room that is not used costs none."""
     players, most = size.players, int(room * (size.information_sets + 1000))
     deals = _every_deal(rules.deck, players, size.deals)
@@ -113,12 +113,13 @@ def _build(size: Size, rules: Rules, room: float) -> Tree | None:
     stack = np.zeros(MAX_TURNS, GAME), np.zeros(MAX_TURNS, _FORK)
     stack[0]["rules"], stack[0]["players"] = rules_record(rules), players
     stride = max(1, int(size.deals * 500_000 / size.ends))
-    with showing_progress(len(deals), "deals") as advance:
-        for first in range(0, len(deals), stride):
-            last = min(first + stride, len(deals))
-            if not _walk(deals, first, last, *stack, nodes, slots, ends, used):
-                return None
-            advance(last - first)
+    for first in range(0, len(deals), stride):
+        before = used["sets"][0]
+        if not _walk(
+            deals, first, min(first + stride, len(deals)), *stack, nodes, slots, ends, used
+        ):
+            return None
+        advance(int(used["sets"][0] - before))
     return Tree(
         players=players,
         rules=rules,

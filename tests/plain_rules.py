@@ -14,8 +14,13 @@ def named(number, suit):
     return RANKS[number - 1] + suit
 
 
-def shuffled_hands(seed, players):
-    deck = DECK.copy()
+def small_deck(suits, ranks):
+    numbers = range(7 - (ranks - 1) // 2, 8 + ranks // 2)
+    return [card for card in DECK if card[1] in "DHSC"[:suits] and rank(card) in numbers]
+
+
+def shuffled_hands(seed, players, deck=DECK):
+    deck = deck.copy()
     random.Random(seed).shuffle(deck)
     return [sorted(deck[seat::players], key=DECK.index) for seat in range(players)]
 
@@ -85,7 +90,7 @@ def blocker(view):
         lower = [named(number, card[1]) for number in range(rank(card) - 1, 0, -1)]
         higher = [named(number, card[1]) for number in range(rank(card) + 1, 14)]
         arms = [lower] * (rank(card) <= 7) + [higher] * (rank(card) >= 7)
-        return round(sum(map(arm_score, arms)), 6)
+        return round(sum(arm_score([c for c in arm if c in view.deck]) for arm in arms), 6)
 
     return max(view.playable, key=score)
 
@@ -96,11 +101,12 @@ def miser(view):
     arms = [lower] * (rank(card) <= 7) + [higher] * (rank(card) >= 7)
     holds_none = not any(named(number, card[1]) in view.hand for arm in arms for number in arm)
     spares = view.may_pass and view.passes_left[0] >= 2
-    return None if spares and len(arms[0]) >= 2 and holds_none else card
+    longest = max(sum(named(number, card[1]) in view.deck for number in arm) for arm in arms)
+    return None if spares and longest >= 2 and holds_none else card
 
 
 class PlainVariant:
-    """A game under any opening, passes and finish."""
+    """A game under any opening, passes and finish, on the deck that its hands hold."""
 
     def __init__(self, hands, opening, passes, finish):
         self.hands = [sorted(hand, key=DECK.index) for hand in hands]
@@ -111,7 +117,8 @@ class PlainVariant:
         self.places = [None for _ in hands]
         self.laid_out = [[] for _ in hands]
         self.ruled_out = [set() for _ in hands]
-        sevens = ["7C", "7D", "7H", "7S"]
+        self.deck = [card for hand in hands for card in hand]
+        sevens = [card for card in self.deck if rank(card) == 7]
         self.openers = {"any": sevens, "all": ["7D"]}.get(opening, [opening])
         self.turn = min(seat for seat in self.seats if set(self.openers) & set(hands[seat]))
         for seat in range(self.turn) if opening == "any" else ():
@@ -148,7 +155,7 @@ class PlainVariant:
             if not self.hands[seat]:
                 self.places[seat] = min(self.free_places())
         elif self.passes is None:
-            self.ruled_out[seat] |= set(filter(self.is_open, DECK))
+            self.ruled_out[seat] |= set(filter(self.is_open, self.deck))
         elif self.passes_left[seat]:
             self.passes_left[seat] -= 1
         else:

@@ -1,7 +1,15 @@
+import os
 import subprocess
 import sys
 
 import pytest
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_LOCATOR_CLASSES", raising=False)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+
 
 CALLER = """
 from callee import step
@@ -39,6 +47,23 @@ def test_the_disk_cache_is_used_until_a_callee_in_another_file_changes(tmp_path,
 
     (tmp_path / "caller.py").write_text(CALLER)
     assert [run(1), run(1), run(2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
+
+
+def test_a_failed_write_of_the_cache_neither_ends_the_run_nor_leaves_old_code(tmp_path):
+    def run(size, limit="unlimited"):
+        (tmp_path / "callee.py").write_text(CALLEE.format(size))
+        (tmp_path / "caller.py").write_text(CALLER + "#" * size)
+        command = f"ulimit -f {limit}; '{sys.executable}' -B caller.py"
+        return subprocess.check_output(["bash", "-c", command], cwd=tmp_path).split()[0]
+
+    assert [run(1), run(2, limit=2), run(2)] == [b"1", b"2", b"2"]
+
+
+def test_switching_compilation_off_is_refused_in_one_line():
+    command = [sys.executable, "-m", "sevens", "match", "random", "random", "random"]
+    ran = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True)
+    assert (ran.returncode, ran.stderr.count(b"\n")) == (2, 1)
+    assert b"Unset NUMBA_DISABLE_JIT" in ran.stderr
 
 
 NESTED = """

@@ -20,7 +20,7 @@ openings = st.sampled_from(["7D", "7C", "7H", "7S", "any"])
 @given(seed=st.integers(0), opening=openings, chooser=st.randoms(use_true_random=True))
 def test_game_and_engine_follow_the_plain_rules(players, seed, opening, chooser):
     hands = plain_rules.shuffled_hands(seed, players)
-    plain, game = plain_rules.PlainGame(hands, opening), Game(hands, opening)
+    plain, game = plain_rules.PlainGame(hands, opening), Game(hands, opening=opening)
     games = Games.of([game])
     while plain.winner is None:
         views = games.views(ROW)

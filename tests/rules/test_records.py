@@ -10,15 +10,33 @@ from sevens.rules.records import record_line
 SAMPLE = SAMPLES / "records-v1.jsonl"
 
 
-def test_records_of_version_1_replay_and_are_written_back_unchanged():
-    records = list(read_records(SAMPLE))
-    assert [record.game.players for record in records] == [3, 3, 3]
-    assert "".join(record_line(r.game, r.agents) for r in records) == SAMPLE.read_text()
+@pytest.mark.parametrize(
+    ("version", "rules"),
+    [
+        (1, ["contest"] * 3),
+        (2, ["shichinarabe", "contest, opening all", "contest, passes 1"]),
+        (3, ["cinquillo", "contest, passes 1, suits 2, ranks 6"]),
+    ],
+)
+def test_records_of_every_version_replay_whole(version, rules):
+    sample = SAMPLES / f"records-v{version}.jsonl"
+    records = list(read_records(sample))
+    assert [str(record.game.rules) for record in records] == rules
+    for record, line in zip(records, sample.read_text().splitlines(), strict=True):
+        again = json.loads(record_line(record.game, record.agents))
+        assert json.loads(line).items() <= (again | {"version": version}).items()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_that_an_editor_saved_again_holds_the_same_games(tmp_path, encoding):
-    (tmp_path / "games").write_bytes(SAMPLE.read_text().replace("\n", "\r\n\r\n").encode(encoding))
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_that_is_not_utf_8_is_refused_and_not_garbled(tmp_path, encoding):
+    game = json.loads(SAMPLE.read_text().splitlines()[0]) | {"agents": ["Zoë", "b", "c"]}
+    (tmp_path / "games").write_text(json.dumps(game, ensure_ascii=False), encoding)
+    with pytest.raises(UserError, match="not UTF-8"):
+        list(read_records(tmp_path / "games"))
+
+
+def test_a_file_that_an_editor_saved_again_holds_the_same_games(tmp_path):
+    (tmp_path / "games").write_text(SAMPLE.read_text().replace("\n", "\r\n\r\n"), "utf-8-sig")
     again = [record.game.history for record in read_records(tmp_path / "games")]
     assert again == [record.game.history for record in read_records(SAMPLE)]
 
@@ -26,7 +44,7 @@ def test_a_file_that_an_editor_saved_again_holds_the_same_games(tmp_path, encodi
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (lambda game: {"version": 3}, "Upgrade"),
+        (lambda game: {"version": 4}, "Upgrade"),
         (lambda game: {"winner": (game["winner"] + 1) % 3}, "winner"),
         (lambda game: {"moves": game["moves"][:-3]}, "before the game is over"),
         (lambda game: {"moves": "pass " + game["moves"]}, "7D"),
@@ -48,17 +66,6 @@ def test_a_cut_off_file_is_refused_with_its_line(tmp_path):
     (tmp_path / "games").write_text(SAMPLE.read_text()[:-20])
     with pytest.raises(UserError, match="line 3: it is cut off"):
         list(read_records(tmp_path / "games"))
-
-
-def test_records_of_version_2_state_their_rules_and_are_written_back_unchanged():
-    sample = SAMPLES / "records-v2.jsonl"
-    records = list(read_records(sample))
-    assert [str(record.game.rules) for record in records] == [
-        "shichinarabe",
-        "contest, opening all",
-        "contest, passes 1",
-    ]
-    assert "".join(record_line(r.game, r.agents) for r in records) == sample.read_text()
 
 
 def test_a_record_whose_places_were_edited_is_refused(tmp_path):

@@ -46,6 +46,7 @@ def assert_uniform(view):
 def test_redeals_match_brute_force_counts(hidden, sizes, ruled_out):
     view = np.zeros(1, VIEW)[0]
     view["hand"], view["players"], view["luck"] = mask_of(["8S"]), len(sizes) + 1, 1
+    view["rules"]["deck"] = DECK
     view["table"] = DECK ^ view["hand"] ^ mask_of(hidden.split())
     view["sizes"][1 : len(sizes) + 1] = sizes
     view["ruled_out"][1 : len(sizes) + 1] = [mask_of(cards.split()) for cards in ruled_out]

@@ -8,6 +8,7 @@ import numpy as np
 import plain_rules
 import pytest
 
+from sevens.agents import load
 from sevens.rules import PASS, Card, Game, Options, Rules, UserError
 from sevens.rules.game_batch import Games
 from sevens.support.chance import stream
@@ -76,11 +77,19 @@ def assert_same_end(plain, game, games):
 @pytest.mark.parametrize("finish", ["first", "places"])
 def test_game_and_engine_follow_the_plain_rules_under_every_option(players, finish):
     ousted = 0
-    for opening, passes in product(OPENINGS, PASSES):
+    full = [(*options, 4, 13) for options in product(OPENINGS, PASSES)]
+    small = product(["7D", "any", "all"], [None, 1], range(1, 5), [3, 6, 9])
+    for opening, passes, suits, ranks in [*full, *small]:
+        deck = plain_rules.small_deck(suits, ranks)
+        options = {"opening": opening, "passes": passes, "suits": suits, "ranks": ranks}
         chooser = random.Random(seed := f"{players} {finish} {opening} {passes}")
-        hands = plain_rules.shuffled_hands(seed, players)
+        hands = plain_rules.shuffled_hands(seed, players, deck)
+        if len(hands[-1]) <= (suits if opening == "all" else 1):
+            with pytest.raises(UserError, match="each needs"):
+                Game(hands, **options)
+            continue
         plain = plain_rules.PlainVariant(hands, opening, passes, finish)
-        game = Game(hands, opening, passes=passes, finish=finish)
+        game = Game(hands, finish=finish, **options)
         games = Games.of([game])
         while not plain.over:
             assert_same_turn(plain, game, games)
@@ -93,8 +102,9 @@ def test_game_and_engine_follow_the_plain_rules_under_every_option(players, fini
 
 
 @pytest.mark.parametrize("opening", OPENINGS)
-def test_the_compiled_dealer_starts_a_game_as_the_plain_one_does(opening):
-    rules = Rules(opening, passes=2)
+@pytest.mark.parametrize("ranks", [10, 13])
+def test_the_compiled_dealer_starts_a_game_as_the_plain_one_does(opening, ranks):
+    rules = Rules(opening, passes=2, ranks=ranks)
     games = Games.dealt(stream(0, "test"), np.arange(10), np.resize(range(3, 8), 10), rules)
     for dealt in map(games.single, range(10)):
         fresh = Game(dealt.deal, rules=rules)
@@ -121,10 +131,12 @@ def test_a_preset_sets_the_options_and_the_reward_and_options_change_it():
     assert Rules.of("shichinarabe") == Rules(opening="all", passes=3, finish="places")
     assert Rules.of("shichinarabe", passes=None, opening="7D") == Rules(finish="places")
     options = Options(rules="shichinarabe", passes=5)
-    assert (options.opening, options.reward, options.rules.passes) == ("all", "places", 5)
-    assert (Options().opening, Options().reward, Options().rules) == ("7D", "win", Rules())
+    assert (options.rules.opening, options.reward, options.rules.passes) == ("all", "places", 5)
+    assert (Options().reward, Options().rules) == ("win", Rules())
     assert Options.from_json(options.to_json()) == Options(**dataclasses.asdict(options)) == options
     assert dataclasses.replace(options, opening="7S").rules == Rules("7S", 5, "places")
+    assert dataclasses.replace(Options(), rules=Rules(opening="any")).rules == Rules(opening="any")
+    assert Rules.of("cinquillo") == Rules(ranks=10)
     assert str(options.rules) == "shichinarabe, passes 5"
 
 
@@ -135,6 +147,9 @@ def test_a_preset_sets_the_options_and_the_reward_and_options_change_it():
         ({"rules": ["contest"]}, "rules must be one of"),
         ({"pases": 3}, "Did you mean 'passes'"),
         ({"finish": "last"}, "first, places"),
+        ({"suits": 2, "opening": "7S"}, "not in this deck. Open with 7D, 7H"),
+        *(({"suits": wrong}, "from 1 to 4") for wrong in (0, 5, None, "2")),
+        *(({"ranks": wrong}, "from 3 to 13") for wrong in (2, 14, 6.0)),
         *(({"passes": wrong}, "from 1 to 9") for wrong in (0, 10, 2.5, "3", True)),
     ],
 )
@@ -142,6 +157,36 @@ def test_a_wrong_rule_option_is_refused(options, words):
     for make in (Options, lambda **given: Game(SUITED, **given)):
         with pytest.raises(UserError, match=words):
             make(**options)
+
+
+def test_a_deal_with_a_card_outside_the_deck_is_refused():
+    with pytest.raises(UserError, match="holds 4D, and the deck"):
+        Game([["7D", "6D"], ["8D", "5D"], ["9D", "4D"]], suits=1, ranks=6)
+
+
+@pytest.mark.parametrize("name", ["blocker", "miser", "outermost", "smarty"])
+def test_heuristics_count_no_card_outside_the_deck(name):
+    agent = load(name)
+    for suits, ranks in product([2, 4], range(4, 14)):
+        rules = Rules(passes=3, suits=suits, ranks=ranks)
+        games = Games.dealt(stream(0, "test"), np.arange(4), 3, rules)
+        while len(rows := np.flatnonzero(~games.over)):
+            moves = agent.act(views := games.views(rows))
+            plain = [getattr(plain_rules, name)(view) if view.playable else None for view in views]
+            assert moves.tolist() == list(map(index, plain))
+            games.play(rows, moves)
+
+
+def test_a_views_key_stays_with_its_seat_through_a_game_and_its_laid_cards_are_all_there():
+    games = Games.dealt(stream(0, "test"), np.arange(50), 3, Rules(opening="all", passes=1))
+    seen = {}
+    while len(rows := np.flatnonzero(~games.over)):
+        views = games.views(rows).veiled()
+        for row, view in zip(rows, views, strict=True):
+            assert seen.setdefault((row, games.state["turn"][row]), view.key) == view.key
+            assert sorted(card for _, card in view.laid) == sorted(view.table)
+        games.play(rows, 52 - views.action_masks()[:, ::-1].argmax(axis=1))
+    assert len(set(seen.values())) == len(seen) == 150
 
 
 def test_a_notebook_shows_a_games_table_and_hands():

@@ -2,7 +2,6 @@ import pytest
 
 from sevens.rules import UserError
 from sevens.support.files import atomic_writer, read_toml
-from sevens.support.outputs import check_empty
 
 
 @pytest.mark.parametrize(
@@ -20,16 +19,6 @@ def test_toml_that_would_overwhelm_the_parser_is_refused(tmp_path, text, words):
     (tmp_path / "settings.toml").write_text(text)
     with pytest.raises(UserError, match=words):
         read_toml(tmp_path / "settings.toml")
-
-
-def test_a_folder_is_free_if_it_holds_only_what_a_killed_command_leaves(tmp_path):
-    (tmp_path / "games").mkdir()
-    (tmp_path / "games/.ledger.json.0123.partial").touch()
-    (tmp_path / ".lock").touch()
-    check_empty(tmp_path)
-    (tmp_path / "games/notes.txt").touch()
-    with pytest.raises(UserError, match="not empty"):
-        check_empty(tmp_path)
 
 
 def test_a_file_that_appears_during_a_write_is_kept(tmp_path):

@@ -1,0 +1,87 @@
+"""`sevens solve`."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..support.files import unused_path
+from ..support.outputs import check_output
+from .exact_report import reward_named
+from .flags import NO_RULE_FLAGS, Json, RuleFlags
+from .output import print_json
+
+
+def command(
+    *,
+    players: int = 3,
+    out: Path | None = None,
+    target: float = 1e-4,
+    iterations: int = 2000,
+    reward: str | None = None,
+    rule_flags: RuleFlags = NO_RULE_FLAGS,
+    json: Json = False,
+) -> None:
+    """Find an agent near an equilibrium of a small deck, by CFR+, and say how near it came.
+
+    Ctrl-C stops it, and saves what it has reached.
+
+    Parameters
+    ----------
+    players
+        The table size.
+    out
+        The agent's file; by default the next free runs/solution.safetensors.
+    target
+        The NashConv at which to stop.
+    iterations
+        The most iterations to make.
+    reward
+        win, cards, pips, places or file.py:name. By default it plays for first place.
+    """
+    from ..exact import solve
+
+    out, rules = out or unused_path(Path("runs/solution.safetensors")), rule_flags.chosen()
+    check_output(out)
+    with _watching() as watch:
+        solution = solve(
+            players,
+            target=target,
+            iterations=iterations,
+            reward=reward_named(reward),
+            progress=watch,
+            rules=rules,
+        )
+    solution.save(out)
+    reached = solution.nash_conv or 0.0
+    if json:
+        print_json({"nash_conv": reached, "iterations": solution.iterations, "out": str(out)})
+        return
+    short = "" if reached <= target else f", which is short of the target, {target:g}"
+    print(f"After {solution.iterations:,} iterations its NashConv is {reached:.3g}{short}.")
+    print(f"Saved as {out}.")
+
+
+@contextmanager
+def _watching() -> Iterator[Callable[[int, float], bool]]:
+    """Yield the function that shows progress. Once it has been called, Ctrl-C makes it say stop."""
+    stop, shown = threading.Event(), time.monotonic()
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def watch(iterations: int, nash_conv: float) -> bool:
+        nonlocal shown
+        for number in handlers:
+            signal.signal(number, lambda *_: stop.set())
+        if time.monotonic() > shown + 1 + iterations / 1000:
+            shown = time.monotonic()
+            print(f"{iterations:,} iterations: NashConv {nash_conv:.3g}", file=sys.stderr)
+        return stop.is_set()
+
+    try:
+        yield watch
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
