@@ -14,7 +14,7 @@ def command(
     /,
     *,
     out: Path | None = None,
-    players: Annotated[tuple[int, ...], flags.NUMBERS] = (4,),
+    players: Annotated[tuple[int, ...], flags.NUMBERS] = (),
     view: str | None = None,
     reward: str | None = None,
     rule_flags: flags.RuleFlags = flags.NO_RULE_FLAGS,
@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Turn a stock MaskablePPO zip into a policy file.
 
-    The zip does not hold the environment's options, so give those that were not the defaults.
+    The zip does not hold the environment's options, so give the rules if they were not the contest's.
 
     Parameters
     ----------
@@ -32,26 +32,23 @@ def command(
     out
         The new policy file; by default beside the zip.
     players
-        The table sizes that it was trained at; by default, 4.
+        The table sizes that it was trained at, for the record.
     view
         contest or history; by default, the one that fits its input.
     reward
-        win, cards, pips or places; by default, that of the rules.
+        win, cards, pips or places, for the record.
     skip
         The turns that it was not asked about: nothing, passes or forced.
     illegal
         substitute or raise.
     """
-    from ..agents.policy_file import write_policy
     from ..train.sb3.stock_zip import import_zip
 
     if out and out.exists():
         raise UserError(f"{out} already exists. Give --out the name of a new file.")
-    if out and out.suffix in (".zip", ".py"):
-        raise UserError(f"{out} would not be taken for a policy. End --out in .safetensors.")
-    options = {"players": players, "reward": reward, "rules": rule_flags.chosen(), "skip": skip}
-    policy = import_zip(model, options | {"illegal": illegal} | ({"view": view} if view else {}))
-    out = out or unused_path(model.with_suffix(".safetensors"))
-    write_policy(policy, out)
+    stated = {"players": players, "view": view, "reward": reward, "skip": skip, "illegal": illegal}
+    options = {name: value for name, value in stated.items() if value}
+    policy = import_zip(model, options | {"rules": rule_flags.chosen()})
+    out = policy.save(out or unused_path(model.with_suffix(".safetensors")))
     print(f"The policy is {out}.")
     suggest_match(str(out), policy.options.rules)

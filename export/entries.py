@@ -2,18 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
-from ..agents import Agent, load
-from ..agents.agent import check_knowledge
-from ..agents.hosting.protocol import check_holds
+from ..agents import load
+from ..agents.agent import Agent
 from ..agents.loading import AgentLike
 from ..agents.policy import Policy, overrides_play
-from ..rules.decoding import LAYOUTS
-from ..rules.view_batch import Knowledge
+from ..agents.sb3_models import ModelPlayer, is_model
 from ..support.errors import UserError, check_choice
-from ..support.spelling import option_set_to
-from .saving import save
+from ..support.outputs import check_output, write_outputs
+from ..support.spelling import option, option_set_to, spelled
+from .contest.moving import check_fits_protocol
 
 
 def export(
@@ -39,57 +37,36 @@ def export(
     from .source.steps import describe
 
     check_choice("The language", lang, [*SOURCE_LANGUAGES, "onnx"])
-    policy = _policy_of(agent)
+    policy = _policy_of(ModelPlayer(agent) if is_model(agent) else load(agent))
     if policy.sample:
-        raise UserError("An exported policy always plays greedily. Leave out the switch 'sample'.")
-    if overrides_play(policy):
         raise UserError(
-            f"{policy.name} chooses its moves with code of its own, and an export holds only a "
-            "network. `sevens distil` fits a policy to any agent."
+            f"{policy.name} samples its moves, and this export would always lay its best-scored "
+            "card. If that is what you want, add ,greedy to its name."
         )
     if lang == "onnx":
         files = {"policy.onnx": onnx_model(policy, author, website)}
     else:
-        check_fits_protocol(policy)
+        check_fits_protocol(policy, f"Export it with {option_set_to('lang', 'onnx')}.")
         files = entry_files(describe(policy), lang, author, website)
-    return save(files, Path(out).expanduser(), force=force)
+    folder, forced = Path(out).expanduser(), spelled(command="--force", python="force=True")
+    for name in () if force else files:
+        check_output(folder / name, f"Choose another {option('out')}, or replace it with {forced}.")
+    return write_outputs(folder, files, force=force)
 
 
-def check_fits_protocol(agent: Agent) -> None:
-    """Refuse a policy that was trained on more than input.txt holds."""
+def _policy_of(agent: Agent) -> Policy:
+    if isinstance(agent, ModelPlayer):
+        from .actors import actor_of
+
+        return actor_of(agent)
     if not isinstance(agent, Policy):
-        return
-    rules = agent.options.rules
-    check_holds(rules, f"As an entry, {agent.name}")
-    setting = ("finish", "first") if agent.options.view == "contest" else ("view", "contest")
-    cure = f"Use champion, or a policy trained with {option_set_to(*setting)}."
-    check_knowledge(agent, Knowledge.POSITION, cure)
-    if rules.opening != "7D":
         raise UserError(
-            f"{agent.name} was trained with the opening '{rules.opening}', but input.txt always "
-            "stands for a game that opens with 7D. Train a policy with the opening 7D."
+            f"{agent.name} is not a trained policy, and only those can be exported. Name champion, "
+            "a run folder or a policy file. `sevens distil` fits a policy to any agent."
         )
-
-
-def _policy_of(agent: AgentLike) -> Policy:
-    loaded = load(agent)
-    if isinstance(loaded, Policy):
-        return loaded
-    if hasattr(getattr(agent, "policy", agent), "mlp_extractor"):
-        return _maskable_ppo_actor(agent)
-    raise UserError(
-        f"{loaded.name} is not a trained policy, and only those can be exported. Name champion, a "
-        "run folder or a policy file. `sevens distil` fits a policy to any agent."
-    )
-
-
-def _maskable_ppo_actor(model: Any) -> Policy:
-    """The layers by which a MaskablePPO model, or its policy, chooses."""
-    from torch import nn
-
-    actor = getattr(model, "policy", model)
-    if model is not actor and model.get_vec_normalize_env() is not None:
-        raise UserError("This model learns under VecNormalize, whose statistics no export holds.")
-    layers = (actor.pi_features_extractor, actor.mlp_extractor.policy_net, actor.action_net)
-    view, rules = LAYOUTS[actor.observation_space.shape[0]]
-    return Policy.from_module(nn.Sequential(*layers), view, rules=rules, name=type(model).__name__)
+    if overrides_play(agent):
+        raise UserError(
+            f"{agent.name} chooses its moves with code of its own, and an export holds only a "
+            "network. `sevens distil` fits a policy to any agent."
+        )
+    return agent

@@ -12,11 +12,12 @@ from ...rules.view_batch import Views
 from ...support.compiled import Ints
 from ...support.errors import UserError
 from ...support.files import read_bytes
-from ..agent import Agent, Fault, Needs, warn_of_fault
+from ..agent import Agent, Needs
+from ..asking import Fault, warn_of_fault
 from .bot_commands import SHELL
 from .bot_folders import BotFolder
 from .processes import Finished
-from .protocol import MAX_BYTES, check_holds, format_input, parse_move, protocol_text
+from .protocol import MAX_BYTES, beyond_protocol, format_input, parse_move, protocol_text
 
 # The statuses of a shell that finds a program not executable, or missing.
 _CANNOT_START = (126, 127)
@@ -68,7 +69,11 @@ class ProgramBot(Agent):
         return Needs(guard=False, batch_deals=1, wants_threads=True)
 
     def _check_rules(self, rules: Rules) -> None:
-        check_holds(rules, f"The program {self.name}")
+        if reason := beyond_protocol(rules):
+            raise UserError(
+                f"The program {self.name} cannot play under the rules '{rules}': {reason}. Seat it "
+                "under forced play with the full deck, or write the bot as a Python function."
+            )
 
     def ask(self, text: bytes, playable: int, *, elsewhere: bool = False) -> Answer:
         """Start the bot on one input.txt, whose playable cards are the mask `playable`.

@@ -6,9 +6,10 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...rules.cards import CARDS, RANKS, SUITS, card_index, cards_in, indices_in
-from ...rules.core import open_cards
-from ...rules.variants import OPENINGS, Rules
+from ...rules.cards import CARDS, DECK, RANKS, SUITS, card_index, cards_in, indices_in
+from ...rules.variants import Rules
+from ...rules.view_batch import Views, position_views
+from ...support.chance import stream
 from ...support.errors import UserError
 from ...support.files import read_bytes
 
@@ -21,28 +22,24 @@ class Position:
 
     hand: int
     table: int
-    doubled: int = 0
-    """Cards that the file put both in the hand and on the table. They count as on the table."""
-
-    @property
-    def playable(self) -> int:
-        """The playable cards of the hand."""
-        return self.hand & open_cards(self.table, OPENINGS["7D"])
 
     def warn_of_doubled(self) -> None:
-        """Name the doubled cards, if there are any, in the words that exported bots use."""
-        if self.doubled:
-            laid = " ".join(cards_in(self.doubled))
-            warnings.warn(f"in the hand, but counted as on the table: {laid}", stacklevel=1)
+        """Reading the file has done that."""
 
 
-def check_holds(rules: Rules, who: str) -> None:
-    """Refuse rules whose positions and moves the two files cannot hold."""
+def read_input(path: Path) -> Position:
+    """The position in an input.txt."""
+    return Position(*input_views(path).rows[["hand", "table"]].item())
+
+
+def beyond_protocol(rules: Rules) -> str:
+    """Why the two files cannot hold the positions and moves of these rules, or "" if they can."""
     if rules.passes is not None:
-        raise UserError(
-            f"{who} cannot play under the rules '{rules}': input.txt holds neither the passes left "
-            "nor the cards of a seat that is out, and move.txt cannot pass. Use forced play."
+        return (
+            "input.txt holds neither the passes left nor the cards of a seat that is out, and "
+            "move.txt cannot pass"
         )
+    return "" if rules.deck == DECK else "input.txt cannot say which cards the deck holds"
 
 
 def format_input(hand: int, table: int) -> bytes:
@@ -54,17 +51,17 @@ def format_input(hand: int, table: int) -> bytes:
     return "".join(line + "\r\n" for line in lines).encode()
 
 
-def read_input(path: Path) -> Position:
-    """The position in an input.txt."""
-    data = read_bytes(path, MAX_BYTES + 1)
+def input_views(path: Path, seed: int = 0) -> Views:
+    """`parse_input` for a file."""
+    data, key = read_bytes(path, MAX_BYTES + 1), stream(seed, "move")
     try:
-        return parse_input(data)
+        return parse_input(data, key)
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
 
 
-def parse_input(data: bytes) -> Position:
-    """The position in the bytes of an input.txt. Every exported bot reads it in the same way."""
+def parse_input(data: bytes, key: int = 0) -> Views:
+    """The one view in the bytes of an input.txt. Every exported bot reads it in the same way."""
     if len(data) > MAX_BYTES:
         raise UserError("the file is over 64 KiB")
     lines = [(number, line) for number, line in enumerate(_packed_lines(data), start=1) if line]
@@ -80,10 +77,14 @@ def parse_input(data: bytes) -> Position:
         if suit not in runs:
             raise UserError(f"line {lines[-1][0] + 1}: missing suit line '{suit}'")
     table = sum(runs.values())
-    position = Position(hand & ~table, table, hand & table)
-    if not position.playable:
+    hand, doubled = hand & ~table, " ".join(cards_in(hand & table))
+    # With the key alone, an agent that draws lots would draw the same one at every move.
+    views = position_views([hand], [table], abs(key) << 104 | hand << 52 | table)
+    if not views.rows["playable"][0]:
         raise UserError(f"line {lines[0][0]}: no playable card in the hand")
-    return position
+    if doubled:
+        warnings.warn(f"in the hand, but counted as on the table: {doubled}", stacklevel=1)
+    return views
 
 
 def parse_move(data: bytes) -> int:

@@ -1,4 +1,4 @@
-"""The protocol's cases, in the one table that `check-bot` and every language's tests use."""
+"""The protocol's cases, which `check-bot` and every language's tests use."""
 
 import codecs
 from dataclasses import dataclass
@@ -20,12 +20,12 @@ class Case:
     """What a bot must say: why it refuses the file, or else its warning."""
 
 
-def _file(lines: str) -> bytes:
+def with_crlf(lines: str) -> bytes:
     """A file with CRLF line ends, from lines set apart by slashes."""
     return "".join(line + "\r\n" for line in lines.split("/")).encode()
 
 
-_CLEAN = _file("2C JC KC 9D AH 3H TH TS/C3T/D7/H49/S")
+_CLEAN = with_crlf("2C JC KC 9D AH 3H TH TS/C3T/D7/H49/S")
 _TEXT = _CLEAN.decode()
 
 
@@ -37,33 +37,29 @@ def _replaced(name: str, old: str, new: str) -> Case:
     return _loose(name, _TEXT.replace(old, new).encode())
 
 
-def _broken(name: str, lines: str, message: str) -> Case:
-    return Case(name, _file(lines), message=message)
-
-
 # Files that the contest's host could write.
 POSITIONS = (
-    Case("the challenge's example", _file("2C KC 9D 3H AH/C3T/D7/H49/S"), "2C 3H"),
-    Case("the opening", _file("AC 5C 9C 2D 7D JD 3H 4H QH 2S 6S 8S KS/C/D/H/S"), "7D"),
-    Case("the opening with every seven", _file("7C 6D 7D 8D 7H 7S KS/C/D/H/S"), "7D"),
-    Case("a lone seven on the table", _file("6C 8C 6D 8D 6H 8S/C/D7/H/S"), "6D 8D"),
-    Case("only sevens to lay", _file("7C 5D 9D 7H 7S/C/D7/H/S"), "7C 7H 7S"),
-    Case("the last card", _file("KS/CAK/DAK/HAK/SAQ"), "KS"),
-    Case("an ace and a king", _file("AC KD 2H/C29/D5Q/H7/S"), "AC KD"),
-    Case("no wrapping round", _file("AC KD AH TS/C7K/DA7/H7K/S79"), "TS"),
-    Case("no crossing suits", _file("AD KD 6S/C7K/D68/HA7/S7"), "6S"),
-    Case("tens", _file("TC JD 9H TH/C79/D7T/H7/S"), "TC JD"),
+    Case("the challenge's example", with_crlf("2C KC 9D 3H AH/C3T/D7/H49/S"), "2C 3H"),
+    Case("the opening", with_crlf("AC 5C 9C 2D 7D JD 3H 4H QH 2S 6S 8S KS/C/D/H/S"), "7D"),
+    Case("the opening with every seven", with_crlf("7C 6D 7D 8D 7H 7S KS/C/D/H/S"), "7D"),
+    Case("a lone seven on the table", with_crlf("6C 8C 6D 8D 6H 8S/C/D7/H/S"), "6D 8D"),
+    Case("only sevens to lay", with_crlf("7C 5D 9D 7H 7S/C/D7/H/S"), "7C 7H 7S"),
+    Case("the last card", with_crlf("KS/CAK/DAK/HAK/SAQ"), "KS"),
+    Case("an ace and a king", with_crlf("AC KD 2H/C29/D5Q/H7/S"), "AC KD"),
+    Case("no wrapping round", with_crlf("AC KD AH TS/C7K/DA7/H7K/S79"), "TS"),
+    Case("no crossing suits", with_crlf("AD KD 6S/C7K/D68/HA7/S7"), "6S"),
+    Case("tens", with_crlf("TC JD 9H TH/C79/D7T/H7/S"), "TC JD"),
     Case(
         "eight playable cards",
-        _file("6C 8C 5D 9D 4H TH 3S JS/C7/D68/H59/S4T"),
+        with_crlf("6C 8C 5D 9D 4H TH 3S JS/C7/D68/H59/S4T"),
         "6C 8C 5D 9D 4H TH 3S JS",
     ),
     Case(
         "eighteen cards",
-        _file("AC 2C 3C 4C 5C 6C 8C 9C TC JC QC KC 8D AH KH AS QS KS/C/D7/H/S"),
+        with_crlf("AC 2C 3C 4C 5C 6C 8C 9C TC JC QC KC 8D AH KH AS QS KS/C/D7/H/S"),
         "8D",
     ),
-    Case("a hand in any order", _file("KS 8D AC 7H 2D 6D/C/D7/H/S"), "6D 8D 7H"),
+    Case("a hand in any order", with_crlf("KS 8D AC 7H 2D 6D/C/D7/H/S"), "6D 8D 7H"),
 )
 
 # Files that people and other hosts write.
@@ -95,26 +91,5 @@ LOOSE_FILES = (
         b"9H 3C " + _CLEAN,
         "warning: in the hand, but counted as on the table: 3C 9H",
     ),
-    Case("a suit open before diamonds", _file("6C 7D 8D 7S/C7/D/H/S"), "6C 7D 7S"),
+    Case("a suit open before diamonds", with_crlf("6C 7D 8D 7S/C7/D/H/S"), "6C 7D 7S"),
 )
-
-# Files that must be refused.
-BROKEN_FILES = (
-    _broken("an unknown card", "2C 1X/C3T/D7/H49/S", "line 1: unknown card '1X'"),
-    _broken("half a card", "/2C K/C3T/D7/H49/S", "line 2: unknown card 'K'"),
-    _broken("an unknown value", "2C/C3T/D7/H4X/S", "line 4: unknown card or suit in 'H4X'"),
-    _broken("an unknown suit", "2C/C3T/D7/H49/X7", "line 5: unknown card or suit in 'X7'"),
-    _broken("three values", "2C/C37T/D7/H49/S", "line 2: unknown card or suit in 'C37T'"),
-    _broken("a missing suit line", "2C/C3T/H49/S", "line 5: missing suit line 'D'"),
-    _broken("a repeated suit line", "2C/C3T/D7/H49/S/D7", "line 6: repeated suit line 'D'"),
-    _broken("a run without its seven", "2C/C3T/D7/H9J/S", "line 4: run without its seven 'H9J'"),
-    _broken("a lone card", "2C/C3/D7/H/S", "line 2: run without its seven 'C3'"),
-    _broken("no playable card", "KC AH/C3T/D7/H49/S", "line 1: no playable card"),
-    _broken("an empty table without 7D", "7C 7H/C/D/H/S", "line 1: no playable card"),
-    _broken("only laid cards", "7D/C/D7/H/S", "line 1: no playable card"),
-    Case("an empty file", b"", message="line 1: the hand is missing"),
-    Case("a file of zeros", bytes(40), message="line 1: unknown card '??'"),
-    Case("over 64 KiB", _CLEAN.ljust(MAX_BYTES + 1), message="the file is over 64 KiB"),
-)
-
-CASES = POSITIONS + LOOSE_FILES + BROKEN_FILES

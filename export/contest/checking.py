@@ -9,22 +9,23 @@ from pathlib import Path
 import numpy as np
 
 from ...agents import Agent, load
-from ...agents.agent import Fault, Needs
-from ...agents.asking import ask
+from ...agents.agent import Needs
+from ...agents.asking import Fault, ask
 from ...agents.hosting.bot_commands import SHELL, holds_a_bot
 from ...agents.hosting.programs import Answer, ProgramBot
 from ...agents.hosting.protocol import format_input, parse_input
 from ...agents.loading import MOVE_TIMEOUT, AgentLike
+from ...agents.policy import Policy
 from ...agents.seating.loop import Seating
 from ...rules.cards import CARDS, mask_of
 from ...rules.core import MAX_PLAYERS
-from ...rules.view_batch import Views, position_views
+from ...rules.view_batch import Views
 from ...support.compiled import Ints
 from ...support.errors import UserError
 from ...support.limits import TABLES
-from ..entries import check_fits_protocol
 from ..positions import games_of_every_size
 from .cases import LOOSE_FILES, POSITIONS, Case
+from .moving import check_fits_protocol
 
 # Each stall costs a whole time limit, so a check ends early after this many.
 _MOST_STALLS = 3
@@ -81,6 +82,10 @@ def check_bot(
     model = None if against is None else load(against, move_timeout=move_timeout)
     if model:
         check_fits_protocol(model)
+    if isinstance(model, Policy) and model.sample:
+        raise UserError(
+            f"No program can repeat the draws of {model.name}. Add ,greedy to its name."
+        )
     bot = _Examined(ProgramBot(_bot_folder(Path(folder).expanduser()), move_timeout))
 
     bot.begin("standard and awkward positions", required=True)
@@ -152,9 +157,8 @@ class _Examined(Agent):
         """Add a trial of the choices so far against those of `model`; return the agreement."""
         if not self._choices:
             return None
-        positions = [parse_input(text) for text, _ in self._choices]
-        views = position_views([p.hand for p in positions], [p.table for p in positions])
-        cards = ask(model, views)
+        rows = [parse_input(text).rows for text, _ in self._choices]
+        cards = ask(model, Views.unchecked(np.concatenate(rows)))
         differences = [
             f"{_on_one_line(text)}: laid {CARDS[laid]}"
             + (f", not {CARDS[card]}" if card >= 0 else f", and {model.name} failed")

@@ -5,13 +5,11 @@ import re
 import textwrap
 import zipfile
 from dataclasses import dataclass
-from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from ...agents.agent import TIE
+from ...agents.choosing import TIE
 from ...agents.hosting.bot_commands import BOT_TOML_VERSION
 from ...support.compiled import Floats
+from ...support.templates import templates
 from .steps import Description
 
 
@@ -70,30 +68,24 @@ def entry_files(network: Description, lang: str, author: str, website: str) -> d
         "project_id": _PROJECT_ID,
         "toml_version": BOT_TOML_VERSION,
     }
-    files = {name: _render(name, values) for name in (language.source, "README.txt", "bot.toml")}
-    if language.project:
-        solution = language.project.rpartition(".")[0] + ".sln"
-        files[solution] = _render("solution.sln", values, newline="\r\n")
-        files[language.project] = _render(language.project, values, newline="\r\n")
-    return files | {"entry.zip": _zipped(files)}
-
-
-def _render(name: str, values: dict[str, Any], newline: str = "\n") -> bytes:
-    environment = Environment(
-        loader=PackageLoader(f"{__package__}.templates", ""),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
+    environment = templates(
+        __package__,
+        lines=lambda text: textwrap.wrap(text, 92),
+        decimal_lines=_decimal_lines,
+        hex_lines=_hex_lines,
+        capitalised_calls=lambda code: re.sub(r"\w+\(", lambda call: call[0].title(), code),
+        java_comment=_java_comment,
     )
-    environment.filters |= {
-        "lines": lambda text: textwrap.wrap(text, 92),
-        "decimal_lines": _decimal_lines,
-        "hex_lines": _hex_lines,
-        "capitalised_calls": lambda code: re.sub(r"\w+\(", lambda call: call[0].title(), code),
-        "java_comment": _java_comment,
-    }
-    return environment.get_template(f"{name}.jinja").render(values).replace("\n", newline).encode()
+
+    def filled(name: str, newline: str = "\n") -> bytes:
+        text = environment.get_template(f"{name}.jinja").render(values)
+        return text.replace("\n", newline).encode()
+
+    files = {name: filled(name) for name in (language.source, "README.txt", "bot.toml")}
+    if language.project:
+        files[language.project.rpartition(".")[0] + ".sln"] = filled("solution.sln", "\r\n")
+        files[language.project] = filled(language.project, "\r\n")
+    return files | {"entry.zip": _zipped(files)}
 
 
 def _decimal_lines(weights: Floats) -> list[str]:

@@ -51,8 +51,10 @@ _CARD_ARMS = {
 }
 # Names that the templates use themselves.
 _TAKEN = {*_CARD_ARMS, "card", "position", "scores", "best", "state", "row", "part", "join"}
-_TAKEN |= {"RANKS", "SUITS", "SEVEN", "TIE", "WEIGHTS", "CARDS", "DIGITS"}
+_TAKEN |= {"RANKS", "SUITS", "SEVEN", "TIE", "WEIGHTS", "CARDS", "DIGITS", "pool", "used", "fresh"}
 _LONGEST_UNNAMED = 60
+# Within these, every method of a Java entry stays under 64 KiB, and compilers have the memory.
+MOST_WEIGHTS, MOST_CALLS = 10_000_000, 2500
 
 # Which member of its level a value is wanted for: its number, a name in `_CARD_ARMS`, or "card"
 # for the card that is being scored and for that card's suit.
@@ -114,10 +116,10 @@ class Description:
         """Whether an activation calls on the language's mathematics."""
         return any("{m}" in formula for name, formula in _FORMULAS.items() if self.calls(name))
 
-    def calls(self, function: str) -> bool:
-        """Whether any step needs this function of the template."""
+    def calls(self, function: str = r"\w+") -> int:
+        """How often the steps call this function of the template, or any."""
         expressions = [step.expression for step in self.position_steps + self.card_steps]
-        return any(re.search(rf"\b{function}\(", each) for each in [*expressions, self.score])
+        return len(re.findall(rf"\b{function}\(", " ".join([*expressions, self.score])))
 
     def activations(self, math: str, abs: str = "") -> list[tuple[str, str]]:
         """The name and the formula of each activation that is called. `math` is a prefix."""
@@ -130,14 +132,20 @@ class Description:
 
 def describe(policy: Policy) -> Description:
     """The description of a policy that reads only the hand and the table."""
+    other = option_set_to("lang", "onnx")
     try:
-        return _Writer(checked_graph(policy)).description()
+        network = _Writer(checked_graph(policy)).description()
     except Untraceable as error:
         raise UserError(
             f"The network of {policy.name} uses {error}, which cannot be written as source. Use "
-            f"{option_set_to('lang', 'onnx')}, or only linear layers, activations, layer norm "
-            "and sums."
+            f"{other}, or only linear layers, activations, layer norm and sums."
         ) from error
+    if len(network.weights) > MOST_WEIGHTS or network.calls() > MOST_CALLS:
+        raise UserError(
+            f"{policy.name} has {len(network.weights):,} weights and {network.calls():,} "
+            f"operations, and an entry holds {MOST_WEIGHTS:,} and {MOST_CALLS:,}. Use {other}."
+        )
+    return network
 
 
 class _Writer:

@@ -14,7 +14,7 @@ import pytest
 from specimens import SAMPLES, real_views
 
 from sevens.agents import load
-from sevens.agents.agent import Fault
+from sevens.agents.asking import Fault
 from sevens.agents.hosting.protocol import format_input
 from sevens.agents.seating.loop import Seating
 from sevens.league import league
@@ -225,6 +225,13 @@ def test_a_shell_line_whose_program_is_missing_is_reported_at_load(folder):
 def test_the_host_lays_an_opening_seven_that_input_txt_cannot_ask_for(folder):
     games = Games.dealt(1, [0], 4, Rules("7H"))
     assert load(folder("exit 1")).act(games.views(games.all_rows()))[0] == card_index("7H")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"), [(["--passes", 2], "cannot pass"), (["--ranks", 10], "the deck holds")]
+)
+def test_a_program_is_refused_under_rules_that_its_files_cannot_hold(sevens, folder, flags, cause):
+    assert sevens("match", folder(FIRST_CARD), "smarty", "smarty", *flags).refused(cause)
 
 
 def test_a_copy_of_a_bot_plays_on(folder):

@@ -4,20 +4,23 @@ import json
 import os
 import random
 import re
+import runpy
 import subprocess
+import warnings
 
 import numpy as np
 import pytest
 import torch
+from protocol_cases import BROKEN_FILES, CASES
 from specimens import real_views, untrained_policy
 
 from sevens.agents.hosting.protocol import format_input, parse_input
 from sevens.export import export
-from sevens.export.contest.cases import BROKEN_FILES, CASES, POSITIONS
+from sevens.export.contest.cases import POSITIONS
 from sevens.export.source.steps import describe
-from sevens.rules import UserError
-from sevens.rules.cards import CARDS, cards_in
-from sevens.rules.view_batch import position_views
+from sevens.nets.features.arms import arm_states
+from sevens.rules import Rules, UserError
+from sevens.rules.cards import CARDS, indices_in
 
 AWKWARD_CREDITS = {
     "author": "José \"王\" 🂧 */ ''' \\u000a \\user\n#error no\r\u2028\x85\u202e\x00 {{ x }} ??/",
@@ -26,8 +29,7 @@ AWKWARD_CREDITS = {
 
 
 def own_card(policy, text):
-    position = parse_input(text)
-    return CARDS[policy.act(position_views([position.hand], [position.table]))[0]]
+    return CARDS[policy.act(parse_input(text))[0]]
 
 
 @pytest.mark.parametrize(
@@ -47,6 +49,23 @@ def test_a_bot_lays_the_policys_own_card(built, lang, name, count):
     assert len(views) == count
     answers = bot.answers([format_input(row["hand"], row["table"]) for row in views.rows])
     assert answers == [(0, CARDS[card], "") for card in bot.policy.act(views)]
+
+
+def test_an_arms_state_is_the_policys_where_cards_lie_beyond_a_seven_that_is_not_down(built):
+    state = runpy.run_path(str(built("python", "lookup").folder / "bot.py"))["state"]
+    rows = real_views(1000, rules=Rules(passes=1)).rows
+    positions = [(set(indices_in(row["hand"])), set(indices_in(row["table"]))) for row in rows]
+    found = [[state(position, arm) for arm in range(8)] for position in positions]
+    assert found == arm_states(sided=False).read(rows).tolist()
+
+
+@pytest.mark.needs("g++", "sh")
+def test_the_widest_cpp_entry_plays_on_a_quarter_of_windowss_stack(tmp_path):
+    policy, text = untrained_policy("mlp", (2, 8192, 2, 2, 2)), POSITIONS[0].text
+    export(policy, "cpp", tmp_path)
+    (tmp_path / "input.txt").write_bytes(text)
+    subprocess.run("g++ -o bot bot.cpp; ulimit -s 256; ./bot", shell=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "move.txt").read_text() == own_card(policy, text)
 
 
 def test_near_ties_go_to_the_lowest_card(built, policies, lang):
@@ -83,7 +102,8 @@ def mutated(text, rng):
     return text
 
 
-def test_a_bot_reads_damaged_files_as_the_host_does(built, lang):
+def test_a_bot_reads_damaged_files_as_the_host_does(built, lang, recwarn):
+    warnings.simplefilter("always")
     rng = random.Random(1)
     small = [case.text for case in CASES if len(case.text) < 999]
     texts = [mutated(rng.choice(small), rng) for _ in range(4000)]
@@ -91,14 +111,15 @@ def test_a_bot_reads_damaged_files_as_the_host_does(built, lang):
     bot, accepted = built(lang, "sided"), 0
     for text, (status, move, said) in zip(texts, bot.answers(texts), strict=True):
         try:
-            position = parse_input(text)
+            recwarn.clear()
+            views = parse_input(text)
         except UserError as error:
             assert (status, move, said.count("\n")) == (2, None, 1), text
             assert said.startswith(f"input.txt: {error}".partition("?")[0]), text
         else:
             accepted += 1
-            assert (status, move) == (0, own_card(bot.policy, text)), text
-            assert said.partition("table:")[2].split() == list(cards_in(position.doubled)), text
+            assert (status, move) == (0, CARDS[bot.policy.act(views)[0]]), text
+            assert said.splitlines() == [f"warning: {each.message}" for each in recwarn], text
     assert accepted > 200
 
 

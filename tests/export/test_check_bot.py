@@ -78,6 +78,7 @@ def test_a_missing_compiler_is_named_with_how_to_get_it(
         (["."], "Add a bot.toml"),
         (["mine", "--games", 0], "games must be a whole number from 1 up"),
         (["mine", "--against", "champion-history"], "history"),
+        (["mine", "--against", "champion,sample"], ",greedy"),
     ],
 )
 def test_a_mistake_is_one_line(sevens, arguments, cause):

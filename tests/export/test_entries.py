@@ -1,19 +1,18 @@
 """`sevens export`: its files, and what it refuses."""
 
-import runpy
 import shutil
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from specimens import SAMPLES, real_views, untrained_policy
+from specimens import SAMPLES, untrained_policy
 
-from sevens.agents import load
+from sevens import nets
+from sevens.agents import Policy
 from sevens.agents.policy_file import write_policy
-from sevens.envs import make_sb3_vec_env
 from sevens.export import export
-from sevens.rules import Options, UserError
+from sevens.rules import UserError
 
 PROJECTS = {
     "cpp": ["bot.cpp", "bot.sln", "bot.vcxproj"],
@@ -95,14 +94,24 @@ def test_the_stored_sample_of_a_record_still_vouches_for_its_files(sevens, files
     assert sevens("export", "one.safetensors", "--out", ".").status == 0
 
 
-@pytest.mark.parametrize("lang", PROJECTS)
 @pytest.mark.parametrize(
-    ("options", "cause"), [({"view": "history"}, "--view contest"), ({"opening": "any"}, "'any'")]
+    ("options", "cause"),
+    [
+        ({"view": "history"}, "history"),
+        ({"opening": "any"}, "opening any"),
+        ({"passes": 2}, "passes left"),
+        ({"ranks": 10}, "which cards the deck holds"),
+    ],
 )
-def test_a_policy_that_needs_more_than_input_txt_is_refused(sevens, lang, options, cause):
-    write_policy(untrained_policy(options=Options(**options)), Path("p.safetensors"))
-    assert sevens("export", "p.safetensors", "--lang", lang, "--out", "out").refused(cause)
+def test_a_policy_that_needs_more_than_input_txt_is_refused(sevens, options, cause):
+    Policy.from_module(nets.make("mlp", **options)).save("p.safetensors")
+    assert sevens("export", "p.safetensors", "--out", "out").refused(cause, "--lang onnx")
     assert not Path("out").exists()
+
+
+def test_a_network_too_large_for_a_java_method_is_refused_at_once(tmp_path):
+    with pytest.raises(UserError, match="an entry holds 10,000,000"):
+        export(untrained_policy("mlp", (3200, 3200)), "java", tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +119,7 @@ def test_a_policy_that_needs_more_than_input_txt_is_refused(sevens, lang, option
     [
         (["smarty"], "not a trained policy"),
         (["champoin"], "Did you mean"),
-        (["one.safetensors,sample"], "greedily"),
+        (["one.safetensors,sample"], ",greedy"),
         (["one.safetensors", "--lang", "rust"], "csharp"),
         (["one.safetensors", "--out", "two.safetensors"], "a file stands"),
     ],
@@ -156,19 +165,9 @@ def test_a_nested_record_vouches_for_nothing(sevens, files):
 
 def test_python_callers_are_not_advised_to_use_flags(tmp_path):
     (tmp_path / "bot.py").write_text("mine")
-    for name, cure in [("champion", "force=True"), ("champion-history", "view='contest'")]:
+    for name, cure in [("champion", "force=True"), ("champion-history", "lang='onnx'")]:
         with pytest.raises(UserError, match=cure):
             export(name, "python", tmp_path)
-
-
-def test_a_maskable_ppo_model_is_exported_as_it_plays(tmp_path):
-    from sb3_contrib import MaskablePPO
-
-    model, views = MaskablePPO("MlpPolicy", make_sb3_vec_env(1), seed=0), real_views(200)
-    model.policy.action_net.weight.data *= 1000  # It starts with near ties everywhere.
-    bot = runpy.run_path(str(export(model, "python", tmp_path)[0]))
-    positions = [({c.action for c in v.hand}, {c.action for c in v.table}) for v in views]
-    assert [bot["choose"](each) for each in positions] == load(model).act(views).tolist()
 
 
 def test_a_graph_that_differs_from_its_module_is_not_exported(tmp_path):

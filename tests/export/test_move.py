@@ -1,15 +1,15 @@
 from pathlib import Path
 
 import pytest
+from protocol_cases import CASES
 from specimens import untrained_policy
 
 from sevens.agents import load
 from sevens.agents.hosting.protocol import parse_input
 from sevens.agents.policy_file import write_policy
-from sevens.export.contest.cases import CASES, POSITIONS
+from sevens.export.contest.cases import POSITIONS
 from sevens.rules import Options
 from sevens.rules.cards import CARDS
-from sevens.rules.view_batch import position_views
 
 MOVE = Path("move.txt")
 
@@ -30,8 +30,7 @@ def move(sevens):
 def test_move_handles_every_case_of_the_protocol(move, policies, case):
     ran = move("champion", case.text)
     if case.playable:
-        position = parse_input(case.clean or case.text)
-        card = policies("champion").act(position_views([position.hand], [position.table]))[0]
+        [card] = policies("champion").act(parse_input(case.clean or case.text))
         assert (ran.status, MOVE.read_text()) == (0, CARDS[card])
         assert case.message in ran.err and ran.err.count("\n") == bool(case.message)
     else:
@@ -51,7 +50,12 @@ def test_lots_are_drawn_from_the_seed_and_the_position(move):
 
 @pytest.mark.parametrize(
     ("agent", "cause"),
-    [("champion-history", "history"), ("any.safetensors", "opening"), ("smartie", "smarty")],
+    [
+        ("champion-history", "history"),
+        ("champion-shichinarabe", "such as champion"),
+        ("any.safetensors", "opening"),
+        ("smartie", "smarty"),
+    ],
 )
 def test_an_agent_that_cannot_answer_leaves_no_move(move, agent, cause):
     write_policy(untrained_policy(options=Options(opening="any")), Path("any.safetensors"))
@@ -71,6 +75,5 @@ def test_a_missing_folder_or_file_is_named(sevens):
 
 def test_a_bot_toml_can_play_any_agent_through_move(tmp_path):
     (tmp_path / "bot.toml").write_text('run = "sevens move smarty ."')
-    position = parse_input(POSITIONS[0].text)
-    views = position_views([position.hand], [position.table])
+    views = parse_input(POSITIONS[0].text)
     assert load(tmp_path, move_timeout=120).act(views) == load("smarty").act(views)

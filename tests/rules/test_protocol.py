@@ -4,9 +4,10 @@ import plain_rules
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from protocol_cases import BROKEN_FILES
 
-from sevens.agents.hosting.protocol import Position, format_input, parse_input, parse_move
-from sevens.export.contest.cases import BROKEN_FILES, LOOSE_FILES, POSITIONS
+from sevens.agents.hosting.protocol import format_input, parse_input, parse_move
+from sevens.export.contest.cases import LOOSE_FILES, POSITIONS
 from sevens.rules import UserError
 from sevens.rules.cards import CARDS, mask_of
 
@@ -23,17 +24,16 @@ def test_every_position_of_a_game_reads_back(seed, players):
     while game.winner is None:
         hand, table, playable = map(mask_of, (game.hands[game.turn], game.table, game.playable()))
         if playable:
-            position = parse_input(format_input(hand, table))
-            assert (position, position.playable) == (Position(hand, table), playable)
+            rows = parse_input(format_input(hand, table)).rows
+            assert rows[["hand", "table", "playable"]].item() == (hand, table, playable)
         game.play((game.playable() or [None])[-1])
 
 
 @pytest.mark.parametrize("case", POSITIONS + LOOSE_FILES, ids=lambda case: case.name)
-def test_a_file_is_read_as_the_clean_one(case):
-    position, clean = parse_input(case.text), parse_input(case.clean or case.text)
-    assert (position.hand, position.table) == (clean.hand, clean.table)
-    assert position.playable == mask_of(case.playable.split())
-    assert bool(position.doubled) == bool(case.message)
+def test_a_file_is_read_as_the_clean_one(case, recwarn):
+    [view], [clean] = parse_input(case.text), parse_input(case.clean or case.text)
+    assert view == clean and mask_of(view.playable) == mask_of(case.playable.split())
+    assert bool(recwarn) == bool(case.message)
 
 
 @pytest.mark.parametrize("case", BROKEN_FILES, ids=lambda case: case.name)

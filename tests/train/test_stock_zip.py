@@ -9,14 +9,12 @@ import torch
 from sb3_contrib import MaskablePPO
 from specimens import real_views
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import VecNormalize
 
 from sevens.agents import load
-from sevens.envs import make_sb3_vec_env
 
 
 def save_stock(path, view="contest", **policy_kwargs):
-    env = gymnasium.make("sevens.envs:Sevens-v0", view=view)
+    env = gymnasium.make("sevens.envs:Sevens-v1", view=view)
     model = MaskablePPO("MlpPolicy", env, policy_kwargs=policy_kwargs, seed=0)
     for weight in model.policy.parameters():
         torch.nn.init.normal_(weight, std=0.3)
@@ -42,7 +40,7 @@ def test_an_imported_model_makes_the_same_moves(sevens, view, policy_kwargs):
     assert (policy.options.view, policy.options.players) == (view, (3, 4))
 
 
-class Doubled(FlattenExtractor):
+class DoubledFlattenExtractor(FlattenExtractor):
     def forward(self, observations):
         return 2 * observations
 
@@ -50,12 +48,8 @@ class Doubled(FlattenExtractor):
 def test_what_cannot_be_rebuilt_is_refused(sevens):
     save_stock("elu.zip", activation_fn=torch.nn.ELU)
     assert sevens("import", "elu.zip").refused("ELU")
-    save_stock("doubled.zip", features_extractor_class=Doubled)
+    save_stock("doubled.zip", features_extractor_class=DoubledFlattenExtractor)
     assert sevens("import", "doubled.zip").refused("features extractor")
-    MaskablePPO("MlpPolicy", VecNormalize(make_sb3_vec_env(2)), n_steps=32).learn(1).save(
-        "norm.zip"
-    )
-    assert sevens("import", "norm.zip").refused("VecNormalize")
     MaskablePPO("MlpPolicy", "CartPole-v1").save("pole.zip")
     assert sevens("import", "pole.zip").refused("4 numbers")
     save_stock("fine.zip")
@@ -63,6 +57,14 @@ def test_what_cannot_be_rebuilt_is_refused(sevens):
     assert sevens("import", "fine.zip", "--out", "pole.zip").refused("already exists")
     Path("cut.zip").write_bytes(Path("fine.zip").read_bytes()[:5000])
     assert sevens("import", "cut.zip").refused("damaged")
+
+
+def test_an_import_records_only_the_players_and_the_reward_that_it_was_told(sevens):
+    save_stock("model.zip")
+    sevens("import", "model.zip", "--out", "bare.safetensors")
+    sevens("import", "model.zip", "--out", "told.safetensors", "--players", 5, "--reward", "pips")
+    bare, told = load("bare.safetensors").options, load("told.safetensors").options
+    assert (bare.players, bare.reward, told.players, told.reward) == ((), "unknown", (5,), "pips")
 
 
 class Trap:
@@ -77,7 +79,7 @@ def test_a_pickled_object_in_the_zip_is_never_run(sevens):
         trap.writestr("data", clean.read("data"))
         trap.writestr("policy.pth", weights.getvalue())
         trap.writestr("pytorch_variables.pth", pickle.dumps(Trap()))
-    assert sevens("import", "trap.zip").refused("open")
+    assert sevens("import", "trap.zip").refused("more than weights")
     assert not Path("ran").exists()
 
 
@@ -87,5 +89,5 @@ def test_an_import_takes_the_rules_and_needs_those_that_fit(sevens):
     assert sevens("import", "model.zip").refused("--rules shichinarabe")
     ran = sevens("import", "model.zip", "--rules", "shichinarabe", "--passes", 2)
     options = load("model.safetensors").options
-    assert (str(options.rules), options.reward) == ("shichinarabe, passes 2", "places")
+    assert (str(options.rules), options.reward) == ("shichinarabe, passes 2", "unknown")
     assert sevens(*ran.out.partition("Next: sevens ")[2].replace("100000", "4").split()).status == 0

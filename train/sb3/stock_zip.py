@@ -1,21 +1,26 @@
-"""A stock MaskablePPO zip as a policy. Nothing in the zip is unpickled."""
+"""A stock MaskablePPO zip as a policy. No code in the zip is run."""
 
+import base64
 import io
-import math
+import pickle
 import pickletools
 import re
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...agents.policy import Policy
+from ...agents.sb3_models import saw_our_observations
 from ...nets.kinds.architecture import Architecture
 from ...nets.kinds.registry import kind_of
 from ...nets.model import Model
+from ...rules.core import MIN_PLAYERS
 from ...rules.decoding import LAYOUTS
 from ...rules.options import Options
 from ...support.compiled import Floats
@@ -24,15 +29,9 @@ from ...support.files import parse_json, read_limited
 from ...support.limits import NETWORK_BYTES, TEXT_BYTES, WEIGHTS, Limit
 from ...support.spelling import option_set_to
 
-_ACTIVATIONS = {
-    "<class 'torch.nn.modules.activation.Tanh'>": "tanh",
-    "<class 'torch.nn.modules.activation.ReLU'>": "relu",
-}
-_PLAIN_TENSORS = {
-    "collections OrderedDict",
-    "torch._utils _rebuild_tensor_v2",
-    "torch FloatStorage",
-}
+_TANH = "<class 'torch.nn.modules.activation.Tanh'>"
+_ACTIVATIONS = {_TANH: "tanh", "<class 'torch.nn.modules.activation.ReLU'>": "relu"}
+_FLATTEN = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
 # What reading a broken zip raises. An encrypted one raises RuntimeError.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
@@ -42,14 +41,17 @@ _STOCK_WEIGHT = re.compile(r"(mlp_extractor\.(policy|value)_net\.\d+|(action|val
 
 
 def import_zip(path: Path, options: Mapping[str, Any]) -> Policy:
-    """The policy in a zip, trained under `options`. Left out, the view follows from its size."""
+    """The policy in a zip, trained under `options`.
+
+    Left out, the view follows from its size, and the players and the reward stay unknown.
+    """
     data = read_limited(path, NETWORK_BYTES)
     try:
         with _opened(data) as archive:
             described = parse_json(_member(archive, "data", TEXT_BYTES))
             activation = _activation(described)
-            weights = _read_weights(_member(archive, "policy.pth"))
-            policy = _rebuild(weights, activation, options)
+            policy = _rebuild(_weights(_member(archive, "policy.pth")), activation, options)
+            _check_observations(described)
     except UserError as error:
         raise UserError(f"Cannot import {path}: {error}") from error
     except _DAMAGE as error:
@@ -62,46 +64,38 @@ def _activation(described: dict[str, Any]) -> str:
     """Check that the zip's JSON describes a plain MlpPolicy, and find its activation."""
     if described["policy_class"]["__module__"] != "sb3_contrib.common.maskable.policies":
         raise UserError('only MaskablePPO("MlpPolicy", ...) can be rebuilt.')
-    if described.get("_last_original_obs") is not None:
-        raise UserError("it was trained under VecNormalize, whose statistics it does not hold.")
     arguments = described["policy_kwargs"]
-    if "FlattenExtractor" not in arguments.get("features_extractor_class", "FlattenExtractor"):
+    if arguments.get("features_extractor_class", _FLATTEN) != _FLATTEN:
         raise UserError("its own features extractor cannot be rebuilt. See Policy.from_module.")
-    if "activation_fn" not in arguments:
-        return "tanh"
-    if arguments["activation_fn"] not in _ACTIVATIONS:
-        raise UserError(f"its activation is {arguments['activation_fn']}, not Tanh or ReLU.")
-    return _ACTIVATIONS[arguments["activation_fn"]]
+    if (activation := arguments.get("activation_fn", _TANH)) not in _ACTIVATIONS:
+        raise UserError(f"its activation is {activation}, not Tanh or ReLU.")
+    return _ACTIVATIONS[activation]
 
 
-def _read_weights(data: bytes) -> dict[str, Floats]:
-    """The tensors of a torch.save file, found by reading its pickle's opcodes without running them.
+def _check_observations(described: dict[str, Any]) -> None:
+    space, latest = described["observation_space"], described.get("_last_obs")
+    if latest:  # An array's numbers are the longest run of bytes in its pickle.
+        parts = pickletools.genops(base64.b64decode(latest[":serialized:"]))
+        runs = [part for _, part, _ in parts if isinstance(part, bytes | bytearray)]
+        latest = np.frombuffer(max(runs, key=len), space["dtype"]).reshape(-1, *space["_shape"])
+    bounds = (re.findall(r"-?(?:inf|\d[\d.e+-]*)", space[name]) for name in ("low", "high"))
+    low, high = (np.array(numbers, float) for numbers in bounds)
+    if not saw_our_observations(low, high, latest, bool(described.get("_last_original_obs"))):
+        raise UserError(
+            "it learned on observations that VecNormalize or another wrapper had changed, and the "
+            "zip does not hold that change. In Python, a model with its VecNormalize can play and "
+            "be exported."
+        )
 
-    Each tensor is listed as its name, the name of its data file, a BINPERSID opcode, and then
-    whole numbers up to a flag: its offset, its shape and its strides.
-    """
-    archive, total = _opened(data), 0
-    root = archive.namelist()[0].partition("/")[0]
-    weights: dict[str, Floats] = {}
-    name, file, numbers = "", "", list[int]()
-    for opcode, value, _ in pickletools.genops(_member(archive, f"{root}/data.pkl", TEXT_BYTES)):
-        if "GLOBAL" in opcode.name and value not in _PLAIN_TENSORS:
-            raise UserError(f"it holds {value or 'an object'}, and only float32 weights are read.")
-        if isinstance(value, str) and opcode.name != "GLOBAL":
-            name, file = (value if "." in value else name), (value if value.isdigit() else file)
-        elif opcode.name == "BINPERSID":
-            numbers = []
-        elif opcode.name.startswith("BININT") and isinstance(value, int):
-            numbers.append(value)
-        elif opcode.name == "NEWFALSE":
-            offset, *layout = numbers
-            shape, strides = layout[: len(layout) // 2], layout[len(layout) // 2 :]
-            if strides != [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]:
-                raise UserError(f"its tensor {name} is not stored in order.")
-            stored = np.frombuffer(_member(archive, f"{root}/data/{file}"), "<f4")
-            WEIGHTS.check(total := total + len(stored))
-            weights[name] = stored[offset:][: math.prod(shape)].reshape(shape)
-    return weights
+
+def _weights(data: bytes) -> dict[str, Floats]:
+    _opened(data)
+    try:
+        tensors = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise UserError("its policy.pth holds more than weights, and is not read.") from error
+    WEIGHTS.check(sum(tensor.numel() for tensor in tensors.values()))
+    return {name: tensor.detach().float().numpy() for name, tensor in tensors.items()}
 
 
 def _rebuild(weights: dict[str, Floats], activation: str, given: Mapping[str, Any]) -> Policy:
@@ -120,12 +114,12 @@ def _rebuild(weights: dict[str, Floats], activation: str, given: Mapping[str, An
         model = Model.stored(kind, dict(zip(kind.shapes(), ours, strict=True)))
     except ValueError as error:
         raise UserError("its layers do not lead to the 53 actions of sevens.") from error
-    return Policy(model, architecture, options)
+    return Policy(model, options=options)
 
 
 def _options(size: int, given: Mapping[str, Any]) -> Options:
     """The options as given, with the view whose observations have this size."""
-    options = Options(**given)
+    options = Options(**{"players": MIN_PLAYERS, **given})
     view, preset = LAYOUTS.get(size, (None, options.rules))
     if view is None or given.get("view", view) != view:
         wanted = given.get("view", "sevens")
@@ -135,7 +129,7 @@ def _options(size: int, given: Mapping[str, Any]) -> Options:
             f"its observations have {size} numbers, which is not so under the rules "
             f"'{options.rules}'. Name its own, as in {option_set_to('rules', str(preset))}."
         )
-    return Options(**{**given, "view": view})
+    return replace(options, view=view).without(*{"players", "reward"} - given.keys())
 
 
 def _opened(data: bytes) -> zipfile.ZipFile:

@@ -1,0 +1,103 @@
+"""A MaskablePPO model as a player, and what tells that one learned on our own observations."""
+
+import inspect
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..rules.decoding import LAYOUTS, observed_views
+from ..rules.observations import HAND, LAID_BY, TABLE
+from ..rules.options import Options
+from ..rules.variants import Rules
+from ..rules.view_batch import Knowledge, Views
+from ..support.compiled import Ints
+from ..support.errors import UserError
+from .agent import Agent, Needs, check_knowledge
+
+CHANGED = (
+    "learned on observations that a wrapper had changed, and does not hold that change. Give it "
+    "its VecNormalize again, as in MaskablePPO.load(path, env=VecNormalize.load(...)), or write an "
+    "agent whose act() makes the change"
+)
+
+
+def is_model(thing: object) -> bool:
+    """Whether something is a Stable-Baselines3 model, or the policy of one."""
+    looks_so = hasattr(thing, "predict") and hasattr(thing, "observation_space")
+    return looks_so and not isinstance(thing, Agent)
+
+
+def saw_our_observations(low: ArrayLike, high: ArrayLike, latest: Any, normalised: bool) -> bool:
+    """Whether a model learned on observations as the environment made them.
+
+    A model keeps the bounds of its observation space, the `latest` observations that it learned
+    from, if any, and whether it has ever been under VecNormalize, which may scale rewards alone.
+    """
+    if np.any(np.not_equal(low, 0)) or np.any(np.not_equal(high, 1)):
+        return False
+    if latest is None:
+        return not normalised
+    hand, table = latest[:, HAND:TABLE], latest[:, TABLE:LAID_BY]
+    if LAYOUTS[latest.shape[1]][1].shows_standing:  # The table may then have gaps.
+        table = np.zeros_like(table)
+    try:
+        observed_views(np.hstack([hand, table]), None, work_out_masks=True)
+    except UserError:
+        return False
+    return bool(((latest >= 0) & (latest <= 1)).all())
+
+
+class ModelPlayer(Agent):
+    """A model that takes action masks. It plays greedily, and as it is at that moment."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self.name = model, type(model).__name__
+        space = model.observation_space
+        size = space.shape[0] if len(space.shape or ()) == 1 else 0
+        if size not in LAYOUTS or "action_masks" not in inspect.signature(model.predict).parameters:
+            raise UserError(
+                f"This {self.name} cannot play. Give a MaskablePPO model that was trained on "
+                "unwrapped Sevens observations."
+            )
+        self.view, self._preset = LAYOUTS[size]
+        latest, original = (getattr(model, n, None) for n in ("_last_obs", "_last_original_obs"))
+        if self.normaliser:
+            latest, original = original, None
+        if not saw_our_observations(space.low, space.high, latest, original is not None):
+            raise UserError(f"This {self.name} {CHANGED}.")
+
+    @property
+    def normaliser(self) -> Any:
+        """The VecNormalize through which it sees observations, or None."""
+        wrapper = getattr(self.model, "_vec_normalize_env", None)
+        return wrapper if wrapper and wrapper.norm_obs else None
+
+    @property
+    def rules(self) -> Rules:
+        """Those of its environment, or else what the size of its observations tells."""
+        with suppress(AttributeError, EOFError, OSError):  # It has none, or one that is closed.
+            environment = self.model.get_env()
+            found = environment.has_attr("options") and environment.get_attr("options")[0]
+            if isinstance(found, Options):
+                return found.rules
+        return self._preset
+
+    def act(self, views: Views) -> Ints:
+        check_knowledge(self, views.knows, "Use a model that was trained on the contest view.")
+        seen, masks = views.observations(self.view, self._preset), views.action_masks()
+        seen = self.normaliser.normalize_obs(seen) if self.normaliser else seen
+        return np.asarray(self.model.predict(seen, action_masks=masks, deterministic=True)[0])
+
+    def _needs(self) -> Needs:
+        knowledge = Knowledge.STANDING if self._preset.shows_standing else Knowledge.POSITION
+        sees_past = self.view == "history"
+        return Needs(knowledge=Knowledge.PAST if sees_past else knowledge, holds_gil=True)
+
+    def _check_rules(self, rules: Rules) -> None:
+        if self._preset.shows_standing != rules.shows_standing:
+            raise UserError(
+                f"{self.name} was trained on observations of another size than those of the rules "
+                f"'{rules}'. Play it under the rules that it was trained under."
+            )
