@@ -75,7 +75,7 @@ class Solution(Agent):
 
     def probabilities(self, views: Views) -> Floats:
         legal = views.action_masks() != 0
-        chances = legal.astype(np.float32)
+        chances: Floats = legal.astype(np.float32)
         if not (choosing := legal.sum(axis=1) > 1).any():
             return chances
         self._check_rules(views.rules)
@@ -139,7 +139,7 @@ def read_solution(
     arrays, about = parse_tensors(read_bytes(path), path, "solution", SOLUTION_VERSION)
     try:
         keys, chances, rules = arrays["keys"], arrays["chances"], Rules.of(**about["rules"])
-        if (keys.dtype, chances.dtype, chances.ndim) != (np.int64, np.float32, 2):
+        if (keys.dtype.name, chances.dtype.name, chances.ndim) != ("int64", "float32", 2):
             raise TypeError
         return Solution(
             players=table_sizes(about["players"], rules)[0],

@@ -168,7 +168,7 @@ def add_worth(
 def _take_best(sets: Rows, worth: Numbers, best: Rows) -> None:
     for i in range(len(sets) - 1, -1, -1):
         node = sets[i]
-        top = np.int64(node.first)
+        top = int(node.first)
         for sequence in range(node.first + 1, node.first + node.choices):
             top = sequence if worth[sequence] > worth[top] else top
         best[top] = True

@@ -73,10 +73,10 @@ def check_fits(players: int, rules: Rules, *, solving: bool = False, held: int =
         for deck in _largest_decks(players, rules, memory, solving)
     ]
     cure = f"The nearest decks that fit are {'; '.join(decks)}." if decks else "Seat fewer players."
+    sets, needed = _roughly(size.information_sets), _roughly(size.memory(solving) / 1e9)
     raise UserError(
-        f"'{rules}' for {players} players has about {_roughly(size.information_sets)} information "
-        f"sets, which need {_roughly(size.memory(solving) / 1e9)} GB, and {memory / 1e9:,.1f} GB is "
-        f"free. {cure}"
+        f"'{rules}' for {players} players has about {sets} information sets, which need {needed} "
+        f"GB, and {memory / 1e9:,.1f} GB is free. {cure}"
     )
 
 

@@ -98,7 +98,8 @@ class Options:
         unknown = [name for name in _UNKNOWN if stored[name] in ([], (), _UNKNOWN[name])]
         options: dict[str, Any] = stored | {"reward": reward_from_word(stored["reward"])}
         stand_ins = {"players": MIN_PLAYERS, "reward": None}
-        return cls(**options | {name: stand_ins[name] for name in unknown}).without(*unknown)
+        options |= {name: stand_ins[name] for name in unknown}
+        return cls(**options).without(*unknown)
 
     def without(self, *names: str) -> "Options":
         """A copy whose `players` or `reward` is unknown, as an imported model's may be."""

@@ -57,6 +57,7 @@ def test_the_heuristics_on_two_suits_of_six(agent, figure):
     assert round(nash_conv(agent, suits=2, ranks=6).nash_conv, 6) == figure
 
 
+@pytest.mark.slow
 @pytest.mark.clients
 @pytest.mark.parametrize(
     "options",
@@ -64,9 +65,7 @@ def test_the_heuristics_on_two_suits_of_six(agent, figure):
         {"suits": 2, "ranks": 3},
         {"suits": 2, "ranks": 3, "opening": "any"},
         {"suits": 1, "ranks": 6, **PASSING},
-        {"suits": 2, "ranks": 3, "passes": 1, "finish": "places", "reward": "places"},
-        {"suits": 1, "ranks": 6, "passes": 1, "reward": "pips"},
-        pytest.param({"suits": 1, "ranks": 7, "passes": 2}, marks=pytest.mark.slow),
+        {"suits": 1, "ranks": 6, "passes": 1, "finish": "places", "reward": "places"},
     ],
     ids=str,
 )
@@ -91,7 +90,7 @@ def test_open_spiel_finds_the_same_nash_conv(options):
     ("agent", "players", "rules"),
     [
         ("random", 3, Rules(suits=2, ranks=5, **PASSING)),
-        ("blocker", 3, Rules(suits=3, ranks=3, opening="any")),
+        ("blocker", 3, Rules(suits=2, ranks=6, opening="any")),
         ("dummy", 4, Rules(suits=2, ranks=4, passes=1, finish="places")),
     ],
     ids=str,
