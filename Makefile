@@ -28,7 +28,8 @@ lint: .venv/.test-extras
 	ln -s "$(CURDIR)" "$$scratch/sevens" && cd "$$scratch" && \
 	"$(CURDIR)/$(BIN)/mypy" --config-file sevens/pyproject.toml \
 		--cache-dir "$(CURDIR)/.mypy_cache" $(PACKAGES:%=-p sevens.%) && \
-	"$(CURDIR)/$(BIN)/lint-imports" --config sevens/pyproject.toml --no-cache
+	"$(CURDIR)/$(BIN)/lint-imports" --config sevens/pyproject.toml --no-cache && \
+	"$(CURDIR)/$(BIN)/python" sevens/.ci/circles.py
 
 venv: .venv/pyvenv.cfg
 	@$(BIN)/python -m pip --version >/dev/null 2>&1 || \
