@@ -33,7 +33,7 @@ def command(
     against
         An agent whose every choice the bot must repeat, such as the policy it was exported from.
     games
-        Whole games to play, with the bot in every seat, at tables of 3 to 7.
+        Whole games, at tables of 3 to 7, at whose every turn the bot is asked.
     seed
         The seed of the deals.
     move_timeout

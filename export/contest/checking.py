@@ -3,30 +3,28 @@
 import os
 import statistics
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from ...agents import Agent, load
-from ...agents.agent import Needs
 from ...agents.asking import Fault, ask
 from ...agents.hosting.bot_commands import SHELL, holds_a_bot
 from ...agents.hosting.programs import Answer, ProgramBot
 from ...agents.hosting.protocol import format_input, parse_input
 from ...agents.loading import MOVE_TIMEOUT, AgentLike
 from ...agents.policy import Policy
-from ...agents.seating.loop import Seating
-from ...rules.cards import CARDS, mask_of
-from ...rules.core import MAX_PLAYERS
+from ...rules.cards import action_name, mask_of
 from ...rules.view_batch import Views
-from ...support.compiled import Ints
 from ...support.errors import UserError
-from ...support.limits import TABLES
-from ..positions import games_of_every_size
+from ...support.limits import Limit
+from ..positions import every_turn
 from .cases import LOOSE_FILES, POSITIONS, Case
 from .moving import check_fits_protocol
 
+_GAMES = Limit("games in the check of a bot", 10_000)
 # Each stall costs a whole time limit, so a check ends early after this many.
 _MOST_STALLS = 3
 
@@ -71,112 +69,70 @@ def check_bot(
     seed: int = 0,
     move_timeout: float = MOVE_TIMEOUT,
 ) -> BotReport:
-    """Build a bot, and try it on set positions and in every seat of whole games.
+    """Build a bot, and try it on set positions and at every turn of whole games.
 
     `folder` holds a bot.toml or an executable `bot`. `seed` deals the `games`, at tables of 3 to 7.
     `against` is an agent whose every choice the bot must repeat, such as the policy that it was
     exported from. `move_timeout` is the seconds that the bot may take over a move.
     """
-    games = TABLES.count("The number of games", games)
-    dealt = games_of_every_size(games, seed)
+    games, exam = _GAMES.count("The number of games", games), _Examination()
     model = None if against is None else load(against, move_timeout=move_timeout)
-    if model:
-        check_fits_protocol(model)
-    if isinstance(model, Policy) and model.sample:
-        raise UserError(
-            f"No program can repeat the draws of {model.name}. Add ,greedy to its name."
-        )
-    bot = _Examined(ProgramBot(_bot_folder(Path(folder).expanduser()), move_timeout))
-
-    bot.begin("standard and awkward positions", required=True)
-    for case in POSITIONS:
-        bot.try_case(case)
-    bot.begin("moves in whole games", required=True)
-    Seating(dealt, [bot], np.zeros((games, MAX_PLAYERS), np.int64)).run()
-    agreement = bot.compare(model) if model else None
-    if not bot.faults:
-        bot.begin("loosely written files", required=False)
-        for case in LOOSE_FILES:
-            bot.try_case(case)
-        if bot.bot.folder.commands.run[:2] != SHELL:  # A shell line's paths cannot be spelt out.
-            bot.begin("another working directory", required=False)
-            bot.try_case(POSITIONS[0], elsewhere=True)
-
-    passed = not any(trial.required and trial.problems for trial in bot.trials)
-    seconds = bot.seconds or [0.0]
+    _try_program(exam, Path(folder).expanduser(), model, games, seed, move_timeout)
     return BotReport(
-        passed=passed,
-        faults=dict(bot.faults),
-        move_seconds=statistics.median(seconds),
-        slowest_seconds=max(seconds),
-        agreement=agreement,
-        trials=bot.trials,
+        passed=not any(trial.required and trial.problems for trial in exam.trials),
+        faults=dict(exam.faults),
+        move_seconds=statistics.median(exam.seconds or [0.0]),
+        slowest_seconds=max(exam.seconds, default=0.0),
+        agreement=exam.agreement,
+        trials=exam.trials,
     )
 
 
-class _Examined(Agent):
-    """A bot whose every answer is noted under the current trial."""
+@dataclass
+class _Examination:
+    """The trials so far."""
 
-    asked_when_forced = True
+    trials: list[Trial] = field(default_factory=list)
+    faults: Counter[str] = field(default_factory=Counter)
+    seconds: list[float] = field(default_factory=list)
+    agreement: float | None = None
+    stalls: int = 0
 
-    def __init__(self, bot: ProgramBot) -> None:
-        self.bot = bot
-        self.trials: list[Trial] = []
-        self.faults: Counter[str] = Counter()
-        self.seconds: list[float] = []
-        self._choices: list[tuple[bytes, int]] = []
-        self._stalls = 0
+    def run(
+        self, name: str, answers: Iterator[tuple[str, Answer]], *, required: bool = True
+    ) -> list[int]:
+        """Add a trial of a bot's answers, each with its position's name. Return their actions."""
+        self.trials.append(trial := Trial(name, required))
+        actions = []
+        while self.stalls < _MOST_STALLS and (named := next(answers, None)):
+            position, answer = named
+            actions.append(answer.card)
+            trial.tried += 1
+            self.stalls += answer.card == Fault.STALL
+            trial.problems += [f"{position}: {answer.trouble}"] if answer.trouble else []
+            if required:
+                self.seconds.append(answer.seconds)
+                self.faults.update([Fault(answer.card).name.lower()] if answer.trouble else [])
+        return actions
 
-    def begin(self, name: str, *, required: bool) -> None:
-        self.trials.append(Trial(name, required))
-
-    def act(self, views: Views) -> Ints:
-        texts = [format_input(row["hand"], row["table"]) for row in views.rows]
-        asked = zip(texts, views.rows["playable"].tolist(), strict=True)
-        return np.array([self._ask(_on_one_line(text), text, cards) for text, cards in asked])
-
-    def _needs(self) -> Needs:
-        return Needs(guard=False)
-
-    def try_case(self, case: Case, *, elsewhere: bool = False) -> None:
-        self._ask(case.name, case.text, mask_of(case.playable.split()), elsewhere=elsewhere)
-
-    def _ask(self, name: str, text: bytes, playable: int, *, elsewhere: bool = False) -> int:
-        if self._stalls == _MOST_STALLS:
-            return Fault.STALL
-        answer, trial = self.bot.ask(text, playable, elsewhere=elsewhere), self.trials[-1]
-        trial.tried += 1
-        self._stalls += answer.card == Fault.STALL
-        if answer.trouble:
-            trial.problems.append(f"{name}: {answer.trouble}")
-        if trial.required:
-            self._count(answer, text, playable)
-        return answer.card
-
-    def compare(self, model: Agent) -> float | None:
-        """Add a trial of the choices so far against those of `model`; return the agreement."""
-        if not self._choices:
-            return None
-        rows = [parse_input(text).rows for text, _ in self._choices]
-        cards = ask(model, Views.unchecked(np.concatenate(rows)))
+    def compare(self, model: Agent, views: Views, actions: list[int]) -> None:
+        """Add a trial of the choices among the actions in `views` against those of `model`."""
+        legal = views.action_masks().sum(axis=1)
+        if not (choices := [i for i, action in enumerate(actions) if action >= 0 and legal[i] > 1]):
+            return
         differences = [
-            f"{_on_one_line(text)}: laid {CARDS[laid]}"
-            + (f", not {CARDS[card]}" if card >= 0 else f", and {model.name} failed")
-            for (text, laid), card in zip(self._choices, cards.tolist(), strict=True)
-            if laid != card
+            f"{_described(views, i)}: chose {action_name(actions[i])}"
+            + (f", not {action_name(own)}" if own >= 0 else f", and {model.name} failed")
+            for i, own in zip(choices, ask(model, views[choices]).tolist(), strict=True)
+            if actions[i] != own
         ]
-        self.trials.append(Trial(f"agreement with {model.name}", True, len(cards), differences))
-        return 1 - len(differences) / len(cards)
-
-    def _count(self, answer: Answer, text: bytes, playable: int) -> None:
-        self.seconds.append(answer.seconds)
-        if answer.trouble:
-            self.faults[Fault(answer.card).name.lower()] += 1
-        elif playable.bit_count() > 1:
-            self._choices.append((text, answer.card))
+        self.trials.append(Trial(f"agreement with {model.name}", True, len(choices), differences))
+        self.agreement = 1 - len(differences) / len(choices)
 
 
-def _bot_folder(folder: Path) -> Path:
+def _try_program(
+    exam: _Examination, folder: Path, model: Agent | None, games: int, seed: int, timeout: float
+) -> None:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Name a bot's folder; unpack a zip first.")
     if not holds_a_bot(folder):
@@ -184,8 +140,34 @@ def _bot_folder(folder: Path) -> Path:
             f"{folder} holds neither a bot.toml nor an executable 'bot'. Add a bot.toml with lines "
             'like build = "g++ -O2 -o bot bot.cpp" and run = "./bot".'
         )
-    return folder
+    if model:
+        check_fits_protocol(model)
+    if isinstance(model, Policy) and model.sample:
+        raise UserError(f"A program cannot repeat the draws of {model.name}. Add ,greedy to it.")
+    turns = every_turn(games, seed)
+    played = [
+        Case(_described(turns, i), format_input(row["hand"], row["table"]), " ".join(view.playable))
+        for i, (row, view) in enumerate(zip(turns.rows, turns, strict=True))
+        if view.playable
+    ]
+    bot = ProgramBot(folder, timeout)
+
+    def answers(cases: Iterable[Case], elsewhere: bool = False) -> Iterator[tuple[str, Answer]]:
+        for case in cases:
+            yield case.name, bot.ask(case.text, mask_of(case.playable.split()), elsewhere=elsewhere)
+
+    actions = exam.run("standard and awkward positions", answers(POSITIONS))
+    actions += exam.run("moves in whole games", answers(played))
+    if model:
+        rows = [parse_input(case.text).rows for case in (*POSITIONS, *played)]
+        exam.compare(model, Views.unchecked(np.concatenate(rows)), actions)
+    if not exam.faults:
+        exam.run("loosely written files", answers(LOOSE_FILES), required=False)
+        if bot.folder.commands.run[:2] != SHELL:  # A shell line's paths cannot be spelt out.
+            exam.run("another working directory", answers(POSITIONS[:1], True), required=False)
 
 
-def _on_one_line(text: bytes) -> str:
+def _described(views: Views, i: int) -> str:
+    """A view's hand and runs, as input.txt has them, on one line."""
+    text = format_input(views.rows["hand"][i], views.rows["table"][i])
     return " / ".join(text.decode().splitlines())
