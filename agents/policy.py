@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..nets.features.arms import legal_actions
+from ..nets.actions import action_slots, by_action
 from ..nets.kinds.architecture import Architecture, Weights
 from ..nets.model import Model
-from ..rules.cards import ACTIONS, DECK
+from ..rules.cards import DECK
 from ..rules.decoding import observed_views
 from ..rules.options import Options
 from ..rules.variants import CONTEST, PRESETS, Rules
 from ..rules.view_batch import Knowledge, Views
-from ..support.chance import fraction
-from ..support.compiled import Floats, Ints, Rows, kernel
+from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
 from ..support.outputs import check_output, write_output
 from ..support.spelling import option_set_to
-from .agent import TIE, Agent, InLoop, Needs, check_knowledge
+from .agent import Agent, InLoop, Needs, check_knowledge
+from .choosing import greedy_slots, sample_slots, softmax
 from .policy_file import parse_policy, policy_bytes, warn_if_it_needs_code
 
 if TYPE_CHECKING:
@@ -103,15 +103,12 @@ class Policy(Agent):
         return self.model.kind.architecture
 
     @property
-    def module(self) -> nn.Module:
+    def module(self) -> Network:
         """A torch module from observations to logits [N, 53]. Training it changes this policy."""
-        from ..nets.networks import PlainModule
-
-        return PlainModule(self.network)
+        return self.model.network
 
     @property
     def network(self) -> Network:
-        """The torch module inside `module`. It takes prepared features, not observations."""
         return self.model.network
 
     @property
@@ -127,9 +124,9 @@ class Policy(Agent):
     def snapshot(self, weights: Weights | None = None) -> Policy:
         """A copy that further training leaves alone, with these weights or the current."""
         frozen = copy.copy(self)
-        frozen.model = self.model.pinned().with_weights(
-            self.weights if weights is None else weights
-        )
+        model = self.model if weights is None else self.model.with_weights(weights)
+        model = model.pinned()
+        frozen.model = model.with_weights(model.weights)
         frozen.training = dict(self.training)
         return frozen
 
@@ -142,7 +139,7 @@ class Policy(Agent):
         if self._needs().knowledge > Knowledge.POSITION:
             cure = f"Use a policy trained with {option_set_to('view', 'contest')}."
             check_knowledge(self, views.knows, cure)
-        actions = legal_actions(views.rows)
+        actions = action_slots(views.rows)
         return actions, self.model.scores(views, actions)
 
     def act(self, views: Views) -> Ints:
@@ -152,10 +149,7 @@ class Policy(Agent):
 
     def probabilities(self, views: Views) -> Floats:
         actions, scores = self.scores(views)
-        # PADDING is -1, so that it goes to a spare last column.
-        probabilities = np.zeros((len(views), ACTIONS + 1), np.float32)
-        np.put_along_axis(probabilities, actions, softmax(scores), axis=1)
-        return np.ascontiguousarray(probabilities[:, :ACTIONS])
+        return by_action(softmax(scores), actions, 0)
 
     def fingerprint(self) -> str | None:
         if overrides_play(self):
@@ -234,37 +228,3 @@ def _options_for(rules: Rules) -> str:
             return option_set_to("rules", name)
     changed = [pair for pair in rules.to_json().items() if pair not in CONTEST.to_json().items()]
     return ", ".join(option_set_to(*pair) for pair in changed)
-
-
-def softmax(scores: Floats) -> Floats:
-    """Each row of scores as probabilities. NumPy is quick over long columns, not short rows."""
-    columns = np.ascontiguousarray(scores.T)
-    powers = np.exp(columns - columns.max(axis=0))
-    return np.ascontiguousarray((powers / powers.sum(axis=0)).T)
-
-
-@kernel
-def greedy_slots(scores: Floats) -> Ints:
-    """For each row, the first slot within `TIE` of the best score."""
-    slots = np.empty(len(scores), np.int64)
-    for i in range(len(scores)):
-        best, first = scores[i, 0], 0
-        for slot in range(1, scores.shape[1]):
-            best = scores[i, slot] if scores[i, slot] > best else best
-        while scores[i, first] < best - TIE:
-            first += 1
-        slots[i] = first
-    return slots
-
-
-@kernel
-def sample_slots(probabilities: Floats, views: Rows) -> Ints:
-    """For each row, a slot drawn with the view's luck. It never has probability 0."""
-    slots = np.empty(len(views), np.int64)
-    for i in range(len(views)):
-        left, slots[i] = fraction(views[i].luck), 0
-        for slot in range(probabilities.shape[1]):
-            if probabilities[i, slot] > 0 and left >= 0:
-                slots[i] = slot
-            left -= probabilities[i, slot]
-    return slots

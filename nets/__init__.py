@@ -1,4 +1,4 @@
-"""Networks: each kind's torch module and graph, and a runtime that plays graphs without torch."""
+"""Networks: each kind's features and graph, which run in torch and also without it."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -21,21 +21,27 @@ def make(
     activation: str = "relu",
     sided: bool = False,
     rules: "RulesLike" = "contest",
-    **rule_options: Any,
+    **options: Any,
 ) -> "nn.Module":
     """A built-in network with fresh weights: a torch module from observations to logits [N, 53].
 
     `layers` and `activation` shape an `mlp`. The other networks treat the two arms of a suit alike
-    unless they are `sided`. `Policy.from_module` makes the module an agent.
+    unless they are `sided`, as they are for the `reward` `pips` or a function. `options` are an
+    environment's. `Policy.from_module` makes the module an agent.
     """
     from ..rules.options import Options
-    from ..support.errors import check_choice
+    from ..support.errors import UserError, check_choice
     from .kinds.registry import KINDS, architecture_for
-    from .networks import PlainModule, build_network
+    from .networks import build_network
 
     check_choice("network", network, KINDS)
-    options = Options(view=view, rules=rules, **rule_options)
+    if network != "mlp" and (layers, activation) != (2, "relu"):
+        raise UserError(f"Only an mlp has layers and an activation. Leave them out for {network}.")
+    full = Options(view=view, rules=rules, **options)
+    sided = sided or full.reward == "pips" or callable(full.reward)
     architecture = architecture_for(
         network, width=width, layers=layers, activation=activation, sided=sided
     )
-    return PlainModule(build_network(architecture, view, rules=options.rules))
+    module = build_network(architecture, view, rules=full.rules)
+    module.options |= options
+    return module

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,12 +14,13 @@ from ..rules.options import Options
 from ..rules.view_batch import Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
-from .features.arms import NO_ACTION
+from .actions import NO_ACTION, action_slots, by_action
 from .graph.operations import Graph
-from .graph.recipe import Untraceable
+from .graph.recipe import FOLDED, Untraceable
 from .graph.runtime import Runtime
 from .kinds.architecture import Kind, Weights
 from .kinds.custom import Custom, Traced
+from .positions import agree
 
 if TYPE_CHECKING:
     from torch import nn
@@ -39,20 +39,21 @@ class _Frozen:
     weights: Weights
 
     @cached_property
-    def runtime(self) -> Runtime | None:
-        graph = self.kind.graph(self._finite_weights)
-        return Runtime(graph) if graph else None
+    def graph(self) -> Graph:
+        # The scores would not show a NaN: the kernels' ReLU turns it into 0.
+        if not all(np.isfinite(self.weights[name]).all() for name in self.kind.shapes()):
+            raise _not_numbers(self.kind)
+        graph = self.kind.graph(self.weights)
+        assert graph is not None
+        return graph
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return Runtime(self.graph)
 
     @cached_property
     def player(self) -> Any:
-        return self.kind.player(self._finite_weights)
-
-    @cached_property
-    def _finite_weights(self) -> Weights:
-        """The scores would not show a NaN: the kernels' ReLU turns it into 0."""
-        if not all(np.isfinite(array).all() for array in self.weights.values()):
-            raise _not_numbers(self.kind)
-        return self.weights
+        return self.graph and self.kind.player(self.weights)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Frozen, (self.kind, self.weights)
@@ -63,6 +64,7 @@ class Model:
 
     def __init__(self, kind: Kind, weights: Weights, network: Network | None = None) -> None:
         self.kind = kind
+        self._is_custom = isinstance(kind, Custom)
         self._frozen = _Frozen(kind, weights)
         self._network = network
 
@@ -74,20 +76,23 @@ class Model:
     @classmethod
     def of_module(cls, module: nn.Module, options: dict[str, Any]) -> tuple[Model, Options]:
         """A model that follows a module from observations to logits, and its options in full."""
-        from .networks import Network, PlainModule
+        from .networks import Network
+        from .torch_modules import uncompiled
 
-        network = module.network if isinstance(module, PlainModule) else module
-        if isinstance(network, Network):
-            kind = network.kind
-            own: dict[str, Any] = {"view": kind.view, "rules": kind.rules}
-            full = Options(**own | options)
-            if (full.view, full.rules.shows_standing) != (kind.view, kind.rules.shows_standing):
+        module = uncompiled(module)
+        full = Options(**module.options | options if isinstance(module, Network) else options)
+        if isinstance(module, Network):
+            own, rules = module.kind, full.rules
+            made_for = own.view, own.rules.shows_standing, own.rules.deck
+            if made_for != (full.view, rules.shows_standing, rules.deck):
                 raise UserError(
-                    f"This module was made for the {kind.view} view and the rules '{kind.rules}'. "
+                    f"This module was made for the {own.view} view and the rules '{own.rules}'. "
                     "Leave out the view and the rules, or make another."
                 )
-            return cls.around(network), full
-        full = Options(**options)
+            # If its layers or hooks were changed, it is a module of the user's own.
+            with suppress(UserError):
+                (model := cls.around(module))._check_graph()
+                return model, full
         custom = Custom.of(module, full.view, full.rules)
         return cls.around(Network(custom, {"module": module})), full
 
@@ -95,64 +100,79 @@ class Model:
     def stored(cls, kind: Kind, weights: Weights) -> Model:
         """A model with these weights. If they do not fit, ValueError comes before any building."""
         if isinstance(kind, Custom):
-            return cls.around(_built(kind, weights))
+            own = {name: each for name, each in weights.items() if f".{FOLDED}" not in name}
+            return cls.around(_built(kind, own))
         shapes = kind.shapes()
         found = {name: each.shape for name, each in weights.items() if each.dtype.kind == "f"}
-        if found != shapes or len(weights) != len(shapes):
+        # A traced module keeps all its state, so that its class can still load it.
+        spare = {name: np.array(each) for name, each in weights.items() if name not in shapes}
+        if not shapes.items() <= found.items() or (spare and not isinstance(kind, Traced)):
             raise ValueError("the weights have other names or shapes")
-        model = cls(kind, {name: np.array(weights[name], np.float32) for name in shapes})
+        model = cls(kind, {name: np.array(weights[name], np.float32) for name in shapes} | spare)
         model.graph()
         return model
 
     @property
     def network(self) -> Network:
         """The torch module."""
-        if self._network is None:
-            self._network = _built(self.kind, self._frozen.weights)
+        self._network = self.torch_module()
         return self._network
+
+    def torch_module(self) -> Network:
+        """`network`, or one that the model does not follow, and so plays no slower for."""
+        shapes, weights = self.kind.shapes(), self._frozen.weights
+        return self._network or _built(self.kind, {name: weights[name] for name in shapes})
 
     @property
     def weights(self) -> Weights:
         """The current weights. They may share their memory with the torch module."""
         if self._network is None:
             return self._frozen.weights
-        return {name: each.cpu().numpy() for name, each in self._network.state_dict().items()}
+        if self._is_custom:
+            from .torch_modules import arrays_of
+
+            return arrays_of(self._network)
+        own = self._network.own_weights()
+        now = {name: each.detach().float().cpu().numpy() for name, each in own.items()}
+        return {**self._frozen.weights, **now}
 
     @property
     def player(self) -> Any:
-        """`Kind.player` for the current weights."""
-        return None if isinstance(self.kind, Custom) else self._current().player
+        """`Kind.player` for the current weights. It is the same object until they change."""
+        return None if self._is_custom else self._current().player
 
-    def graph(self) -> Graph | None:
-        """The graph with the current weights, unless the network is a custom one."""
-        return self.kind.graph(self.weights)
+    def graph(self) -> Graph:
+        """The graph with the current weights. Raises `Untraceable` if a user's module has none."""
+        return self.traced()._current().graph
 
     def with_weights(self, weights: Weights) -> Model:
         """A model of the same kind with a copy of these weights."""
-        if isinstance(self.kind, Custom):
-            return Model.around(_loaded(copy.deepcopy(self.network), weights))
-        return Model.stored(self.kind, weights)
+        if not self._is_custom:
+            return Model.stored(self.kind, weights)
+        from .torch_modules import evaluated_copy, load_arrays
+
+        return Model.around(load_arrays(evaluated_copy(self.network), weights))
 
     def traced(self) -> Model:
-        """A custom model as one that needs no code, from what its module computes now.
+        """The model as one that needs no code, once that has been seen to play as the module does.
 
-        It shares the module's weights, but misses any other change, so it is not for keeping.
-        Raises `Untraceable` if the module does what the graph cannot.
+        Raises `Untraceable` if a user's module does what the graph cannot.
         """
-        if not isinstance(kind := self.kind, Custom):
+        kind = self.kind
+        if not self._is_custom:
+            self._check_graph()
             return self
         from .graph.tracing import trace
-        from .networks import Network
 
-        module = self.network.get_submodule("module")
-        architecture = replace(kind.architecture, kind="traced", recipe=trace(module, kind.size))
-        model = Model.around(
-            Network(Traced(architecture, kind.view, kind.rules), {"module": module})
-        )
+        recipe, arrays = trace(self.network.get_submodule("module"), kind.size)
+        architecture = replace(kind.architecture, kind="traced", recipe=recipe)
+        weights = {f"module.{name}": array for name, array in arrays.items()}
         try:
-            model.graph()
+            model = Model.stored(Traced(architecture, kind.view, kind.rules), weights)
         except ValueError as error:
             raise Untraceable(f"shapes that the graph cannot take ({error})") from error
+        if not agree(kind.rules, self.logits, model.logits):
+            raise Untraceable("side effects, hooks or chance, which its trace does not repeat")
         return model
 
     def pinned(self) -> Model:
@@ -162,12 +182,16 @@ class Model:
                 return self.traced()
         return self
 
+    def logits(self, views: Views) -> Floats:
+        """float32[N, 53]: the scores of the legal actions, and NO_ACTION for the others."""
+        actions = action_slots(views.rows)
+        return by_action(self.scores(views, actions), actions, NO_ACTION)
+
     def scores(self, views: Views, actions: Ints) -> Floats:
         """float32[N, SLOTS]: the scores of each view's `actions`, and NO_ACTION for padding."""
-        runtime = None if isinstance(self.kind, Custom) else self._current().runtime
-        if runtime is None:
+        if self._is_custom:
             return self.torch_scores(views, actions)
-        scores = runtime.scores(views.rows, actions)
+        scores = self._current().runtime.scores(views.rows, actions)
         if np.isnan(scores).any():
             raise _not_numbers(self.kind)
         return scores
@@ -176,15 +200,15 @@ class Model:
         """The same scores, as the torch module gives them."""
         import torch
 
-        from .networks import device_of, evaluating
+        from .torch_modules import device_of, evaluating
 
-        network = self._network or _built(self.kind, self.weights)
-        scores, device = np.empty(actions.shape, np.float32), device_of(network)
-        with evaluating(network):
+        scores = np.empty(actions.shape, np.float32)
+        with evaluating(self.torch_module()) as network:
+            device = device_of(network)
             for start in range(0, len(views), _TORCH_BLOCK):
                 block = slice(start, start + _TORCH_BLOCK)
                 inputs = network.prepare(views[block]).to(device)
-                scored = network(inputs, torch.from_numpy(actions[block]).to(device))
+                scored = network.scores(inputs, torch.from_numpy(actions[block]).to(device))
                 scores[block] = scored.cpu().numpy()
         if np.isnan(scores).any():
             raise _not_numbers(self.kind)
@@ -193,22 +217,38 @@ class Model:
 
     def digest(self, heading: str) -> str | None:
         """A digest of a heading, the weights and any code. None if the code cannot be read."""
+        code = self.kind.digest if isinstance(self.kind, Custom) else ""
+        if code is None:
+            return None
         digest = hashlib.sha256(heading.encode())
         for array in self.weights.values():
             digest.update(array.tobytes())
-        if isinstance(self.kind, Custom):
-            if self.kind.digest is None:
-                return None
-            digest.update(self.kind.digest.encode())
+        digest.update(code.encode())
         return digest.hexdigest()
 
     def _current(self) -> _Frozen:
         if self._network is not None:
             now, before = self.weights, self._frozen.weights
             if not (before and all(np.array_equal(now[name], before[name]) for name in now)):
-                copies = {name: np.array(array, np.float32) for name, array in now.items()}
-                self._frozen = _Frozen(self.kind, copies)
+                self._frozen = _Frozen(self.kind, {name: each.copy() for name, each in now.items()})
         return self._frozen
+
+    def _check_graph(self) -> None:
+        """Refuse a built-in module that no longer computes what its graph does."""
+        if self._network is None or self._is_custom:
+            return
+        from .torch_modules import logits_of
+
+        kind, network = self.kind, self._network
+        if not agree(
+            kind.rules,
+            self.logits,
+            lambda views: logits_of(network, views.observations(kind.view, kind.rules)),
+        ):
+            raise UserError(
+                f"This {kind.architecture.kind} network was changed, and its graph does not score "
+                "as its torch module does. Give the module to Policy.from_module again."
+            )
 
 
 def _not_numbers(kind: Kind) -> UserError:
@@ -222,28 +262,7 @@ def _built(kind: Kind, weights: Weights) -> Network:
     import torch
 
     from .networks import Network
+    from .torch_modules import load_arrays
 
     with torch.random.fork_rng(devices=[]):  # Fresh weights must not use up the user's draws.
-        return _loaded(Network.fresh(kind), weights)
-
-
-def _loaded(network: Network, weights: Weights) -> Network:
-    import torch
-
-    try:
-        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    except RuntimeError as error:
-        raise ValueError(_first_misfit(network, weights)) from error
-    return network.eval()
-
-
-def _first_misfit(network: Network, weights: Weights) -> str:
-    wanted = {name: list(tensor.shape) for name, tensor in network.state_dict().items()}
-    given = {name: list(array.shape) for name, array in weights.items()}
-    for name in wanted | given:
-        if wanted.get(name) != given.get(name):
-            return (
-                f"{name.removeprefix('module.')} is {given.get(name, 'missing')} in the weights "
-                f"and {wanted.get(name, 'missing')} in the module"
-            )
-    return "torch cannot load them"
+        return load_arrays(Network.fresh(kind), weights)

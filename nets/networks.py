@@ -1,34 +1,41 @@
 """A network of any kind as a torch module."""
 
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..rules.cards import ACTIONS
-from ..rules.decoding import observed_views
+from ..rules.observations import LAID_BY
 from ..rules.variants import CONTEST, Rules
 from ..rules.view_batch import Views
-from .features.arms import MEMBERS, NO_ACTION, PADDING, Level, legal_actions
-from .graph.blocks import CardSlots
+from ..support.errors import UserError
+from .actions import NO_ACTION
+from .features.feature import MEMBERS, RIVALS, Level, by_rival
+from .features.observed import Observed
+from .graph.in_torch import TorchPass, of_slots
+from .graph.operations import Graph
 from .kinds.architecture import Architecture, Code, Kind
 from .kinds.layers import Table
 from .kinds.registry import kind_of
 
-_ONE_MODE_AT_A_TIME = threading.RLock()
-
 
 class Network(nn.Module):
-    """Scores legal actions in two steps, so that training can keep the prepared inputs."""
+    """A module from observations [..., size] to logits [..., 53], in torch's operations alone.
+
+    One that scores card by card gives -1e9 to the actions that cannot be legal. Training takes the
+    quicker way of `prepare` and `scores`, which works out only what it needs.
+    """
 
     def __init__(self, kind: Kind, parts: Mapping[str, nn.Module]) -> None:
         super().__init__()
-        self.kind, self.view, self.features = kind, kind.view, kind.features
+        self.kind, self.features = kind, kind.features
+        self.options: dict[str, Any] = {"view": kind.view, "rules": kind.rules}
+        """Those of the environment that it was made for."""
+        self._names = kind.shapes().keys() | set()
+        self._counts_rivals = any(by_rival(feature.level) for feature in self.features)
         for name, part in parts.items():
             self.add_module(name, part)
 
@@ -40,98 +47,76 @@ class Network(nn.Module):
         network = cls(kind, {name: layer.build() for name, layer in layers.items()})
         for name, layer in layers.items():
             if isinstance(layer, Table):
-                nn.init.normal_(network.weight(name), std=layer.deviation)
+                nn.init.normal_(network.get_parameter(f"{name}.weight"), std=layer.deviation)
         return network
 
+    def forward(self, observations: Tensor, actions: Tensor | None = None) -> Tensor:
+        if actions is not None:
+            return self.scores(observations, actions)
+        kind = self.kind
+        if kind.runs_itself:
+            logits: Tensor = self.get_submodule("module")(observations)
+            return logits
+        graph, like = self._graph()
+        by_card = graph.scores.level == Level.CARD
+        if not (torch.jit.is_tracing() or torch.compiler.is_compiling()):  # type: ignore[attr-defined,no-untyped-call]
+            _check_observations(observations, kind.size, cards=by_card)
+        seen = Observed(observations.reshape(-1, kind.size), kind.view, kind.rules)
+        read = {feature.name: feature.compute(seen).flatten(1) for feature in self.features}
+        logits = TorchPass(graph, read, like).logits
+        if by_card:
+            logits = logits.masked_fill(
+                seen.legal == 0, max(NO_ACTION, torch.finfo(like.dtype).min)
+            )
+        return logits if observations.ndim == 2 else logits.view(*observations.shape[:-1], ACTIONS)
+
     def prepare(self, views: Views) -> Tensor:
-        """float32[N, features]: the kind's features side by side, on the CPU."""
+        """float32[N, inputs], on the CPU: the features side by side, as the kernels read them."""
         parts = [feature.read(views.rows) for feature in self.features]
+        if self._counts_rivals:
+            parts.append(views.rows["players"][:, None] - 1)
         inputs = parts[0] if len(parts) == 1 else np.hstack(parts, dtype=np.float32)
         return torch.from_numpy(inputs.astype(np.float32, copy=False))
 
-    def forward(self, inputs: Tensor, actions: Tensor) -> Tensor:
-        """float32[N, SLOTS]: the scores of `actions`, with NO_ACTION where they are PADDING."""
-        return self.kind.forward(self, inputs, actions)
+    def scores(self, inputs: Tensor, actions: Tensor) -> Tensor:
+        """[N, SLOTS]: the scores of `actions` for prepared inputs, and NO_ACTION for PADDING."""
+        if self.kind.runs_itself:
+            return of_slots(self(inputs), actions)
+        return self.run(inputs, actions).scores
 
-    def split(self, inputs: Tensor) -> list[Tensor]:
-        """Prepared inputs, a feature at a time."""
-        widths = [MEMBERS[feature.level] * feature.width for feature in self.features]
-        return list(inputs.split(widths, dim=1)) if len(widths) > 1 else [inputs]
+    def run(self, inputs: Tensor, actions: Tensor) -> TorchPass:
+        """The whole pass behind `scores`."""
+        read, start = {}, 0
+        for feature in self.features:
+            stop = start + MEMBERS[feature.level] * feature.width
+            read[feature.name], start = inputs[:, start:stop], stop
+        rivals = int(inputs[:, -1].max()) if self._counts_rivals and len(inputs) else RIVALS
+        graph, like = self._graph()
+        return TorchPass(graph, read, like, actions, rivals)
 
-    def weight(self, layer: str) -> Tensor:
-        """A layer's weight."""
-        weight: Tensor = getattr(self, layer).weight
-        return weight
+    def own_weights(self) -> dict[str, Tensor]:
+        """The parameters by name, for a kind with a graph. That knows no others."""
+        weights: dict[str, Tensor] = dict(self.named_parameters(remove_duplicate=False))
+        if weights.keys() != self._names:
+            raise UserError(
+                f"A layer of this {self.kind.architecture.kind} network was replaced, and "
+                f"{min(weights.keys() ^ self._names)} does not fit it. Put your own layers around "
+                "the network, in a module of your own."
+            )
+        return weights
 
-    def bias(self, layer: str) -> Tensor:
-        """A layer's bias."""
-        bias: Tensor = getattr(self, layer).bias
-        return bias
+    def _graph(self) -> tuple[Graph, Tensor]:
+        """The graph over the parameters, and one of them, which shows their type and device."""
+        weights = self.own_weights()
+        graph = self.kind.graph(weights)
+        assert graph is not None
+        return graph, next(iter(weights.values()), torch.zeros(0))
 
-    def apply_layer(self, layer: str, x: Tensor) -> Tensor:
-        """A layer's output."""
-        output: Tensor = getattr(self, layer)(x)
-        return output
-
-
-@dataclass(frozen=True)
-class Cards:
-    """The M cards in N rows of actions. Scoring only these spares two slots in three."""
-
-    blank: Tensor
-    """[N, SLOTS]: 0 for a pass, and NO_ACTION in every other slot."""
-    slots: Tensor
-    """[M]: where each stands among the flattened actions."""
-    positions: Tensor
-    """[M, 1]: its row."""
-    suits: Tensor
-    """[M, 1]: its suit, among all 4N."""
-    arms: Tensor
-    """[M, 2]: its arms, among all 8N."""
-
-    @classmethod
-    def among(cls, actions: Tensor) -> "Cards":
-        """The cards among actions [N, SLOTS]."""
-        # NumPy takes a fraction of torch's time over so few numbers.
-        cards = CardSlots(actions.cpu().numpy())
-        arrays = {
-            "blank": np.where(cards.passes, np.float32(0), np.float32(NO_ACTION)),
-            "slots": cards.slots,
-            "positions": cards.owners[Level.POSITION],
-            "suits": cards.owners[Level.SUIT],
-            "arms": cards.owners[Level.ARM],
-        }
-        return cls(**{name: torch.from_numpy(a).to(actions.device) for name, a in arrays.items()})
-
-    def in_slots(self, scores: Tensor) -> Tensor:
-        """[N, SLOTS]: the cards' scores [M, 1], with 0 for a pass and NO_ACTION for padding."""
-        blank = self.blank.to(scores.dtype)
-        return blank.flatten().scatter(0, self.slots, scores.flatten()).view_as(blank)
-
-
-class PlainModule(nn.Module):
-    """A network from observations [..., size] to logits [..., 53].
-
-    A network that scores card by card gives -1e9 to the actions that cannot be legal.
-    """
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, observations: Tensor) -> Tensor:
-        network, kind = self.network, self.network.kind
-        if [feature.name for feature in network.features] == ["observation"]:
-            return network.apply_layer("module", observations)
-        seen = observations.detach().reshape(-1, observations.shape[-1]).cpu().numpy()
-        views = observed_views(seen, None, kind.view, kind.rules, work_out_masks=True)
-        device = device_of(network)
-        actions = torch.from_numpy(legal_actions(views.rows)).to(device)
-        scores = network(network.prepare(views).to(device), actions)
-        # Padding goes to a spare column.
-        logits: Tensor = scores.new_full((len(scores), ACTIONS + 1), NO_ACTION)
-        logits = logits.scatter(1, actions.where(actions != PADDING, ACTIONS), scores)
-        return logits[:, :ACTIONS].reshape(*observations.shape[:-1], ACTIONS)
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *more: Any) -> None:
+        """Weights that were stored with release 1 lie one level down, under `network`."""
+        for name in [name for name in state if name.startswith(f"{prefix}network.")]:
+            state[prefix + name.removeprefix(f"{prefix}network.")] = state.pop(name)
+        super()._load_from_state_dict(state, prefix, *more)
 
 
 def build_network(
@@ -141,21 +126,18 @@ def build_network(
     return Network.fresh(kind_of(architecture, view, rules, code))
 
 
-def device_of(module: nn.Module) -> torch.device:
-    """Where a module's weights are."""
-    return next(chain(module.parameters(), module.buffers()), torch.zeros(0)).device
+def _check_observations(observations: Tensor, size: int, *, cards: bool) -> None:
+    """Values are looked at only on the CPU, since any other device would have to be waited for."""
+    if observations.shape[-1:] != (size,):
+        raise UserError(
+            f"This network takes observations of {size} numbers, not {list(observations.shape)}."
+        )
+    flags = observations[..., :LAID_BY]
+    if cards and observations.is_cpu and not ((flags == 0) | (flags == 1)).all():
+        raise UserError(
+            "This network reads the cards from an observation, which marks each with 0 or 1. Give "
+            "observations as the environment made them: not normalised, stacked or reordered."
+        )
 
 
-@contextmanager
-def evaluating(module: nn.Module) -> Iterator[None]:
-    """Switch off gradients, dropout and the like, and afterwards leave the module as it was."""
-    with ExitStack() as stack:
-        stack.enter_context(_ONE_MODE_AT_A_TIME)
-        training = [part for part in module.modules() if part.training]
-        if not training:  # Nothing is to be switched, so other threads need not wait.
-            stack.close()
-        for part in training:
-            part.training = False
-            stack.callback(setattr, part, "training", True)
-        with torch.no_grad():
-            yield
+from .torch_modules import device_of as device_of  # noqa: E402

@@ -18,9 +18,9 @@ _HEADER_KEY = "sevens"
 
 
 def tensor_bytes(tensors: Mapping[str, NDArray[Any]], description: dict[str, Any]) -> bytes:
-    """Arrays as a file. Only finite ones are let through."""
+    """Arrays as a file. An infinity, as in a mask, is let through, and NaN is not."""
     arrays = {name: np.asarray(array, order="C") for name, array in tensors.items()}
-    if not _finite(arrays):
+    if _has_nan(arrays):
         raise UserError(
             "The weights are no longer finite, and were not saved. "
             "Lower the learning rate, or the size of the rewards."
@@ -42,13 +42,13 @@ def parse_tensors(
     check_version(str(path), description.get("version"), newest)
     if description.pop("sha256", None) != _checksum(arrays):
         raise UserError(f"{path} is damaged: its weights fail their checksum. Copy it again.")
-    if not _finite(arrays):
+    if _has_nan(arrays):
         raise UserError(f"{path} is damaged: some of its weights are not finite numbers.")
     return arrays, description
 
 
-def _finite(arrays: Mapping[str, NDArray[Any]]) -> bool:
-    return all(np.isfinite(array).all() for array in arrays.values())
+def _has_nan(arrays: Mapping[str, NDArray[Any]]) -> bool:
+    return any(np.isnan(array).any() for array in arrays.values())
 
 
 def _checksum(arrays: Mapping[str, NDArray[Any]]) -> str:

@@ -1,5 +1,7 @@
 """Modules as users write them."""
 
+import warnings
+
 import torch
 from torch import nn
 from torch.nn import functional
@@ -56,3 +58,95 @@ class Changed(nn.Module):
 
     def forward(self, seen):
         return self.change(self.linear(seen))
+
+
+class Mixed(nn.Module):
+    """Another network, with a linear correction."""
+
+    def __init__(self, inner):
+        super().__init__()
+        self.inner, self.linear = inner, nn.Linear(104, 53)
+
+    def forward(self, seen):
+        return self.inner(seen) + self.linear(seen) / 10
+
+
+class Adapted(nn.Linear):
+    """An adapter that is merged into the weights for evaluation, as LoRA layers are."""
+
+    def __init__(self, size):
+        super().__init__(size, 53)
+        self.extra, self.merged = nn.Parameter(torch.randn(53, size)), False
+
+    def train(self, mode=True):
+        if self.merged == mode:
+            self.weight.data += self.extra.data * (-1 if mode else 1)
+            self.merged = not mode
+        return super().train(mode)
+
+    def forward(self, seen):
+        return super().forward(seen) + (0 if self.merged else functional.linear(seen, self.extra))
+
+
+class AdaptedSine(Adapted):
+    def forward(self, seen):
+        return super().forward(seen).sin()
+
+
+class PartlyCompiled(nn.Sequential):
+    def __init__(self, size):
+        super().__init__(torch.compile(nn.Linear(size, 53), backend="eager"))
+
+
+class Causal(nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.out = nn.Linear(size, 53)
+        self.register_buffer("mask", torch.full((8, 8), -torch.inf).triu(1))
+
+    def forward(self, seen):
+        x = seen.reshape(-1, 8, 13)
+        return self.out(((x @ x.transpose(1, 2) + self.mask).softmax(2) @ x).flatten(1))
+
+
+class Narrow(nn.Sequential):
+    def __init__(self, size):
+        super().__init__(nn.Linear(size, 16), nn.Tanh(), nn.Linear(16, 53))
+        self.bfloat16()
+
+
+class Casting(Narrow):
+    def forward(self, seen):
+        return super().forward(seen.to(torch.bfloat16))
+
+
+class NarrowLogits(nn.Linear):
+    def __init__(self, size):
+        super().__init__(size, 53)
+
+    def forward(self, seen):
+        return super().forward(seen).bfloat16()
+
+
+class WithExtraState(nn.Linear):
+    def __init__(self, size):
+        super().__init__(size, 53)
+        self.state = {"scale": float(torch.randn(())) * 5}
+
+    def get_extra_state(self):
+        return self.state
+
+    def set_extra_state(self, state):
+        self.state = state
+
+    def forward(self, seen):
+        return super().forward(seen) * self.state["scale"]
+
+
+class WeightNormed(nn.Sequential):
+    """Both of torch's forms of weight normalisation."""
+
+    def __init__(self, size):
+        with warnings.catch_warnings(action="ignore"):
+            older = nn.utils.weight_norm(nn.Linear(size, 16))
+        super().__init__(older, nn.ReLU(), nn.utils.parametrizations.weight_norm(nn.Linear(16, 53)))

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from sevens.agents import load
-from sevens.agents.seating.loop import CALLER, Seating
+from sevens.agents.seating.loop import Seating
+from sevens.agents.seating.roster import CALLER
 from sevens.rules import Options, Rules
 from sevens.rules.game_batch import Games
 from sevens.rules.view_batch import Views
@@ -21,8 +22,8 @@ def real_views(count, seed=0, players=(3, 4, 5, 6, 7), agent="random", rules="co
     sizes = np.resize(players, len(numbers))
     games = Games.dealt(stream(seed, "specimens"), numbers, sizes, Rules.of(rules))
     seating = Seating(games, [], np.full((len(games), 7), CALLER))
-    player, rows, seen = load(agent), games.all_rows(), []
-    while len(rows := seating.step(rows)[0]):
+    player, seen = load(agent), []
+    for rows in seating.turns():
         seen.append(games.views(rows).rows)
         games.play(rows, player.act(Views(seen[-1])))
     return Views(np.random.default_rng(seed).permutation(np.concatenate(seen))[:count])
@@ -34,11 +35,30 @@ def untrained_policy(kind="symmetric", hidden=(16,), seed=0, code=None, options=
 
     from sevens.agents.policy import Policy
     from sevens.nets.kinds.architecture import Architecture
+    from sevens.nets.model import Model
     from sevens.nets.networks import build_network
 
     options = options or Options()
     architecture = Architecture(kind, hidden, **more)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        network = build_network(architecture, options.view, code)
-    return Policy(network.eval(), architecture, options)
+        network = build_network(architecture, options.view, code, options.rules)
+    return Policy(Model.around(network.eval()), options=options)
+
+
+def scrambled(kind, seed=0, sample=False, **options):
+    """A built-in network's policy none of whose weights is zero or small, so that each counts."""
+    import torch
+
+    from sevens import nets
+    from sevens.agents import Policy
+
+    module, generator = nets.make(kind, **options), torch.Generator().manual_seed(seed)
+    for weight in module.parameters():
+        torch.nn.init.normal_(weight, std=0.3, generator=generator)
+    return Policy.from_module(module, sample=sample)
+
+
+def takes_view(kind, view):
+    """Whether there is a network of this kind for the view."""
+    return view == "history" or kind != "reader"

@@ -114,6 +114,7 @@ def consider(game: Row, legal: int, layout: Row, roster: Roster, reading: Row) -
     if layout.reads_seats:
         glance(game, game.turn, view)
     view.hand, view.table = game.hands[game.turn], game.table
+    view.rules.deck = game.rules.deck
     read(layout, view, legal, reading)
     score(layout, roster.tables, roster.biases, reading)
 

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...rules.bits import ARMS, MAX_LEGAL, lowest
 from ...rules.cards import PASS
 from ...rules.core import MAX_PLAYERS
 from ...support.compiled import Floats, Row, Rows, inlined
 from ...support.lanes import Lanes, add_scaled, at_least, lane_sum, loader, store, where_positive
-from ..features.arms import ARM_STATES, ARMS_OF_CARD
+from ..features.arms import ARM_STATES, ARMS_OF_CARD, arm_state, out_of_play
 from ..features.lookup_rows import STATES_A_SEAT, arm_clue, seat_state, smallest_rival_hand
 from ..kinds.architecture import Weights
 
@@ -79,30 +78,14 @@ class PackedNet:
         return parts
 
 
-def _every_state() -> NDArray[np.uint8]:
-    """[side, laid, held]: `features.arm_state`, by the bits of a seven and one of its arms."""
-    laid, held = np.ogrid[:128, :128]
-    states = np.ones((2, 128, 128), np.int64)
-    for side, places in enumerate([(6, 0, 1, 2, 3, 4, 5), (0, 6, 5, 4, 3, 2, 1)]):
-        for place in places:  # The seven, then from the outermost card in.
-            longer = 2 * states[side] + (held >> place & 1)
-            states[side] = np.where(laid >> place & 1, states[side], longer)
-    return states.astype(np.uint8)
-
-
-_STATES = _every_state()
-
-
 @inlined
 def read(layout: Row, view: Row, legal: int, reading: Row) -> None:
     """Note a view's rows and its `legal` actions. Only the parts that the layout reads are used."""
-    hand, table, rows = view.hand, view.table, ARMS
-    for suit in range(4):
-        held, laid = hand >> 13 * suit, table >> 13 * suit
-        low = _STATES[0, laid & 127, held & 127]
-        high = _STATES[1, laid >> 6 & 127, held >> 6 & 127] + layout.high_arms
-        reading.context[2 * suit] = layout.arm_context + low
-        reading.context[2 * suit + 1] = layout.arm_context + high
+    hand, gone, rows = view.hand, out_of_play(view), ARMS
+    for low in range(0, ARMS, 2):
+        reading.context[low] = layout.arm_context + arm_state(hand, gone, low)
+        high = layout.high_arms + arm_state(hand, gone, low + 1)
+        reading.context[low + 1] = layout.arm_context + high
     if layout.reads_clues:
         fewest = smallest_rival_hand(view)
         for arm in range(ARMS):

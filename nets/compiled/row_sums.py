@@ -12,7 +12,7 @@ from ...support.compiled import Floats, Ints, kernel
 
 def sum_rows(table: Tensor, rows: Tensor) -> Tensor:
     """[N, width]: for each line of `rows` [N, k], the sum of those rows of `table`."""
-    if table.is_cpu and table.requires_grad and torch.is_grad_enabled():
+    if table.is_cpu and table.requires_grad and torch.is_grad_enabled() and table.itemsize == 4:
         sums: Tensor = _SumRows.apply(table, rows)  # type: ignore[no-untyped-call]
         return sums
     if not (table.is_cpu or table.is_cuda):  # Other devices may lack a kernel for the bag.

@@ -1,1 +1,1 @@
-"""What networks read from a view."""
+"""What networks read: each feature as a kernel over views, and beside it in torch's operations."""

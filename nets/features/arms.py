@@ -1,26 +1,32 @@
-"""What networks read from a view. All of it follows from the observation."""
+"""The features of the hand and the table: each arm's state, or the observation as it is."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from enum import IntEnum
+from __future__ import annotations
+
 from functools import partial
-from typing import Any
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...rules.bits import ARM_LENGTH, ARMS, MAX_LEGAL, arm_bits, count, lowest, seven_of
-from ...rules.cards import PASS
-from ...rules.observations import encode, legal_in
-from ...support.compiled import Ints, Rows, inlined, kernel
+from ...rules.bits import ARMS
+from ...rules.cards import DECK, PASS
+from ...rules.observations import encode
+from ...support.compiled import Ints, Row, Rows, inlined, kernel
+from ..actions import NO_ACTION as NO_ACTION
+from ..actions import PADDING as PADDING
+from ..actions import action_slots
+from .feature import MEMBERS as MEMBERS
+from .feature import Feature as Feature
+from .feature import Level as Level
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from .observed import Observed
+
+legal_actions = action_slots
 ARM_STATES = 256
-# A row of actions has room for every playable card and the pass.
-SLOTS = MAX_LEGAL
-# Fills the slots of a row of actions that hold none.
-PADDING = -1
-# The score of such a slot. It is finite, so that 0 x log 0 is 0 in the entropy.
-NO_ACTION = -1e9
 # A seven lies on both arms of its suit. Any other card counts its own arm twice.
 ARMS_OF_CARD: Ints = np.array(
     [
@@ -30,82 +36,73 @@ ARMS_OF_CARD: Ints = np.array(
 )
 
 
-class Level(IntEnum):
-    """What there is a vector for, from coarse to fine."""
-
-    POSITION = 0
-    SUIT = 1
-    ARM = 2
-    CARD = 3
-
-
-# How many members of each level a position has. Its playable cards vary in number.
-MEMBERS = {Level.POSITION: 1, Level.SUIT: 4, Level.ARM: ARMS}
-
-
-@dataclass(frozen=True)
-class Feature:
-    """Numbers that describe each position, suit or arm."""
-
-    name: str
-    """The name by which an export knows how to compute it, or refuses."""
-    level: Level
-    width: int
-    read: Callable[[Rows], NDArray[Any]]
-    """float32[N, members x width], or int64 if the numbers are whole, from the rows of N views."""
-    limit: int = 0
-    """For whole numbers, which name a table's rows: the number that they stay under."""
+def _every_state() -> NDArray[np.uint8]:
+    """[side, gone, held]: `arm_state`, by the seven bits of an arm's cards and its seven."""
+    gone, held = np.ogrid[:128, :128]
+    states = []
+    for seven, inwards in [(6, range(6)), (0, range(6, 0, -1))]:
+        bits, marker = np.zeros((128, 128), np.int64), np.ones((128, 1), np.int64)
+        for place in inwards:
+            to_lay = ~gone >> place & 1
+            bits, marker = bits << to_lay | held >> place & to_lay, marker << to_lay
+        states.append(bits | np.where(gone >> seven & 1, marker, 128 | (held >> seven & 1) << 6))
+    return np.array(states, np.uint8)
 
 
-@kernel
-def legal_actions(views: Rows) -> Ints:
-    """int64[N, SLOTS]: each view's playable cards, lowest first, then the pass if it is legal."""
-    actions = np.empty((len(views), SLOTS), np.int64)
-    for i in range(len(views)):
-        legal = legal_in(views[i])
-        for slot in range(SLOTS):
-            actions[i, slot] = lowest(legal) if legal else PADDING
-            legal &= legal - 1
-    return actions
+_STATES = _every_state()
 
 
 @inlined
-def arm_state(hand: int, table: int, arm: int) -> int:
-    """An arm as one hand sees it, as a number under 256.
+def out_of_play(view: Row) -> int:
+    """In a view or a game, the cards that are on the table or not in the deck."""
+    cards: int = view.table | DECK ^ view.rules.deck
+    return cards
+
+
+@inlined
+def arm_state(hand: int, gone: int, arm: int) -> int:
+    """An arm as one hand sees it, as a number under 256. The cards in `gone` are `out_of_play`.
 
     With the seven down, the state is a 1 followed by a bit for each card still to be laid, set
     if it is held: 1 to 127. Otherwise it is 128, plus 64 if the seven is held, plus those bits.
     """
-    held, laid, seven = arm_bits(hand, arm), arm_bits(table, arm), seven_of(arm)
-    if laid & laid + 1:  # There is a gap: a seat that is out has laid cards beyond the run.
-        packed = 0
-        for bit in range(ARM_LENGTH - 1, -1, -1):
-            packed = packed if laid >> bit & 1 else 2 * packed + (held >> bit & 1)
-    else:
-        packed = held >> count(laid)
-    if table >> seven & 1:
-        return 64 >> count(laid) | packed
-    return 128 | (hand >> seven & 1) << 6 | packed
+    first = 13 * (arm >> 1) + 6 * (arm & 1)
+    return int(np.int64(_STATES[arm & 1, gone >> first & 127, hand >> first & 127]))
 
 
 @kernel
-def _arm_states(views: Rows, high_offset: int) -> Ints:
+def _read_arm_states(views: Rows, high_offset: int) -> Ints:
     states = np.empty((len(views), ARMS), np.int64)
     for i in range(len(views)):
+        hand, gone = views[i].hand, out_of_play(views[i])
         for arm in range(ARMS):
-            states[i, arm] = arm_state(views[i].hand, views[i].table, arm) + (arm & 1) * high_offset
+            states[i, arm] = arm_state(hand, gone, arm) + (arm & 1) * high_offset
     return states
 
 
-def observation(size: int) -> Feature:
-    """The observation itself."""
-    return Feature("observation", Level.POSITION, size, partial(encode, size=size))
+def _compute_arm_states(seen: Observed, high_offset: int) -> Tensor:
+    to_lay = seen.deck - seen.table
+    closed, outer = to_lay[:, :, 0], to_lay[:, :, 1:]
+    doubled = seen.constant(2).pow(outer.cumsum(2)).round()
+    bits = (seen.hand[:, :, 1:] * doubled / 2).sum(2)
+    start = (128 + 64 * seen.hand[:, :, 0]).where(closed > 0, doubled[:, :, -1])
+    return start + bits + seen.constant(np.arange(ARMS) % 2 * high_offset)
 
 
 def arm_states(sided: bool) -> Feature:
     """Each arm's `arm_state`. If `sided`, those of high arms are numbered after all the others."""
     offset = ARM_STATES * sided
-    name = "sided arm state" if sided else "arm state"
     return Feature(
-        name, Level.ARM, 1, partial(_arm_states, high_offset=offset), ARM_STATES + offset
+        "sided arm state" if sided else "arm state",
+        Level.ARM,
+        width=1,
+        read=partial(_read_arm_states, high_offset=offset),
+        compute=partial(_compute_arm_states, high_offset=offset),
+        limit=ARM_STATES + offset,
     )
+
+
+def observation(size: int) -> Feature:
+    """The observation itself."""
+    read = partial(encode, size=size)
+    return Feature("observation", Level.POSITION, size, read, attrgetter("observations"))

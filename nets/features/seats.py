@@ -4,14 +4,23 @@ Rivals are the other seats that still play. They are listed smallest hand first,
 keeps its meaning at every table size.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ...rules.bits import ARM_LENGTH, ARMS, arm_bits, arm_card, count, lowest, seven_of
 from ...rules.core import MAX_PLAYERS, MIN_PLAYERS
+from ...rules.observations import LAID_BY, LAID_WHEN, RULED_OUT
 from ...support.compiled import Floats, Ints, Row, Rows, inlined, kernel
-from .arms import Feature, Level
+from .feature import RIVALS, Feature, Level
 
-RIVALS = MAX_PLAYERS - 1
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from .observed import Observed
+
 # Passes left are told apart up to this many.
 MANY_PASSES = 4
 
@@ -19,7 +28,7 @@ _PER_RIVAL = 7
 _PER_ARM_AND_RIVAL = 6
 _SEATS_WIDTH = 6 + RIVALS * _PER_RIVAL
 _PAST_WIDTH = 4 + RIVALS * _PER_ARM_AND_RIVAL
-# Where the parts of the standing start: see `_standing`.
+# Where the parts of the standing start: see `_read_standing`.
 _RIVALS_PASSES = MANY_PASSES + 1
 _RIVAL_COUNT = 2 * _RIVALS_PASSES
 _OWN = _RIVAL_COUNT + RIVALS
@@ -42,6 +51,13 @@ def _rank_rivals(view: Row, rivals: Ints) -> int:
     return listed
 
 
+def _ranking(seen: Observed) -> Tensor:
+    """[N, 6, 7]: `_rank_rivals`, as a flag for the seat that has each rank."""
+    rival, key = seen.is_rival[:, None], seen.sizes * MAX_PLAYERS + seen.seats
+    ranks = ((key[:, None] < key[:, :, None]) * rival).sum(2)
+    return (ranks[:, None] == seen.seats[:RIVALS, None]) * rival
+
+
 @inlined
 def _write_rival(view: Row, seat: int, out: Floats, at: int) -> None:
     """Four numbers: a rival's hand size, in three ways, and where it sits."""
@@ -51,8 +67,17 @@ def _write_rival(view: Row, seat: int, out: Floats, at: int) -> None:
     out[at + 3] = seat / view.players
 
 
+def _rivals(seen: Observed, *more: Tensor) -> Tensor:
+    """[N, 6 x 7]: for each rival by rank, the numbers of `_write_rival` and three more."""
+    sizes = seen.sizes
+    own = [sizes / 8, 1 / sizes.clamp(min=1), (sizes - sizes[:, :1]) / 2]
+    return (
+        _ranking(seen) @ seen.stack([*own, seen.seats / seen.players.clamp(min=1), *more])
+    ).flatten(1)
+
+
 @kernel
-def _standing(views: Rows) -> Floats:
+def _read_standing(views: Rows) -> Floats:
     """Own passes left, one-hot; how many rivals have each number left; how many rivals there are,
     one-hot; four numbers for the viewer; and each rival's hand size and passes left."""
     features = np.zeros((len(views), _STANDING_WIDTH), np.float32)
@@ -78,8 +103,22 @@ def _standing(views: Rows) -> Floats:
     return features
 
 
+def _compute_standing(seen: Observed) -> Tensor:
+    passes, size, rival = seen.passes_left, seen.sizes[:, :1], seen.is_rival
+    one_hot = passes.clamp(max=MANY_PASSES)[:, :, None] == seen.seats[: MANY_PASSES + 1]
+    parts = [
+        one_hot[:, 0],
+        (one_hot * rival[:, :, None]).sum(1),
+        rival.sum(1, keepdim=True).clamp(min=1) == seen.seats[1:],
+        *(size / 8, 1 / size.clamp(min=1), passes[:, :1] / 3),
+        (seen.places == 1).float().sum(1, keepdim=True),
+        _rivals(seen, passes / 3, passes == 0, passes == 1),
+    ]
+    return seen.cat(parts)
+
+
 @kernel
-def _seats(views: Rows) -> Floats:
+def _read_seats(views: Rows) -> Floats:
     """The table's size, one-hot; the own hand's; and each rival's, with the cards it lacks."""
     features = np.zeros((len(views), _SEATS_WIDTH), np.float32)
     rivals = np.empty(RIVALS, np.int64)
@@ -96,8 +135,15 @@ def _seats(views: Rows) -> Floats:
     return features
 
 
+def _compute_seats(seen: Observed) -> Tensor:
+    follows, precedes = seen.seats == 1, seen.seats + 1 == seen.players
+    rivals = _rivals(seen, follows, precedes, seen.by_seat(RULED_OUT).sum(2) / 3)
+    table_size = seen.players == seen.seats[MIN_PLAYERS - 1 :] + 1
+    return seen.cat([table_size, seen.sizes[:, :1] / 8, rivals])
+
+
 @kernel
-def _arm_pasts(views: Rows) -> Floats:
+def _read_arm_pasts(views: Rows) -> Floats:
     """For each arm: who built it, and who may hold, or be holding back, its open card."""
     features = np.zeros((len(views), ARMS * _PAST_WIDTH), np.float32)
     rivals = np.empty(RIVALS, np.int64)
@@ -140,6 +186,7 @@ def _write_past(
         tip = 1 << arm_card(arm, depth)
         wanted = 1 << arm_card(arm, depth + 1) if depth < ARM_LENGTH else 0
         since = laid_after[arm_card(arm, depth)]
+    wanted &= view.rules.deck
     hidden = wanted & ~view.hand
     room = 0
     for seat in range(1, view.players):
@@ -161,6 +208,33 @@ def _write_past(
         out[at + 5] = 1 / (1 + count(laid & since)) if may_hold else 0
 
 
-STANDING = Feature("standing", Level.POSITION, _STANDING_WIDTH, _standing)
-SEATS = Feature("seats", Level.POSITION, _SEATS_WIDTH, _seats)
-ARM_PASTS = Feature("arm past", Level.ARM, _PAST_WIDTH, _arm_pasts)
+def _compute_arm_pasts(seen: Observed) -> Tensor:
+    when, laid = seen.cards(LAID_WHEN), seen.by_seat(LAID_BY)
+    when_on_arms, laid_on_arms = seen.on_arms(when), seen.on_arms(laid)
+    # [N, 8, 52]: the cards that came after each arm's tip.
+    since = (when[:, None] > (seen.tips * when_on_arms).sum(2, keepdim=True)).float()
+    waited, growing = since.sum(2), seen.wanted.sum(2)
+
+    # These are [N, 7, 8]: by seat and arm.
+    laid_tip, laid_seven = (laid_on_arms * seen.tips[:, None]).sum(3), laid_on_arms[:, :, :, 0]
+    latest = (laid * when[:, None]).amax(2)[:, :, None, None]
+    room = seen.may_hold * seen.sizes[:, :, None]
+    by_seat = [
+        *(laid_tip, laid_seven, (laid_on_arms.sum(3) - laid_seven) / 2),
+        (laid_on_arms * (when_on_arms[:, None] == latest)).sum(3),
+        room / room.sum(1, keepdim=True).clamp(min=1),
+        seen.may_hold / (1 + laid @ since.transpose(1, 2)),
+    ]
+    ranked = _ranking(seen) @ seen.stack(by_seat).flatten(2)
+    by_arm = ranked.reshape(-1, RIVALS, ARMS, _PER_ARM_AND_RIVAL).transpose(1, 2).flatten(2)
+    own = [
+        *(laid_tip[:, 0], laid_seven[:, 0]),
+        growing * waited / (4 * seen.players.clamp(min=1)),
+        growing * (waited < seen.players),
+    ]
+    return seen.cat([seen.stack(own), by_arm])
+
+
+STANDING = Feature("standing", Level.POSITION, _STANDING_WIDTH, _read_standing, _compute_standing)
+SEATS = Feature("seats", Level.POSITION, _SEATS_WIDTH, _read_seats, _compute_seats)
+ARM_PASTS = Feature("arm past", Level.ARM, _PAST_WIDTH, _read_arm_pasts, _compute_arm_pasts)

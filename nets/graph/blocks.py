@@ -4,18 +4,22 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from math import prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...rules.bits import ARMS
 from ...rules.cards import PASS
 from ...support.compiled import Floats, Ints, Rows
-from ..features.arms import ARMS_OF_CARD, MEMBERS, PADDING, SLOTS, Feature, Level
+from ..actions import PADDING
+from ..features.arms import ARMS_OF_CARD
+from ..features.feature import GRIDS, MEMBERS, Feature, Level, links, members
 
 # Positions scored at once: few enough that the values stay in the processor's cache.
 BLOCK = 512
 
-_EACH_ROW = np.arange(BLOCK * SLOTS).reshape(-1, 1)
+_EACH_ROW = np.arange(BLOCK * max(MEMBERS.values())).reshape(-1, 1)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,9 @@ class Block(CardSlots):
     def __init__(self, views: Rows, actions: Ints) -> None:
         super().__init__(actions)
         self.views = views
-        self.members = {level: each * len(views) for level, each in MEMBERS.items()}
+        self.rivals = max(int(views["players"].max()) - 1, 1)
+        """The seats past the largest table's are empty, so they are left out."""
+        self.members = {level: members(level, self.rivals) * len(views) for level in GRIDS}
         self.members[Level.CARD] = len(self.cards)
         self.results: list[Floats] = []
         self._words: dict[str, Ints] = {}
@@ -68,17 +74,22 @@ class Block(CardSlots):
         rows = self._words_of(route.feature) if route.feature else None
         for source, target in pairwise(route.levels):
             if target == Level.CARD:
-                links = self.owners[source]
+                own = self.owners[source]
             else:
-                links = _links(source, target)[: self.members[target]]
+                own = _block_links(source, target, self.rivals)[: self.members[target]]
             if rows is not None:
-                links = rows.take(links, axis=0).reshape(len(links), links.shape[1] * rows.shape[1])
-            rows = links
+                own = rows.take(own, axis=0).reshape(len(own), own.shape[1] * rows.shape[1])
+            rows = own
         return _EACH_ROW[: self.members[route.levels[0]]] if rows is None else rows
+
+    def read(self, feature: Feature) -> NDArray[Any]:
+        """[members, width]: a feature's numbers."""
+        used = members(feature.level, self.rivals) * feature.width
+        return feature.read(self.views)[:, :used].reshape(-1, feature.width)
 
     def _words_of(self, feature: Feature) -> Ints:
         if feature.name not in self._words:
-            self._words[feature.name] = feature.read(self.views).reshape(-1, feature.width)
+            self._words[feature.name] = np.ascontiguousarray(self.read(feature))
         return self._words[feature.name]
 
 
@@ -86,11 +97,12 @@ def _belonging(source: Level, target: Level) -> int:
     """How many members of `source` belong to one of `target`."""
     if target == Level.CARD:
         return 2 if source == Level.ARM else 1
-    return max(MEMBERS[source] // MEMBERS[target], 1)
+    return int(links(source, target).shape[1])
 
 
 @cache
-def _links(source: Level, target: Level) -> Ints:
-    """[members of target, k]: the members of `source` that belong to each, in a full block."""
-    every = np.arange(BLOCK * MEMBERS[source]).repeat(max(MEMBERS[target] // MEMBERS[source], 1))
-    return every.reshape(-1, _belonging(source, target))
+def _block_links(source: Level, target: Level, rivals: int) -> Ints:
+    """`links` for every position of a full block."""
+    own = links(source, target, rivals)
+    firsts = np.arange(BLOCK) * members(source, rivals)
+    return np.asarray((firsts[:, None, None] + own).reshape(-1, own.shape[1]))

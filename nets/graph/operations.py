@@ -1,7 +1,7 @@
-"""A network as a graph of typed operations, which the runtime plays and every export is made of.
+"""A network as a graph of typed operations, which torch, the runtime and the exports all follow.
 
-A value is a vector for each position, suit, arm or playable card: that is its `level`. Each
-operation checks its operands' levels and widths, and raises ValueError if they do not fit.
+A value is a vector for each position, suit, arm, rival or playable card: that is its `level`.
+Each operation checks its operands' levels and widths, and raises ValueError if they do not fit.
 """
 
 from __future__ import annotations
@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from ...rules.cards import ACTIONS
-from ...support.compiled import Floats
-from ..features.arms import Feature, Level
+from ..features.feature import GRIDS, Feature, Level, by_rival
+
+# A NumPy array, or a tensor where torch runs the graph. Only slice and transpose it.
+Numbers = Any
 
 ACTIVATIONS = ("relu", "tanh", "sigmoid", "silu", "elu", "softplus", "gelu")
 
@@ -27,7 +28,7 @@ class Value:
     """Its name in exported source."""
 
     def __init__(self, level: Level, width: int, *operands: Value) -> None:
-        self.level, self.width, self.operands = level, width, operands
+        self.level, self.width, self.operands = level, int(width), operands
 
     def __add__(self, other: Value) -> Value:
         return Add(*_on_one_level(self, other))
@@ -52,7 +53,7 @@ class Read(Value):
 class Lookup(Value):
     """The sum of the rows of a table that a feature's whole numbers name."""
 
-    def __init__(self, name: str, table: Floats, feature: Feature) -> None:
+    def __init__(self, name: str, table: Numbers, feature: Feature) -> None:
         _require(0 < feature.limit <= len(table), f"{name} has a row for each {feature.name}")
         super().__init__(feature.level, table.shape[1])
         self.name, self.table, self.feature = name, table, feature
@@ -61,18 +62,18 @@ class Lookup(Value):
 class Constant(Value):
     """The same vector in every position."""
 
-    def __init__(self, name: str, vector: ArrayLike) -> None:
-        self.name, self.vector = name, np.asarray(vector, np.float32).ravel()
+    def __init__(self, name: str, vector: Numbers) -> None:
+        self.name, self.vector = name, vector.reshape(-1)
         super().__init__(Level.POSITION, len(self.vector))
 
 
 class Dense(Value):
     """`x @ matrix + bias`."""
 
-    def __init__(self, name: str, x: Value, matrix: Floats, bias: Floats | None = None) -> None:
+    def __init__(self, name: str, x: Value, matrix: Numbers, bias: Numbers = None) -> None:
         _require(matrix.ndim == 2 and len(matrix) == x.width, f"{name} takes {x.width} numbers")
         super().__init__(x.level, matrix.shape[1], x)
-        self.name, self.matrix = name, matrix
+        self.name, self.matrix, self.has_bias = name, matrix, bias is not None
         self.bias = np.zeros(self.width, np.float32) if bias is None else bias
         _require(self.bias.shape == (self.width,), f"{name} has a bias for each output")
 
@@ -81,11 +82,15 @@ class Gather(Value):
     """A value on another level: the sum over whatever belongs to each member of that level.
 
     A position has four suits, and a suit two arms. A card has one position, one suit and two arms:
-    both of its suit's for a seven, and otherwise its own twice.
+    both of its suit's for a seven, and otherwise its own twice. Rivals are summed over, or each
+    given a copy, in the same way.
     """
 
     def __init__(self, x: Value, level: Level) -> None:
-        _require(x.level not in (level, Level.CARD), f"{x.level.name} leads to {level.name}")
+        leads = x.level not in (level, Level.CARD) and not (
+            by_rival(x.level) and level == Level.CARD
+        )
+        _require(leads, f"{x.level.name} leads to {level.name}")
         super().__init__(level, x.width, x)
 
 
@@ -98,10 +103,13 @@ class Add(Value):
 
 
 class Multiply(Value):
-    """The product of two vectors, number by number. `a * b` also brings them to one level."""
+    """The product of two vectors, number by number, or of a vector and one number.
+
+    `a * b` also brings them to one level.
+    """
 
     def __init__(self, a: Value, b: Value) -> None:
-        _require((a.level, a.width) == (b.level, b.width), "the factors of a product match")
+        _require(a.level == b.level and b.width in (a.width, 1), "the factors of a product match")
         super().__init__(a.level, a.width, a, b)
 
 
@@ -176,7 +184,7 @@ class Graph:
         return list(ordered)
 
 
-def linear(weights: Mapping[str, NDArray[Any]], name: str, x: Value) -> Value:
+def linear(weights: Mapping[str, Numbers], name: str, x: Value) -> Value:
     """The `torch.nn.Linear` of this name, applied to `x`."""
     return Dense(name, x, weights[f"{name}.weight"].T, weights.get(f"{name}.bias"))
 
@@ -187,8 +195,11 @@ def relu(x: Value) -> Value:
 
 
 def _on_one_level(a: Value, b: Value) -> tuple[Value, Value]:
-    """Both values on the finer of their levels."""
-    level = max(a.level, b.level)
+    """Both values on the coarsest level that is as fine as each of theirs."""
+    level = Level.CARD
+    if level not in (a.level, b.level):
+        rivals, parts = map(max, GRIDS[a.level], GRIDS[b.level])
+        level = next(each for each, grid in GRIDS.items() if grid[0] >= rivals and grid[1] >= parts)
     return a if a.level == level else Gather(a, level), b if b.level == level else Gather(b, level)
 
 

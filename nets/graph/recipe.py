@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...support.limits import LAYERS, WIDTH
-from ..kinds.layers import Shapes
-from .operations import Activate, Constant, Dense, Join, Normalize, Slice, Value
-
-if TYPE_CHECKING:
-    from torch import nn
+from .operations import Activate, Constant, Dense, Join, Normalize, Numbers, Slice, Value
 
 # A layer takes several operations: a residual block with layer norm takes ten.
 _OPERATIONS_A_LAYER = 16
+# Starts the name of a weight that a module works out from its own, as `weight_norm` does.
+FOLDED = "folded_by_sevens_"
 
 
 class Untraceable(Exception):
@@ -51,7 +48,7 @@ class Recipe:
 
     operations: tuple[Operation, ...]
     weights: tuple[tuple[str, tuple[int, ...]], ...]
-    """The names and shapes of the module's `state_dict`."""
+    """The names and shapes of the module's finite float weights, and of those that are `FOLDED`."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Recipe:
@@ -69,17 +66,7 @@ class Recipe:
         weights = tuple((str(name), tuple(map(int, shape))) for name, shape in stored["weights"])
         return cls(operations, weights)
 
-    def shapes(self) -> Shapes:
-        """The shape of each of the weights."""
-        return dict(self.weights)
-
-    def build(self) -> nn.Module:
-        """A torch module that follows the recipe. Its weights are zero until they are loaded."""
-        from .tracing import Follower
-
-        return Follower(self)
-
-    def graph(self, observation: Value, weights: Mapping[str, NDArray[Any]]) -> Value:
+    def graph(self, observation: Value, weights: Mapping[str, Numbers]) -> Value:
         """The logits. Raises ValueError or LookupError for operations that do not fit."""
         values = [observation]
         for number, operation in enumerate(self.operations, 1):
@@ -97,7 +84,7 @@ def _value(operation: Operation, name: str, operands: list[Value], arrays: list[
         case "weight", [], []:
             return Constant(name, arrays[0])
         case "number", [], [number] if abs(number) <= np.finfo(np.float32).max:
-            return Constant(name, number)
+            return Constant(name, np.array([number], np.float32))
         case "add" | "multiply", [a, b], []:
             a, b = _widened(name, a, b.width), _widened(name, b, a.width)
             return a + b if operation.name == "add" else a * b
@@ -119,5 +106,5 @@ def _widened(name: str, x: Value, width: int) -> Value:
     if x.width != 1 or width == 1:
         return x
     if isinstance(x, Constant):
-        return Constant(name, x.vector.repeat(width))
+        return Constant(name, x.vector[[0] * width])
     return Dense(name, x, np.ones((1, width), np.float32))

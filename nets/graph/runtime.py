@@ -19,7 +19,8 @@ from ...rules.bits import ARMS, lowest
 from ...rules.cards import PASS
 from ...support.compiled import Floats, Ints, Rows, inlined, kernel
 from ...support.lanes import add_scaled, at_least, loader, nonzero, store
-from ..features.arms import NO_ACTION, Feature, Level
+from ..actions import NO_ACTION
+from ..features.feature import Feature, Level, by_rival
 from . import operations as ops
 from .blocks import BLOCK, Block, Route
 from .operations import Graph, Value
@@ -123,7 +124,8 @@ class Runtime:
         return self._add_step(partial(_apply, _in_numpy(value), steps), value.level, value.width)
 
     def _gathered(self, x: _Sum, level: Level) -> _Sum:
-        x = self._settled(x) if _has_product(x) else x
+        # How often a bias would be summed over the rivals depends on the block.
+        x = self._settled(x) if _has_product(x) or (by_rival(x.level) and x.bias.any()) else x
         terms = [
             replace(t, route=replace(t.route, levels=(*t.route.levels, level))) for t in x.terms
         ]
@@ -187,7 +189,7 @@ def _in_numpy(value: Value) -> Callable[..., NDArray[np.floating]]:
 
 
 def _read(feature: Feature, block: Block) -> Floats:
-    return _padded(feature.read(block.views).reshape(-1, feature.width))
+    return _padded(block.read(feature))
 
 
 def _apply(

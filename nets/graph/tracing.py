@@ -1,101 +1,61 @@
-"""From a user's torch module to a recipe, and from a recipe back to a module."""
+"""From a user's torch module to a recipe."""
 
-import copy
 import math
 import warnings
 from functools import reduce
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, fx, nn
 from torch.nn import functional
 
+from ..networks import Network
+from ..torch_modules import arrays_of, evaluated_copy, evaluating, logits_of
 from .operations import ACTIVATIONS
-from .recipe import Operation, Recipe, Untraceable
+from .recipe import FOLDED, Operation, Recipe, Untraceable
 
 _LAST_AXIS = (1, -1)
 # Calls that change nothing in a batch of vectors, outside training.
-_IDLE = ("dropout", "alpha_dropout", "flatten", "float", "contiguous", "clone", "detach")
+_IDLE = (
+    "dropout",
+    "alpha_dropout",
+    "flatten",
+    "float",
+    "half",
+    "bfloat16",
+    "contiguous",
+    "clone",
+    "detach",
+)
 
 
-class Follower(nn.Module):
-    """A module that follows a recipe, with its weights under their original names."""
-
-    def __init__(self, recipe: Recipe) -> None:
-        super().__init__()
-        self.recipe = recipe
-        for name, shape in recipe.weights:
-            *path, last = name.split(".")
-            owner: nn.Module = self
-            for part in path:
-                if part not in dict(owner.named_children()):
-                    owner.add_module(part, nn.Module())
-                owner = owner.get_submodule(part)
-            owner.register_parameter(last, nn.Parameter(torch.zeros(shape)))
-
-    def forward(self, observations: Tensor) -> Tensor:
-        values = [observations]
-        for operation in self.recipe.operations:
-            values.append(
-                self._result(operation, [values[n] for n in operation.operands], values[0])
-            )
-        return values[-1]
-
-    def _result(self, operation: Operation, operands: list[Tensor], batch: Tensor) -> Tensor:
-        weights = [self.get_parameter(name) for name in operation.weights]
-        match operation.name:
-            case "linear":
-                return functional.linear(operands[0], *weights)
-            case "weight":
-                return weights[0].flatten().expand(len(batch), -1)
-            case "number":
-                return batch.new_full((len(batch), 1), operation.numbers[0])
-            case "add":
-                return operands[0] + operands[1]
-            case "multiply":
-                return operands[0] * operands[1]
-            case "join":
-                return torch.cat(operands, dim=1)
-            case "sum":
-                return operands[0].sum(dim=1, keepdim=True)
-            case "slice":
-                return operands[0][:, slice(*map(int, operation.numbers))]
-            case "normalize":
-                [x], [epsilon] = operands, operation.numbers
-                return functional.layer_norm(x, x.shape[1:], eps=epsilon)
-        result: Tensor = getattr(functional, operation.name)(operands[0])
-        return result
-
-
-def trace(module: nn.Module, size: int) -> Recipe:
-    """The recipe of a module that takes `size` numbers, once it has given the module's results."""
+def trace(module: nn.Module, size: int) -> tuple[Recipe, dict[str, NDArray[Any]]]:
+    """The recipe of a module that takes `size` numbers, and its arrays. Neither is checked here."""
     try:
-        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            return _checked_recipe(copy.deepcopy(module).cpu().eval(), size)
+        with warnings.catch_warnings(action="ignore"):
+            return _traced(evaluated_copy(module).cpu(), size)
     except Untraceable:
         raise
     except Exception as error:  # A user's own module may fail in any way.
         raise Untraceable(f"code that torch.fx cannot follow ({type(error).__name__})") from error
 
 
-def _checked_recipe(module: nn.Module, size: int) -> Recipe:
-    weights = module.state_dict()
-    examples = torch.rand(64, size, generator=torch.Generator().manual_seed(0))
-    examples[:32] = examples[:32].round()
-    expected = module(examples.clone())
-    writer = _Writer(fx.GraphModule(module, _Tracer().trace(module)), set(weights))
-    writer.run(examples.clone())
-    if any(tensor.dtype != torch.float32 for tensor in weights.values()):
-        raise Untraceable("weights that are not float32")
-    if not all(tensor.isfinite().all() for tensor in weights.values()):
-        raise Untraceable("weights that are not finite")
-    shapes = tuple((name, tuple(tensor.shape)) for name, tensor in weights.items())
-    recipe = Recipe(tuple(writer.operations), shapes)
-    follower = Follower(recipe)
-    follower.load_state_dict(weights)
-    if not torch.allclose(follower(examples), expected, rtol=1e-4, atol=1e-4):
-        raise Untraceable("side effects or chance, which its trace does not repeat")
-    return recipe
+def _traced(module: nn.Module, size: int) -> tuple[Recipe, dict[str, NDArray[Any]]]:
+    examples = torch.zeros(64, size)
+    logits_of(module, examples.numpy())  # A hook may have to bring a weight up to date.
+    arrays = arrays_of(module)
+    weights = {name: array for name, array in arrays.items() if _is_weight(array)}
+    writer = _Writer(fx.GraphModule(module, _Tracer().trace(module)), weights)
+    with evaluating(module):
+        writer.run(examples)
+    shapes = tuple((name, array.shape) for name, array in weights.items())
+    return Recipe(tuple(writer.operations), shapes), arrays | weights
+
+
+def _is_weight(array: NDArray[Any]) -> bool:
+    return array.dtype.kind == "f" and bool(np.isfinite(array).all())
 
 
 class _Tracer(fx.Tracer):
@@ -104,6 +64,8 @@ class _Tracer(fx.Tracer):
     proxy_buffer_attributes = True
 
     def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
+        if isinstance(m, Network):
+            return not m.kind.runs_itself
         plain = (nn.Linear, nn.LayerNorm, nn.Identity, nn.Flatten, nn.Dropout, nn.AlphaDropout)
         is_activation = type(m).__module__ == nn.ReLU.__module__ and not m.state_dict()
         return not (isinstance(m, plain) or is_activation) and super().is_leaf_module(
@@ -114,20 +76,26 @@ class _Tracer(fx.Tracer):
 class _Writer(fx.Interpreter):
     """Runs a traced module on examples, and writes down an operation for each of its calls."""
 
-    def __init__(self, module: fx.GraphModule, weights: set[str]) -> None:
+    def __init__(self, module: fx.GraphModule, weights: dict[str, NDArray[Any]]) -> None:
         super().__init__(module, garbage_collect_values=False)
         self.extra_traceback = False
         self.operations: list[Operation] = []
         self._weights = weights
         self._results: dict[fx.Node, int] = {}
+        self._fixed: set[fx.Node] = set()
+        """The nodes that do not depend on the input."""
 
     def run_node(self, n: fx.Node) -> Any:
         example = super().run_node(n)
         name = str(getattr(n.target, "__name__", n.target))
-        if n.op == "call_module":
-            raise Untraceable(type(self.fetch_attr(name)).__name__)
         if n.op == "placeholder" and not self._results:
             self._results[n] = 0
+        elif n.op != "output" and self._fixed.issuperset(n.all_input_nodes):
+            self._fixed.add(n)
+        elif n.op == "call_module":
+            part = self.fetch_attr(name)
+            built_in = isinstance(part, Network) and f"a {part.kind.architecture.kind} network"
+            raise Untraceable(built_in or type(part).__name__)
         elif n.op == "output":
             if (last := self._result(n.args[0])) != len(self.operations):
                 self._write("slice", last, numbers=(0, example.shape[1]))
@@ -180,9 +148,15 @@ class _Writer(fx.Interpreter):
         return self._write("weight", weights=(self._weight(argument),))
 
     def _weight(self, argument: fx.Node) -> str:
-        if argument.op != "get_attr" or argument.target not in self._weights:
-            raise Untraceable("a number or a tensor that is not in its state_dict")
-        return str(argument.target)
+        if argument.op == "get_attr" and argument.target in self._weights:
+            return str(argument.target)
+        if argument not in self._fixed:
+            raise Untraceable("a weight or a number that depends on its input")
+        name, array = FOLDED + argument.name, torch.as_tensor(self.env[argument]).float().numpy()
+        if not _is_weight(array):
+            raise Untraceable("weights that are not finite")
+        self._weights[name] = array
+        return name
 
     def _width(self, argument: fx.Node) -> int:
         return int(self.env[argument].shape[-1])

@@ -6,21 +6,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
+from ...rules.observations import observation_size
 from ...rules.variants import CONTEST, Rules
 from ...support.limits import LAYERS, WEIGHTS, WIDTH
-from ..features.arms import Feature
-from ..graph.operations import Graph
+from ..features.feature import Feature
+from ..graph.operations import Graph, Numbers
 from ..graph.recipe import Recipe
 from .layers import Layer, Shapes
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from ..networks import Network
 
 # A network's arrays, by their names in its `state_dict` and in that order.
 Weights = Mapping[str, NDArray[Any]]
@@ -79,10 +75,10 @@ class Architecture:
 
 @dataclass(frozen=True)
 class Kind(ABC):
-    """A network without its weights: its layers, its pass through them in torch, and its graph.
+    """A network without its weights: the features that it reads, its layers, and its graph."""
 
-    Playing a policy must not import torch, so only `forward` does, inside itself.
-    """
+    runs_itself: ClassVar[bool] = False
+    """Whether torch calls its one layer, `module`, on the observations, and needs no graph."""
 
     architecture: Architecture
     view: str
@@ -96,6 +92,16 @@ class Kind(ABC):
         return Architecture(name, (width,), sided=sided)
 
     @property
+    def size(self) -> int:
+        """How many numbers an observation has."""
+        return observation_size(self.view, self.rules)
+
+    @property
+    def sided(self) -> bool:
+        """Whether it tells low arms from high ones. With an even number of ranks, they differ."""
+        return self.architecture.sided or self.rules.ranks % 2 == 0
+
+    @property
     @abstractmethod
     def features(self) -> tuple[Feature, ...]:
         """What the network reads from a view."""
@@ -105,12 +111,8 @@ class Kind(ABC):
         """The parts of the torch module, by name."""
 
     @abstractmethod
-    def forward(self, network: Network, inputs: Tensor, actions: Tensor) -> Tensor:
-        """float32[N, SLOTS]: the scores of `actions`, with NO_ACTION where they are padding."""
-
-    @abstractmethod
-    def graph(self, weights: Weights) -> Graph | None:
-        """What `forward` computes, for the runtime and the exports. None if only torch knows."""
+    def graph(self, weights: Mapping[str, Numbers]) -> Graph | None:
+        """What the network computes, over arrays or tensors. None if only its own code knows."""
 
     def player(self, weights: Weights) -> Any:
         """What the compiled loop needs to play the network by itself, or None if it cannot."""

@@ -17,7 +17,7 @@ from ...support.user_code import code_digest, error_line, import_object, names_c
 from ..graph.operations import Graph, Read
 from ..graph.recipe import Recipe
 from .architecture import Architecture, Code, Weights
-from .layers import Layer, Shapes
+from .layers import Layer, Parameters, Shapes
 from .mlp import Flat
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Custom(Flat):
     """Any torch module. Only its own code can build and run it."""
+
+    runs_itself = True
 
     code: Code | None = None
     """None for a module that came already built."""
@@ -72,19 +74,20 @@ class Custom(Flat):
         except Exception as error:
             raise self._failed(error) from error
         self.check(module)
-        return module.eval()
+        module.eval()
+        return module
 
     def check(self, module: object) -> None:
         """Refuse anything but a torch module from observations to logits."""
         import torch
 
-        from ..networks import device_of, evaluating
+        from ..torch_modules import device_of, evaluating
 
         if not isinstance(module, torch.nn.Module):
             raise UserError(f"{self._name} is no torch module. {self._interface}")
         try:
-            with evaluating(module):
-                logits = module(torch.zeros(2, self.size, device=device_of(module)))
+            with evaluating(module) as playing:
+                logits = playing(torch.zeros(2, self.size, device=device_of(module)))
         except Exception as error:
             raise self._failed(error) from error
         if not isinstance(logits, torch.Tensor):
@@ -136,7 +139,7 @@ class Traced(Flat):
     """A user's module whose every operation the graph has. Its recipe stands in for its code."""
 
     def layers(self) -> dict[str, Layer]:
-        return {"module": self._recipe}
+        return {"module": Parameters(dict(self._recipe.weights))}
 
     def graph(self, weights: Weights) -> Graph:
         own = {name.removeprefix("module."): array for name, array in weights.items()}

@@ -85,3 +85,27 @@ class Stack:
         activation = getattr(nn, MLP_ACTIVATIONS[self.activation])
         parts = [part for each in self.linears().values() for part in (each.build(), activation())]
         return nn.Sequential(*parts[:-1])
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """A module that only holds weights, under names with dots. They are zero until loaded."""
+
+    named: Shapes
+
+    def shapes(self) -> Shapes:
+        return self.named
+
+    def build(self) -> nn.Module:
+        import torch
+
+        holder = torch.nn.Module()
+        for name, shape in self.named.items():
+            *path, last = name.split(".")
+            owner = holder
+            for part in path:
+                if part not in dict(owner.named_children()):
+                    owner.add_module(part, torch.nn.Module())
+                owner = owner.get_submodule(part)
+            owner.register_parameter(last, torch.nn.Parameter(torch.zeros(shape)))
+        return holder

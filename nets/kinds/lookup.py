@@ -1,22 +1,12 @@
 """The `lookup` network. It has no matrix product, so it can play inside the compiled loop."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from ...rules.bits import ARMS
-from ...rules.cards import PASS
 from ..compiled.lookup_player import PackedNet
-from ..features.arms import Feature, Level, arm_states
+from ..features.arms import arm_states
+from ..features.feature import Feature, Level
 from ..features.lookup_rows import ARM_CLUES, SEAT_STATES
 from ..graph.operations import Constant, Gather, Graph, Lookup, Value, linear, relu
 from .architecture import Kind, Weights
 from .layers import Layer, Linear, Table
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from ..networks import Network
 
 _DEVIATION = 0.1
 
@@ -54,10 +44,10 @@ class LookupNetwork(Kind):
     def graph(self, weights: Weights) -> Graph:
         def summed(part: str, level: Level) -> Value:
             first, *others = (
-                Lookup(f"{name}_{part}", weights[f"{name}_{part}.weight"], feature)
+                Gather(Lookup(f"{name}_{part}", weights[f"{name}_{part}.weight"], feature), level)
                 for name, feature in self._of_arms.items()
             )
-            return Gather(sum(others, start=first), level)
+            return sum(others, start=first)
 
         def score(own: Value, bias: Value) -> Value:
             return linear(weights, "score", relu(own + context).called("hidden")) + bias
@@ -73,42 +63,13 @@ class LookupNetwork(Kind):
             passing = score(own, bias)
         return Graph(_METHOD.format(width=self.architecture.hidden[0]), cards, passing)
 
-    def forward(self, network: Network, inputs: Tensor, actions: Tensor) -> Tensor:
-        import torch
-
-        from ..compiled.row_sums import sum_rows
-        from ..networks import Cards
-
-        def summed(part: str, arms: Tensor) -> Tensor:
-            """For each line of `arms`, which count through all the decisions, its rows' sum."""
-            first, *others = (
-                sum_rows(network.weight(f"{name}_{part}"), states.flatten()[arms])
-                for name, states in zip(self._of_arms, read, strict=False)
-            )
-            return sum(others, start=first)
-
-        def score(hidden: Tensor, bias: Tensor) -> Tensor:
-            return network.apply_layer("score", hidden.relu()) + bias
-
-        read, cards = network.split(inputs.long()), Cards.among(actions)
-        every_arm = torch.arange(len(inputs) * ARMS, device=inputs.device).view(-1, ARMS)
-        context = summed("context", every_arm)
-        if self._sees_seats:
-            context = context + sum_rows(network.weight("seat_context"), read[-1])
-        hidden = summed("card", cards.arms) + sum_rows(context, cards.positions)
-        scores = cards.in_slots(score(hidden, summed("bias", cards.arms)))
-        if not self.rules.shows_standing:
-            return scores
-        passing = score(context + network.weight("pass_card"), network.weight("pass_bias"))
-        return torch.where(actions == PASS, passing, scores)
-
     def player(self, weights: Weights) -> PackedNet:
         return PackedNet.of(weights)
 
     @property
     def _of_arms(self) -> dict[str, Feature]:
         clues = {"clue": ARM_CLUES} if self.view == "history" else {}
-        return {"arm": arm_states(self.architecture.sided), **clues}
+        return {"arm": arm_states(self.sided), **clues}
 
     @property
     def _sees_seats(self) -> bool:

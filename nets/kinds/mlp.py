@@ -1,43 +1,27 @@
 """The `mlp` network, and what it shares with users' modules: observations in, 53 logits out."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from ...rules.cards import ACTIONS
-from ...rules.observations import observation_size
 from ...support.errors import check_choice
 from ...support.limits import LAYERS
-from ..features.arms import NO_ACTION, PADDING, Feature, observation
+from ..features.arms import observation
+from ..features.feature import Feature
 from ..graph.operations import Activate, Dense, Graph, Read, Value
 from .architecture import Architecture, Kind, Weights
 from .layers import MLP_ACTIVATIONS, Layer, Stack
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from ..networks import Network
 
 
 class Flat(Kind):
     """A network whose one part, `module`, maps observations [N, size] to logits [N, 53]."""
 
     @property
-    def size(self) -> int:
-        """How many numbers an observation has."""
-        return observation_size(self.view, self.rules)
-
-    @property
     def features(self) -> tuple[Feature, ...]:
         return (observation(self.size),)
-
-    def forward(self, network: Network, inputs: Tensor, actions: Tensor) -> Tensor:
-        logits = network.apply_layer("module", inputs)
-        return logits.gather(1, actions.clamp(min=0)).masked_fill(actions == PADDING, NO_ACTION)
 
 
 class Mlp(Flat):
     """A multilayer perceptron."""
+
+    runs_itself = True
 
     @classmethod
     def shaped(

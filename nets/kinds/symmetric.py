@@ -1,21 +1,11 @@
 """The `symmetric` network."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from ...rules.bits import ARMS
-from ...rules.cards import PASS
-from ..features.arms import Feature, Level, arm_states
+from ..features.arms import arm_states
+from ..features.feature import Feature, Level
 from ..features.seats import ARM_PASTS, SEATS, STANDING
 from ..graph.operations import Constant, Dense, Gather, Graph, Lookup, Read, Value, linear, relu
 from .architecture import Kind, Weights
 from .layers import Layer, Linear, Table
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from ..networks import Network
 
 
 class Symmetric(Kind):
@@ -30,7 +20,7 @@ class Symmetric(Kind):
     def features(self) -> tuple[Feature, ...]:
         past = (SEATS, ARM_PASTS) if self.view == "history" else ()
         standing = (STANDING,) if self.rules.shows_standing else ()
-        return (arm_states(self.architecture.sided), *past, *standing)
+        return (arm_states(self.sided), *past, *standing)
 
     def layers(self) -> dict[str, Layer]:
         [width] = self.architecture.hidden
@@ -92,58 +82,6 @@ class Symmetric(Kind):
             score(nearby.called("nearby")),
             None if passing is None else score(Constant("passing", passing)),
         )
-
-    def forward(self, network: Network, inputs: Tensor, actions: Tensor) -> Tensor:
-        import torch
-
-        from ..compiled.row_sums import sum_rows
-        from ..networks import Cards
-
-        def project(pairs: Tensor, weight: Tensor) -> Tensor:
-            """A linear map of sums of two arms. It is cheaper to map the few arm states first."""
-            if self.view == "history":
-                return sum_rows(arms, pairs) @ weight.T
-            return sum_rows(arms @ weight.T, pairs)
-
-        states, *others = network.split(inputs)
-        # Arm a of decision n is arms[places[n, a]].
-        arms, places = network.weight("arm"), states.long()
-        for_context = []
-        if self.view == "history":
-            seats, past = others[:2]
-            seats_for_arms, seats_for_context = network.apply_layer("from_seats", seats).chunk(2, 1)
-            # Each arm starts as its state's row, plus its decision's row from the seats.
-            from_seats = len(arms) + torch.arange(len(inputs), device=arms.device)
-            pairs = torch.stack([places, from_seats[:, None].expand_as(places)], dim=2)
-            arms = sum_rows(torch.cat([arms, seats_for_arms]), pairs.view(-1, 2))
-            arms.addmm_(
-                past.reshape(-1, ARM_PASTS.width), network.weight("arm_from_past").T
-            ).relu_()
-            places = torch.arange(len(arms), device=arms.device).view(-1, ARMS)
-            for_context.append(seats_for_context)
-        # Working in place spares large allocations, which cost more than the arithmetic.
-        suits = project(places.view(-1, 2), network.weight("suit")).add_(network.bias("suit"))
-        if self.rules.shows_standing:
-            suits += network.apply_layer("suit_from_standing", others[-1]).repeat_interleave(4, 0)
-            for_context.append(network.apply_layer("context_from_standing", others[-1]))
-        context = network.apply_layer("context", suits.relu_().unflatten(0, (-1, 4)).sum(1))
-        context = sum(for_context, start=context).relu_()
-        shared = network.apply_layer("card_from_context", context)
-
-        def score(hidden: Tensor) -> Tensor:
-            head = network.apply_layer("head", hidden.relu_())
-            return network.apply_layer("score", head.relu_())
-
-        cards = Cards.among(actions)
-        from_own, from_suit = network.weight("card").chunk(2, dim=1)
-        own_suits = sum_rows(suits, cards.suits)
-        hidden = torch.addmm(network.bias("card"), own_suits, from_suit.T)
-        hidden += project(places.flatten()[cards.arms], from_own)
-        hidden += sum_rows(shared, cards.positions)
-        scores = cards.in_slots(score(hidden))
-        if not self.rules.shows_standing:
-            return scores
-        return torch.where(actions == PASS, score(network.weight("passing") + shared), scores)
 
 
 _METHOD = (

@@ -7,7 +7,8 @@ from specimens import REPOSITORY, SAMPLES, real_views, untrained_policy
 
 from sevens import nets
 from sevens.agents import Policy, Views, load
-from sevens.agents.policy import greedy_slots, read_policy
+from sevens.agents.choosing import greedy_slots
+from sevens.agents.policy import read_policy
 from sevens.agents.policy_file import write_policy
 from sevens.league import match
 from sevens.nets.compiled.row_sums import sum_rows

@@ -146,8 +146,8 @@ def test_training_uses_no_operation_that_apple_gpus_lack():
             return function(*arguments, **(options or {}))
 
     with Noting():
-        policy.network(inputs, actions)
-    assert "linear" in called and not called & {"take", "put_"}
+        policy.network.scores(inputs, actions)
+    assert "addmm" in called and not called & {"take", "put_"}
 
 
 def test_a_policy_plays_only_under_rules_that_it_can_read(sevens):

@@ -1,10 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 from specimens import real_views, untrained_policy
 
 from sevens.export import export
-from sevens.export.positions import every_turn
-from sevens.rules import PASS, UserError
+from sevens.nets.positions import every_turn
+from sevens.rules import PASS, Options, Rules, UserError
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -77,7 +79,27 @@ def test_the_model_takes_any_batch_and_passes_when_it_must(policies, tmp_path):
 def test_the_same_policy_gives_the_same_model_with_its_author(policies, tmp_path):
     first, second = (export(policies("sided"), "onnx", tmp_path / n, author="Zoë")[0] for n in "ab")
     assert first.read_bytes() == second.read_bytes()
-    assert [(p.key, p.value) for p in onnx.load(first).metadata_props] == [("author", "Zoë")]
+    assert {p.key: p.value for p in onnx.load(first).metadata_props}["author"] == "Zoë"
+
+
+def test_a_model_says_enough_to_be_played_without_sevens(tmp_path):
+    rules = Rules.of("shichinarabe", ranks=9)
+    policy = untrained_policy("mlp", (4,), options=Options(view="history", rules=rules))
+    said = session_of(policy, tmp_path).get_modelmeta().custom_metadata_map
+    actions = json.loads(said["actions"])
+    assert said["view"] == "history" and Rules(**json.loads(said["rules"])) == rules
+    assert (len(actions), actions[19], actions[52]) == (53, "7D", "pass")
+
+    views = every_turn(1, rules=rules)[-1:]
+    [view], [seen], parts = views, views.observations("history"), {}
+    for part in json.loads(said["layout"]):
+        numbers, seen = np.split(seen, [np.prod(part["shape"])])
+        assert part["start"] + len(numbers) + len(seen) == 912
+        parts[part["name"]] = np.rint(numbers * part["scale"]).reshape(part["shape"])
+    assert len(seen) == 0 and parts["laid_when"].max() == parts["laid_by"].sum() == len(view.table)
+    assert [actions[card] for card in np.flatnonzero(parts["hand"])] == list(view.hand)
+    assert tuple(parts["hand_sizes"][:3]) == view.hand_sizes
+    assert tuple(parts["passes_left"][:3]) == view.passes_left
 
 
 @pytest.mark.parametrize(

@@ -3,35 +3,15 @@
 import numpy as np
 import pytest
 import torch
-from specimens import real_views
+from specimens import real_views, scrambled
 
-from sevens import nets
 from sevens.agents import Agent, Policy
 from sevens.agents.agent import in_loop
-from sevens.league import match
+from sevens.league import decisions, match
+from sevens.nets.actions import PADDING, action_slots
 from sevens.nets.compiled.lookup_player import READING, add_gradient, read
-from sevens.nets.features.arms import PADDING, legal_actions
 from sevens.rules.observations import legal_in
 from sevens.support.compiled import kernel
-
-every_form = pytest.mark.parametrize(
-    ("view", "rules", "width", "reward"),
-    [
-        ("contest", "contest", 16, "win"),
-        ("contest", "shichinarabe", 40, "pips"),
-        ("history", "contest", 5, "pips"),
-        ("history", "shichinarabe", 32, "places"),
-    ],
-)
-
-
-def random_policy(view, rules, width, reward, **more):
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(width)
-        module = nets.make("lookup", view=view, rules=rules, width=width, reward=reward)
-        for weight in module.parameters():
-            torch.nn.init.normal_(weight, std=0.3)
-    return Policy.from_module(module, **more)
 
 
 class Asked(Agent):
@@ -44,19 +24,21 @@ class Asked(Agent):
         return self.agent.act(views)
 
 
-@every_form
-def test_in_the_compiled_loop_it_plays_as_its_graph_does(view, rules, width, reward, tmp_path):
-    wide, narrow = (random_policy(view, rules, each, reward) for each in (width, 3))
-    assert in_loop(wide) and not in_loop(Asked(wide))
-    for name, line_up in {"in": [wide, narrow], "out": [Asked(wide), Asked(narrow)]}.items():
-        for agent, label in zip(line_up, "ab", strict=True):
-            agent.name = label
-        match([*line_up, "miser", line_up[0]], 200, rules=rules, record=tmp_path / name)
-    assert (tmp_path / "in").read_text() == (tmp_path / "out").read_text()
+def test_networks_of_different_shapes_share_the_compiled_loop():
+    line_up = [
+        scrambled("lookup", rules="shichinarabe", view="history", width=40, reward="pips"),
+        scrambled("lookup", rules="shichinarabe", width=3),
+    ]
+    assert all(map(in_loop, line_up))
+    inside, outside = (
+        decisions([*pair, "miser", pair[0]], 50, rules="shichinarabe").actions
+        for pair in (line_up, [Asked(each) for each in line_up])
+    )
+    assert inside.tolist() == outside.tolist()
 
 
 def test_in_the_compiled_loop_it_samples_as_it_does_outside(monkeypatch):
-    line_up = [random_policy("contest", "contest", 16, "win", sample=True), "smarty", "smarty"]
+    line_up = [scrambled("lookup", width=16, sample=True), "smarty", "smarty"]
     inside = match(line_up, 600).players
     monkeypatch.setattr(Policy, "_in_loop", lambda self: None)
     assert match(line_up, 600).players == inside
@@ -69,13 +51,23 @@ def add_gradients(views, layout, tables, slopes, readings, to_tables, to_biases)
         add_gradient(layout[0], tables, readings[0], slopes[i], to_tables, to_biases)
 
 
-@every_form
-def test_its_compiled_gradient_is_torchs(view, rules, width, reward):
-    policy, views = random_policy(view, rules, width, reward), real_views(200, rules=rules)
-    actions, network, net = legal_actions(views.rows), policy.network, policy.player
+@pytest.mark.parametrize(
+    ("view", "rules", "width", "sided"),
+    [
+        ("contest", "contest", 16, False),
+        ("contest", "shichinarabe", 40, True),
+        ("history", "cinquillo", 5, False),
+        ("history", "shichinarabe", 32, False),
+    ],
+)
+def test_its_compiled_gradient_is_torchs(view, rules, width, sided):
+    policy = scrambled("lookup", view=view, rules=rules, width=width, sided=sided)
+    views = real_views(200, rules=rules)
+    actions, network, net = action_slots(views.rows), policy.network, policy.player
     slopes = np.random.default_rng(0).normal(size=actions.shape).astype(np.float32)
     slopes[actions == PADDING] = 0
-    network(network.prepare(views), torch.from_numpy(actions)).backward(torch.from_numpy(slopes))
+    scores = network.scores(network.prepare(views), torch.from_numpy(actions))
+    scores.backward(torch.from_numpy(slopes))
 
     ours = type(net)(net.layout, 0 * net.tables, 0 * net.biases)
     room = np.zeros(1, READING)

@@ -7,8 +7,8 @@ import numpy as np
 import own_modules
 import pytest
 import torch
-from own_modules import Changed, Everything, Recurrent
-from specimens import SAMPLES, real_views
+from own_modules import Changed, Everything, Mixed, Recurrent
+from specimens import SAMPLES, real_views, takes_view
 from torch import nn
 
 from sevens import nets
@@ -42,6 +42,7 @@ def plays_as(policy, module, views):
 @pytest.mark.parametrize(("view", "rules"), [("contest", "contest"), ("history", "shichinarabe")])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_made_module_learns_and_its_policy_follows(kind, view, rules, tmp_path):
+    view = view if takes_view(kind, view) else "history"
     module, views = nets.make(kind, view=view, width=8, rules=rules), real_views(64, rules=rules)
     policy = Policy.from_module(module, view=view)
     before, frozen = policy.fingerprint(), policy.snapshot()
@@ -75,7 +76,7 @@ def test_a_traced_module_loads_without_its_code_and_can_be_trained_on(tmp_path):
     stored = load(policy.save(tmp_path / "mine.safetensors"))
     assert module.training and plays_as(policy, module, views) and plays_as(stored, module, views)
     assert stored.fingerprint() == policy.fingerprint()
-    assert plays_as(stored, stored.network.module, views)
+    assert plays_as(stored, stored.module, views)
     named = load(f"{tmp_path}/mine.safetensors,network={own_modules.__file__}:Everything")
     assert plays_as(named, module, views)
 
@@ -142,6 +143,8 @@ def test_an_operation_that_source_lacks_is_refused_by_name(change, name, tmp_pat
         (lambda: Everything, {}, "Pass an instance"),
         (lambda: nn.GRU(104, 53), {}, "returned a tuple"),
         (nets.make, {"rules": "shichinarabe"}, "made for the contest view"),
+        (nets.make, {"ranks": 7}, "made for the contest view"),
+        (lambda: nets.make("lookup", layers=3), {}, "Only an mlp"),
         (lambda: nets.make("symetric"), {}, "Did you mean"),
         (lambda: nets.make(width=10**6), {}, "limit"),
         (lambda: nets.make("mlp", width=8000, layers=200), {}, "limit"),
@@ -188,7 +191,7 @@ def test_scores_that_are_not_numbers_never_choose_silently():
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("number", [torch.nan, torch.inf])
 def test_weights_that_are_not_finite_stop_a_match(kind, number):
-    module = nets.make(kind, width=4)
+    module = nets.make(kind, view="history", width=4)
     policy = Policy.from_module(module)
     next(module.parameters()).data[:] = number
     with pytest.raises(UserError, match="NaN"):
@@ -247,11 +250,31 @@ def test_weights_that_do_not_fit_a_named_class_are_named(tmp_path):
         load(f"{file},network={own_modules.__file__}:Everything")
 
 
-@pytest.mark.parametrize("lang", ["onnx", "cpp"])
 @pytest.mark.parametrize("kind", ["symmetric", "lookup"])
-def test_a_module_around_a_built_in_network_is_sent_to_distil(kind, lang, tmp_path):
-    with pytest.raises(UserError, match=f"contains a {kind} network.*distil"):
-        export(Policy.from_module(nn.Sequential(nets.make(kind, width=4))), lang, tmp_path)
+def test_a_module_around_a_built_in_network_exports_to_onnx(kind, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    module, views = Mixed(nets.make(kind, width=4)), real_views(100)
+    policy = Policy.from_module(module)
+    session = onnxruntime.InferenceSession(export(policy, "onnx", tmp_path)[0])
+    inputs = {"observation": views.observations(), "action_mask": views.action_masks() > 0}
+    assert (session.run(None, inputs)[0].argmax(axis=1) == policy.act(views)).all()
+    with pytest.raises(UserError, match=f"a {kind} network.*onnx"):
+        export(policy, "cpp", tmp_path)
+
+
+def test_the_state_dict_that_a_release_made_of_a_built_in_module_loads():
+    old, new = (Mixed(nets.make(width=4)) for _ in range(2))
+    state = {
+        name.replace("inner.", "inner.network."): each for name, each in old.state_dict().items()
+    }
+    new.load_state_dict(state)
+    assert torch.equal(new.inner.arm.weight, old.inner.arm.weight)
+
+
+def test_make_follows_its_reward_and_remembers_its_options():
+    policy = Policy.from_module(nets.make(reward="pips", players=5))
+    assert policy.architecture.sided and not Policy.from_module(nets.make()).architecture.sided
+    assert (policy.options.reward, policy.options.players) == ("pips", (5,))
 
 
 @pytest.mark.parametrize("method", ["act", "scores", "probabilities"])

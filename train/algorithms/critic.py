@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from ...nets.compiled.row_sums import sum_rows
-from ...nets.features.arms import ARM_STATES, arm_state
+from ...nets.features.arms import ARM_STATES, arm_state, out_of_play
 from ...rules.bits import ARMS, count
 from ...rules.core import MAX_PLAYERS, NO_PLACE, next_seat
 from ...rules.game_batch import Games
@@ -63,7 +63,7 @@ def _seat_words(games: Rows, seats: int, sided: bool, standing: bool) -> Ints:
             bag, held = words[i, offset], game.hands[seat] & ~game.table
             for arm in range(ARMS):
                 side = ARM_STATES if sided and arm & 1 else 0
-                bag[arm] = side + arm_state(held, game.table, arm)
+                bag[arm] = side + arm_state(held, out_of_play(game), arm)
             bag[ARMS] = _POSITIONS + game.players * MAX_PLAYERS + offset
             if standing:
                 _write_standing(game, seat, bag[ARMS + 1 :])

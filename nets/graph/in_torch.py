@@ -1,0 +1,187 @@
+"""Running a graph in torch, for training and for ONNX. Its weights are then a module's own."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ...rules.cards import PASS
+from ..actions import NO_ACTION, PADDING
+from ..compiled.row_sums import sum_rows
+from ..features.arms import ARMS_OF_CARD
+from ..features.feature import MEMBERS, RIVALS, Feature, Level, links, members
+from . import operations as ops
+from .blocks import CardSlots
+from .operations import Graph, Numbers, Value
+
+# All the cards of an arm score alike, so three stand for a suit: low arm, seven and high arm.
+_ARM_PAIRS, _PAIR_OF_CARD = np.unique(ARMS_OF_CARD, axis=0, return_inverse=True)
+_OWNERS_OF_PAIRS = {
+    Level.POSITION: _ARM_PAIRS[:, :1] * 0,
+    Level.SUIT: _ARM_PAIRS[:, :1] // 2,
+    Level.ARM: _ARM_PAIRS,
+}
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """A sum of a table's rows that is not yet worked out: it is cheaper to map the table first."""
+
+    table: Tensor
+    rows: Tensor
+    """[members, k]"""
+
+
+class TorchPass:
+    """One batch on its way through a graph. Each value is [N x members, width].
+
+    `read` has each feature's numbers [N, members x width], by its name. Given `actions`, only those
+    are scored, with the help of NumPy and a kernel. Without, it uses torch's operations alone.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        read: Mapping[str, Tensor],
+        like: Tensor,
+        actions: Tensor | None = None,
+        rivals: int = RIVALS,
+    ) -> None:
+        self.rivals = rivals
+        self._graph, self._read, self._like, self._actions = graph, read, like, actions
+        self._count = next(iter(read.values())).shape[0]
+        by_slot = actions is not None and graph.scores.level == Level.CARD
+        # NumPy takes a fraction of torch's time over so few numbers.
+        self._cards = CardSlots(actions.cpu().numpy()) if actions is not None and by_slot else None
+        values = graph.values()
+        self._uses = Counter([*graph.outputs, *(x for value in values for x in value.operands)])
+        self._results: dict[Value, Tensor | _Rows] = {}
+        for value in values:
+            self._results[value] = self._worked_out(value)
+
+    @property
+    def logits(self) -> Tensor:
+        """[N, 53]: the score of every action, legal or not, in a pass without `actions`."""
+        scores = self._tensor(self._graph.scores)
+        if self._graph.scores.level == Level.POSITION:
+            return scores
+        cards = scores.reshape(-1, len(_ARM_PAIRS))[:, self._indices(_PAIR_OF_CARD.ravel())]
+        passing = self._graph.pass_score
+        return torch.cat([cards, self._tensor(passing) if passing else cards[:, :1] * 0], dim=1)
+
+    @property
+    def scores(self) -> Tensor:
+        """[N, SLOTS]: the scores of the `actions`, with NO_ACTION where they are PADDING."""
+        actions, cards, passing = self._actions, self._cards, self._graph.pass_score
+        assert actions is not None
+        if cards is None:
+            return of_slots(self.logits, actions)
+        blank = self._numbers(np.where(cards.passes, np.float32(0), np.float32(NO_ACTION)))
+        scored = self._tensor(self._graph.scores).flatten()
+        scores = blank.flatten().scatter(0, self._indices(cards.slots), scored).view_as(blank)
+        return torch.where(actions == PASS, self._tensor(passing), scores) if passing else scores
+
+    def labelled(self, label: str) -> Tensor:
+        """The value that the graph has `called` so, for a head that only training needs."""
+        return self._tensor(next(value for value in self._results if value.label == label))
+
+    def _worked_out(self, value: Value) -> Tensor | _Rows:
+        match value, value.operands:
+            case ops.Read(feature=feature), _:
+                return self._feature(feature).to(self._like.dtype)
+            case ops.Lookup(table=table, feature=feature), _:
+                return _Rows(table, self._feature(feature).long())
+            case ops.Constant(vector=vector), _:
+                return self._numbers(vector).expand(self._count, -1)
+            case ops.Gather(), [x]:
+                return self._gathered(x, value.level)
+            case ops.Dense() as dense, [x]:
+                return self._product(x, dense)
+            case ops.Add(), [a, b]:
+                a, b = (a, b) if self._is_spare(a) else (b, a)
+                add = Tensor.add_ if self._is_spare(a) else Tensor.add
+                return add(self._tensor(a), self._tensor(b))
+            case ops.Multiply(), [a, b]:
+                return self._tensor(a) * self._tensor(b)
+            case ops.Activate(function="relu"), [x] if self._is_spare(x):
+                return self._tensor(x).relu_()
+            case ops.Activate(function=function), [x]:
+                activated: Tensor = getattr(functional, function)(self._tensor(x))
+                return activated
+            case ops.Normalize(epsilon=epsilon), [x]:
+                return functional.layer_norm(self._tensor(x), [x.width], eps=epsilon)
+            case ops.Slice(start=start, stop=stop), [x]:
+                return self._tensor(x)[:, start:stop]
+            case ops.Join(), parts:
+                return torch.cat([self._tensor(part) for part in parts], dim=1)
+        raise NotImplementedError(f"Torch has no operation {type(value).__name__}.")
+
+    def _is_spare(self, value: Value) -> bool:
+        """Whether a value may be overwritten. Large allocations cost more than the arithmetic."""
+        fresh = isinstance(value, ops.Lookup | ops.Gather | ops.Dense | ops.Add)
+        return fresh and self._uses[value] == 1 and not value.label and self._actions is not None
+
+    def _product(self, x: Value, dense: ops.Dense) -> Tensor:
+        matrix, source = self._numbers(dense.matrix), self._results[x]
+        bias = self._numbers(dense.bias) if dense.has_bias else None
+        if not isinstance(source, _Rows):
+            return source @ matrix if bias is None else torch.addmm(bias, source, matrix)
+        # Each member sums the same number of rows, so each row takes its share of the bias.
+        table = source.table @ matrix
+        return self._sum(
+            table if bias is None else table + bias / source.rows.shape[1], source.rows
+        )
+
+    def _gathered(self, x: Value, level: Level) -> Tensor | _Rows:
+        if self._cards is not None and level == Level.CARD:
+            owners = self._indices(self._cards.owners[x.level])
+        else:
+            each = members(x.level, self.rivals)
+            own = (
+                _OWNERS_OF_PAIRS[x.level]
+                if level == Level.CARD
+                else links(x.level, level, self.rivals)
+            )
+            firsts = torch.arange(self._count, device=self._like.device) * each
+            owners = (firsts[:, None, None] + self._indices(own)).reshape(-1, own.shape[1])
+        if not isinstance(source := self._results[x], _Rows):
+            return self._sum(source, owners)
+        return _Rows(
+            source.table,
+            source.rows.index_select(0, owners.flatten()).reshape(
+                -1, owners.shape[1] * source.rows.shape[1]
+            ),
+        )
+
+    def _feature(self, feature: Feature) -> Tensor:
+        numbers, used = self._read[feature.name], members(feature.level, self.rivals)
+        if used < MEMBERS[feature.level]:
+            numbers = numbers[:, : used * feature.width]
+        return numbers.reshape(-1, feature.width)
+
+    def _tensor(self, value: Value) -> Tensor:
+        result = self._results[value]
+        return self._sum(result.table, result.rows) if isinstance(result, _Rows) else result
+
+    def _sum(self, table: Tensor, rows: Tensor) -> Tensor:
+        if self._actions is not None:
+            return sum_rows(table, rows)
+        first, *others = (table.index_select(0, column) for column in rows.unbind(1))
+        return sum(others, start=first)
+
+    def _numbers(self, numbers: Numbers) -> Tensor:
+        if isinstance(numbers, Tensor):
+            return numbers
+        return torch.as_tensor(numbers, dtype=self._like.dtype, device=self._like.device)
+
+    def _indices(self, indices: np.ndarray) -> Tensor:
+        return torch.as_tensor(indices, device=self._like.device)
+
+
+def of_slots(logits: Tensor, actions: Tensor) -> Tensor:
+    """[N, SLOTS]: the logits [N, 53] of `actions`, with NO_ACTION where they are PADDING."""
+    return logits.float().gather(1, actions.clamp(min=0)).masked_fill(actions == PADDING, NO_ACTION)

@@ -1,0 +1,110 @@
+"""Modules that torch allows, and that a policy must play, copy, store and export alike."""
+
+import warnings
+
+import numpy as np
+import own_modules
+import pytest
+import torch
+from specimens import real_views
+from torch import nn
+
+from sevens import nets
+from sevens.agents import Policy, load
+from sevens.envs import make_sb3_vec_env
+from sevens.export import export
+from sevens.rules import UserError
+
+
+def alike(policy, *others):
+    views = real_views(100)
+    wanted = policy.probabilities(views)
+    return all(np.allclose(each.probabilities(views), wanted, atol=1e-4) for each in others)
+
+
+@pytest.mark.parametrize(
+    ("name", "traces"),
+    [
+        ("Adapted", True),
+        ("AdaptedSine", False),
+        ("PartlyCompiled", True),
+        ("Causal", False),
+        ("Narrow", True),
+        ("Casting", True),
+        ("NarrowLogits", False),
+        ("WithExtraState", True),
+        ("WeightNormed", True),
+    ],
+)
+def test_every_form_of_it_is_the_same_player(name, traces, tmp_path):
+    module, views = getattr(own_modules, name)(104), real_views(100)
+    seen = torch.from_numpy(views.observations()).to(next(module.parameters()).dtype)
+    policy = Policy.from_module(module)
+    module(seen).sum().backward()
+    torch.optim.SGD(module.parameters(), lr=0.001).step()
+    logits = module(seen).float().masked_fill(torch.from_numpy(views.action_masks() == 0), -1e9)
+    assert np.allclose(policy.probabilities(views), logits.detach().softmax(1), atol=0.02)
+
+    module(seen)  # As in the middle of training.
+    with warnings.catch_warnings(record=True, action="always") as said:
+        file = policy.save(tmp_path / "mine.safetensors")
+    assert any("need your code" in str(each.message) for each in said) != traces
+    named = load(f"{file},network={own_modules.__file__}:{name}")
+    assert alike(
+        policy, policy.snapshot(), named, named.snapshot(), *[load(file) for _ in range(traces)]
+    )
+    assert module.training
+    pytest.importorskip("onnxruntime")
+    export(policy, "onnx", tmp_path)  # It checks the model that it writes.
+
+
+@pytest.mark.parametrize("make", [lambda: nn.Linear(104, 53), lambda: nets.make(width=4)])
+def test_a_compiled_module_is_the_policy_of_its_original(make, tmp_path):
+    module = make()
+    policy = Policy.from_module(torch.compile(module, backend="eager"))
+    stored = load(policy.save(tmp_path / "mine.safetensors"))
+    assert stored.fingerprint() == Policy.from_module(module).fingerprint() is not None
+
+
+def test_a_built_in_network_in_bfloat16_is_a_policy(tmp_path):
+    module = nets.make(width=4).bfloat16()
+    policy = Policy.from_module(module)
+    assert module(torch.from_numpy(real_views(5).observations())).dtype == torch.bfloat16
+    assert policy.architecture.kind == "symmetric"
+    assert alike(policy, load(policy.save(tmp_path / "mine.safetensors")))
+
+
+def test_a_built_in_network_that_was_changed_is_played_as_it_is_or_refused(tmp_path):
+    module = nets.make("mlp", width=4)
+    before = Policy.from_module(module)
+    plain = before.snapshot()
+    module.module[0].register_forward_hook(lambda layer, inputs, outputs: -9 * outputs)
+    assert not alike(Policy.from_module(module), plain)
+    with pytest.raises(UserError, match="was changed"):
+        before.save(tmp_path / "mine.safetensors")
+    module = nets.make(width=4)
+    nn.utils.parametrizations.weight_norm(module.head)
+    with pytest.raises(UserError, match="was replaced"):
+        Policy.from_module(module)
+
+
+def test_extra_state_that_no_file_can_hold_is_refused_by_name(tmp_path):
+    module = own_modules.WithExtraState(104)
+    module.state["hook"] = lambda: 0
+    with pytest.raises(UserError, match="get_extra_state"):
+        Policy.from_module(module).save(tmp_path / "mine.safetensors")
+
+
+def test_a_lookup_opponent_follows_its_module():
+    def tables_after_a_turn(env):
+        env.seed(0)
+        env.reset()
+        return env.step(env.action_masks().argmax(axis=1))[0]
+
+    policy = load("swift")
+    env = make_sb3_vec_env(32, opponents=policy)
+    before = tables_after_a_turn(env)
+    policy.module.score.weight.data *= -1
+    after = tables_after_a_turn(env)
+    assert (after != before).any()
+    assert (after == tables_after_a_turn(make_sb3_vec_env(32, opponents=policy))).all()
