@@ -1,6 +1,7 @@
 """The one interface behind training, leagues, play and export."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..nets.compiled.lookup_player import PackedNet
-from ..rules.decoding import observed_views
-from ..rules.variants import Rules
+from ..rules.variants import RULE_OPTIONS, Rules, RulesLike
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
@@ -17,6 +17,7 @@ from .asking import Fault as Fault
 from .asking import ask, sampled
 from .asking import warn_of_fault as warn_of_fault
 from .choosing import TIE as TIE
+from .observing import views_under
 
 _LACKING = {
     Knowledge.STANDING: "the sizes of the other hands",
@@ -42,6 +43,8 @@ class Needs:
     """Whether it runs Python for every view, so that more threads gain nothing."""
     wants_threads: bool = False
     """Whether its moves are so slow, and free of the GIL, that threads pay whoever else plays."""
+    by_seat: bool = False
+    """Whether it has a copy for each seat of the table, and so is asked through `ask_in`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,17 +86,27 @@ class Agent(ABC):
         action_masks: ArrayLike | None = None,
         *,
         seed: int | np.random.Generator | None = None,
-        **as_model: Any,
+        rules: RulesLike | None = None,
+        **options: Any,
     ) -> Any:
         """The actions for an environment's observations and masks: one of each, or a batch.
 
-        `seed` fixes the draws of an agent that makes any. Given `deterministic`, `state` or
-        `episode_start`, it answers as a Stable-Baselines3 model does, with (actions, None), and
-        needs no masks. `deterministic=False` then samples from the agent's probabilities.
+        `seed` fixes the draws of an agent that makes any. `rules`, and options such as `suits`,
+        are the environment's, which its observations do not tell. By default they are a policy's
+        own, or the contest's where the observations fit those.
+
+        Given `deterministic`, `state` or `episode_start`, it answers as a Stable-Baselines3 model
+        does, with (actions, None), and needs no masks. `deterministic=False` then samples from the
+        agent's probabilities.
         """
-        for keyword in as_model.keys() - _SB3_KEYWORDS:
+        as_model = {key: options.pop(key) for key in _SB3_KEYWORDS & options.keys()}
+        for keyword in options.keys() - RULE_OPTIONS:
             raise TypeError(f"predict() got an unexpected keyword argument '{keyword}'")
-        views = self._observed(observations, action_masks, work_out_masks=bool(as_model))
+        if rules is None and not options:
+            views = self._observed(observations, action_masks, work_out_masks=bool(as_model))
+        else:
+            self._check_rules(told := Rules.of(rules or "contest", **options))
+            views = views_under(told, observations, action_masks, work_out_masks=bool(as_model))
         try:
             views.rows["luck"] = np.random.default_rng(seed).integers(1 << 63, size=len(views))
         except (TypeError, ValueError) as error:
@@ -113,14 +126,24 @@ class Agent(ABC):
     def _in_loop(self) -> InLoop | None:
         return None
 
-    def _check_rules(self, rules: Rules) -> None:  # noqa: B027 - most agents play under any.
+    def _parts(self) -> Sequence["Agent"]:
+        """The agents whose moves it passes on."""
+        return ()
+
+    def _check_rules(self, rules: Rules) -> None:
         """Refuse rules that it cannot play under."""
+        for part in self._parts():
+            part._check_rules(rules)
+
+    def _act_in(self, seat: int, views: Views) -> Ints:
+        """What its copy for one seat answers, if it has such copies."""
+        return ask(self, views)
 
     def _observed(
         self, observations: ArrayLike, masks: ArrayLike | None, *, work_out_masks: bool
     ) -> Views:
         """The views for `predict`. An agent that knows its view and rules can pass them on."""
-        return observed_views(observations, masks, work_out_masks=work_out_masks)
+        return views_under(None, observations, masks, work_out_masks=work_out_masks)
 
 
 def needs(agent: Agent) -> Needs:
@@ -131,6 +154,16 @@ def needs(agent: Agent) -> Needs:
 def in_loop(agent: Agent) -> InLoop | None:
     """How the compiled loop plays an agent, if it can."""
     return agent._in_loop()
+
+
+def ask_in(seat: int, agent: Agent, views: Views) -> Ints:
+    """`ask`, for views that are all of one seat of their tables."""
+    return agent._act_in(seat, views)
+
+
+def with_parts(agent: Agent) -> list[Agent]:
+    """An agent, and all those whose moves it passes on."""
+    return [agent, *(each for part in agent._parts() for each in with_parts(part))]
 
 
 def check_rules(agent: Agent, rules: Rules) -> None:

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..rules.cards import ACTIONS, PASS, action_index
-from ..rules.variants import Rules
 from ..rules.view_batch import Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
@@ -24,6 +23,10 @@ class Fault(IntEnum):
     CRASH = -3
     STALL = -4
     FLOOD = -5
+
+
+class RulesUntold(UserError):
+    """An agent has read rules that its caller did not give. That is no fault of its own."""
 
 
 class _Needs(Protocol):
@@ -72,21 +75,24 @@ def guarded(agent: Asked, act: Callable[[Views], Any], views: Views) -> Ints:
     """What a user's `act` answers. What it raises, or answers wrongly, is a fault of `agent`."""
     try:
         answers = act(views.veiled())
+    except RulesUntold:
+        raise
     except (Exception, SystemExit) as error:
         return np.full(len(views), crashed(agent, error, act))
     actions = _as_actions(agent, answers, len(views))
     if not (allowed := views.allows(actions)).all():
         first = int(allowed.argmin())
         answer = answers[first] if isinstance(answers, list | tuple) else None
-        warn_of_fault(agent, _illegal_deed(answer, int(actions[first]), views.rules))
+        passes = views.rows["rules"]["passes"][first]
+        warn_of_fault(agent, _illegal_deed(answer, int(actions[first]), passes))
     return actions
 
 
-def _illegal_deed(answer: object, action: int, rules: Rules) -> str:
+def _illegal_deed(answer: object, action: int, passes: int) -> str:
     """What an agent did whose `answer` stands for an illegal `action`."""
     if isinstance(answer, str) and action != PASS:
         return f"answered {answer!r}, which is not playable"
-    if action == PASS and rules.passes:
+    if action == PASS and passes:
         return "passed where its view's may_pass is false"
     number = action if action >= 0 else "a negative number"
     return f"answered {number}, which is not the index of a playable card"

@@ -18,9 +18,11 @@ from .hosting.python_bots import PythonBot
 from .names import BUILT_IN as BUILT_IN
 from .names import POLICY_FILE as POLICY_FILE
 from .names import POLICY_SWITCHES, SEARCHERS, Name, can_be_found
-from .policy_file import read_policy
+from .policy import read_policy
+from .sb3_models import ModelPlayer, is_model
 from .shipped import SHIPPED as SHIPPED
 from .shipped import shipped_file
+from .solution import holds_solution, read_solution
 
 CHAMPIONS = ("champion", "champion-history", "champion-shichinarabe")
 MOVE_TIMEOUT = 5.0
@@ -42,7 +44,7 @@ def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
     if isinstance(agent, Agent):
         return agent
     if not isinstance(agent, str | os.PathLike):
-        return PythonBot(agent)
+        return ModelPlayer(agent) if is_model(agent) else PythonBot(agent)
     name = names.parse_name(os.fspath(agent))
     return renamed(_load(name, move_timeout), name.label or os.fspath(agent))
 
@@ -65,17 +67,17 @@ def _load(name: Name, move_timeout: float) -> Agent:
     if target in SEARCHERS:
         return _searcher(name, move_timeout)
     if policy_file := _policy_file(target):
+        if holds_solution(policy_file):
+            return _solution(name, policy_file)
         name.check_switches(*POLICY_SWITCHES)
-        policy = read_policy(policy_file, name.switches.get("network"))
-        policy.sample = _samples(name, default=policy.sample)
-        return policy
+        return read_policy(policy_file, name.switches.get("network"), sample=_samples(name))
     if not (can_be_found(target) or names_code(target)):
         raise _not_found(target)
     name.check_switches()
     if target in HEURISTICS:
         return Heuristic(target)
     if names_code(target):
-        return PythonBot.from_file(target)
+        return PythonBot(reference=target)
     return _program(Path(target).expanduser(), move_timeout)
 
 
@@ -93,13 +95,22 @@ def _searcher(name: Name, move_timeout: float) -> Agent:
     return Sleuth(**given) if name.target == "sleuth" else Search(**given)
 
 
-def _samples(name: Name, *, default: bool) -> bool:
+def _solution(name: Name, file: Path) -> Agent:
+    name.check_switches("sample", "greedy")
+    solution = read_solution(file)
+    if (sample := _samples(name)) is not None:
+        solution.sample = sample
+    return solution
+
+
+def _samples(name: Name) -> bool | None:
+    """Whether a name asks for sampling or for greedy play. None leaves it to the file."""
     given = [switch for switch in ("sample", "greedy") if switch in name.switches]
     if len(given) > 1:
         raise UserError(f"{name.target} can sample or be greedy. Leave one of the switches out.")
     if given and name.switches[given[0]]:
         raise UserError(f"The switch '{given[0]}' takes no value. Write {name.target},{given[0]}.")
-    return given == ["sample"] if given else default
+    return given == ["sample"] if given else None
 
 
 def _policy_file(target: str) -> Path | None:

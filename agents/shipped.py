@@ -14,7 +14,7 @@ from ..rules.view_batch import Knowledge
 from ..support.chance import stream
 from .agent import Agent, in_loop, needs
 from .heuristics import HEURISTICS, Heuristic
-from .policy_file import read_policy
+from .policy import read_policy
 from .seating.loop import Seating
 
 # Strongest first.

@@ -53,7 +53,7 @@ def command(
     players
         The table size, or several, as in 3 4 5 or 3,4,5; by default, 4.
     """
-    from ..league.entrants import expand
+    from ..agents.names import expand
     from ..league.stored.leagues import League
     from ..league.stored.report import FEW_AGENTS, REPORT_FILE, as_json, with_short_names
 

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
@@ -52,10 +52,9 @@ def advice_on_ctrl_c(out: Path, more: str = "") -> Iterator[None]:
         raise
 
 
-def suggest_match(agent: str, rules: Rules) -> None:
+def suggest_match(agent: str, rules: Rules, rivals: Sequence[str] = ("smarty",) * 3) -> None:
     """Print the command that tries a new policy, under the rules that it was trained under."""
     preset, *options = str(rules).split(", ")  # As in "shichinarabe, passes 2".
     flags = [] if preset == "contest" else ["--rules", preset]
     flags += [word for option in options for word in f"--{option}".split()]
-    lineup = [agent, "smarty", "smarty", "smarty"]
-    print("Next:", command_line("sevens", "match", *lineup, *flags, "--games", "100000"))
+    print("Next:", command_line("sevens", "match", agent, *rivals, *flags, "--games", "100000"))

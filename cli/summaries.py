@@ -10,7 +10,10 @@ from ..support.tabular import Summary, printable
 from .output import console, print_json
 
 # Text may fold over several lines. The other columns hold numbers, which stay whole.
-_TEXT_COLUMNS = ("Agent", "Among", "Habit", "Line-up", "Tied with", "Faults", "Settings", "Seeds")
+_TEXT_COLUMNS = (
+    *("Agent", "Among", "Habit", "Line-up", "Tied with", "Faults"),
+    *("Settings", "Seeds", "Method", "Plays"),
+)
 
 
 class _Result(Protocol):

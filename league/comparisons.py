@@ -26,7 +26,7 @@ from ..support.progress import Advance, showing_progress
 from ..support.spelling import option
 from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter, fault_kinds
-from .room import Batch, Room, mean_place
+from .room import Deals, Room, mean_place
 from .wording import fault_list, flat_row, place_text, rules_note
 
 Verdict = Literal["better", "worse", "equal", "undecided"]
@@ -79,6 +79,8 @@ class Comparison(Tabular):
     """The first agent's results, and the second's."""
     rules: Rules = CONTEST
     """The rules that the games were played under."""
+    notes: tuple[str, ...] = ()
+    """Which policies played greedily, which sampled, and which at a table size new to them."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [flat_row(side) for side in self.sides]
@@ -107,7 +109,8 @@ class Comparison(Tabular):
             f"{100 * self.high:+.2f}), after {self.games:,} games."
         )
         error = f"This test errs at most {100 * self.error:g}% of the time."
-        return Summary(rows, [verdicts[self.verdict], difference, error, *rules_note(self.rules)])
+        found = [verdicts[self.verdict], difference, error]
+        return Summary(rows, [*found, *rules_note(self.rules), *self.notes])
 
 
 def compare(
@@ -141,7 +144,7 @@ def compare(
             f"The error rate is a fraction above 0 and below 1, such as 0.05, not {error}."
         )
     rules = Rules.of(rules, **rule_options)
-    (players,) = table_sizes([players])
+    (players,) = table_sizes([players], rules)
     most_games = GAMES.most if games is None else GAMES.count("The number of games", games)
     entered = enter([first, second] if against is None else [first, second, against])
     among = (1, 0) if against is None else (2, 2)
@@ -190,6 +193,7 @@ def compare(
         seconds=seconds,
         sides=(one, other),
         rules=rules,
+        notes=room.notes([players]),
     )
 
 
@@ -218,10 +222,10 @@ def _lower_bound(counts: Ints, error: float) -> float:
     return boundary(lambda mean: _evidence(mean, counts, error) > 0, -1.0, 1.0)
 
 
-def _batches(lineups: Ints, limit: int, largest: int) -> Iterator[Batch]:
+def _batches(lineups: Ints, limit: int, largest: int) -> Iterator[Deals]:
     """Both line-ups on each deal, in batches that grow, so that few games are played in vain."""
     start = 0
     while start < limit:
         stop = min(start + min(16 + start // 4, max(largest // 2, 1)), limit)
-        yield Batch(np.arange(start, stop).repeat(2), np.tile(lineups, (stop - start, 1)))
+        yield Deals(np.arange(start, stop).repeat(2), np.tile(lineups, (stop - start, 1)))
         start = stop

@@ -12,16 +12,16 @@ import numpy as np
 from ..agents.asking import Fault
 from ..agents.loading import AgentLike
 from ..rules.core import MIN_PLAYERS
-from ..rules.variants import CONTEST, Rules
+from ..rules.variants import CONTEST, Rules, check_table
 from ..support.chance import draws_below, stream
 from ..support.compiled import Ints
 from ..support.errors import UserError
+from ..support.intervals import rate_over_trials
 from ..support.limits import CONTEST_REPEATS, CONTEST_WEEKS, GAMES
 from ..support.progress import Advance, showing_progress
 from ..support.tabular import Cells, Summary
 from .entrants import enter, fault_kinds
-from .intervals import rate_over_trials
-from .room import Batch, Played, Room, mean_place
+from .room import Deals, Played, Room, mean_place
 from .stored.ratings import Doubles
 from .wording import fault_list, percent_range, place_text, rules_note
 
@@ -61,6 +61,7 @@ class ContestResult:
     rules: Rules
     finished: bool
     """False if it was interrupted."""
+    notes: tuple[str, ...]
 
     def summary(self) -> Summary:
         """The standings as text."""
@@ -87,7 +88,7 @@ class ContestResult:
             notes.append(f"Mean points and titles are over {contests}.")
         if not self.finished:
             notes.append(f"Play was interrupted after {self.games:,} games.")
-        return Summary(rows, notes + rules_note(self.rules))
+        return Summary(rows, [*notes, *rules_note(self.rules), *self.notes])
 
 
 def contest_tables(entrants: int) -> tuple[int, ...]:
@@ -112,6 +113,7 @@ class Contest:
         if len(agents) < MIN_PLAYERS:
             raise UserError(f"A contest needs {MIN_PLAYERS} entrants or more, not {len(agents)}.")
         self._sizes = contest_tables(len(agents))
+        check_table(rules, max(self._sizes))
         self._room = Room(enter(agents), seed, "contest", rules, threads=threads)
         self._key = stream(seed, "contest seats")
         games_each = self._weeks * len(agents) * len(self._sizes)
@@ -145,9 +147,10 @@ class Contest:
             standings=tuple(score.entrant(i, self._room.agents[i].name) for i in order),
             rules=self._room.rules,
             finished=games == self.games,
+            notes=self._room.notes(self._sizes),
         )
 
-    def _batches(self) -> Iterator[Batch]:
+    def _batches(self) -> Iterator[Deals]:
         """For each span of rounds, a batch for each table."""
         entrants, starts = len(self._room.agents), np.cumsum((0, *self._sizes))
         for rounds in self._room.spans(0, self.games // len(self._sizes)):
@@ -156,7 +159,7 @@ class Contest:
             seated: Ints = lots.argsort(axis=1, kind="stable")
             for table, size in enumerate(self._sizes):
                 lineups = seated[:, starts[table] : starts[table] + size]
-                yield Batch(rounds * len(self._sizes) + table, lineups, rotated=False)
+                yield Deals(rounds * len(self._sizes) + table, lineups, rotated=False)
 
 
 @dataclass(frozen=True)

@@ -15,16 +15,17 @@ from ..agents.loading import AgentLike
 from ..rules.core import MAX_PLAYERS
 from ..rules.game_batch import Games
 from ..rules.options import Options, Reward
-from ..rules.records import Record, read_records
+from ..rules.records import Record, read_records, record_line
 from ..rules.variants import Rules, RulesLike
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
-from ..support.limits import DECISION_GAMES
+from ..support.limits import GAMES, check_memory
 from ..support.progress import Advance, showing_progress
 from .entrants import enter_table
-from .room import Batch, Room
+from .room import Deals, Room
 
-_RECORDS_AT_ONCE = 1024
+# Games that are replayed at once. Each turn of each takes a few kilobytes meanwhile.
+_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,12 @@ class Decisions:
     """int64[N]: the action that was played."""
     returns: Floats = field(repr=False)
     """float32[N]: the seat's reward at the end of the game."""
+    holders: NDArray[np.int8] = field(repr=False)
+    """int8[N, 52]: who held each card: 0 for the seat itself, 1 for the next, or -1 for nobody."""
     games: Ints = field(repr=False)
     """int64[N]: the game's number, from 0."""
+    deals: Ints = field(repr=False)
+    """int64[N]: the deal's number, from 0. Games can share a deal, so split the data by this."""
     seats: Ints = field(repr=False)
     """int64[N]: the seat that chose."""
     agents: Ints = field(repr=False)
@@ -57,17 +62,8 @@ class Decisions:
         return len(self.actions)
 
 
-_Columns = dict[str, NDArray[Any]]
-
-
-@dataclass(frozen=True)
-class _Finished:
-    """Some games, as they began and as they ended."""
-
-    start: Games
-    end: Games
-    agents: Ints
-    """int64[games, seats]: indices into the names."""
+# Games that are over, and int64[games, seats]: who sat where, as indices into the names.
+_Finished = tuple[Games, Ints]
 
 
 def decisions(
@@ -89,7 +85,7 @@ def decisions(
     environments, and the rest is as in `match`.
     """
     if games is not None:
-        games = DECISION_GAMES.count("The number of games", games)
+        games = GAMES.count("The number of games", games)
     finished: Iterable[_Finished]
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
@@ -98,31 +94,31 @@ def decisions(
             if given != file.rules:
                 raise UserError(f"{source} was played under {file.rules}. Leave the rules out.")
             names, finished = file.names, file.read(games)
+            expected = min(file.rough_length, games or GAMES.most)
         elif games is None:
             raise UserError("Say how many games the agents are to play, as in games=10_000.")
         else:
             given = Rules.of("contest" if rules is None else rules, **rule_options)
             room = Room(enter_table(source), seed, "decisions", given, threads=threads)
-            names = list(dict.fromkeys(agent.name for agent in room.agents))
+            names, expected = list(dict.fromkeys(agent.name for agent in room.agents)), games
             finished = _play(stack.enter_context(room), names, games)
-        options = Options(view=view, reward=reward, rules=given)
+        arrays = _Arrays(Options(view=view, reward=reward, rules=given), expected)
         advance = stack.enter_context(showing_progress(games, instead=progress))
-        parts, count = [], 0
-        for each in finished:
-            parts.append(_choices(each, options, first_game=count))
-            count += len(each.end)
-            advance(len(each.end))
-    return Decisions(**_joined(parts), names=tuple(names), rules=given)
+        for ended, agents in finished:
+            for first in range(0, len(ended), _AT_ONCE):
+                part = slice(first, first + _AT_ONCE)
+                arrays.add(Games(ended.state[part]), agents[part])
+            advance(len(ended))
+    return Decisions(**arrays.columns, names=tuple(names), rules=given)
 
 
 def _play(room: Room, names: list[str], games: int) -> Iterator[_Finished]:
     agents = np.array([names.index(agent.name) for agent in room.agents])
 
-    def play(deals: Ints) -> _Finished:
-        batch = Batch(deals, np.tile(np.arange(len(agents)), (len(deals), 1)), rotated=False)
-        end = room.deal(batch)
-        room.play_out(end, batch.seats())
-        return _Finished(start=room.deal(batch), end=end, agents=agents[batch.lineups])
+    def play(numbers: Ints) -> _Finished:
+        deals = Deals(numbers, np.tile(np.arange(len(agents)), (len(numbers), 1)), rotated=False)
+        room.play_out(played := room.deal(deals), deals.seats())
+        return played, agents[deals.lineups]
 
     return room.threads.map(play, room.spans(0, games))
 
@@ -134,16 +130,15 @@ class _RecordFile:
         if not os.path.lexists(path):
             raise UserError(f"Cannot find the record file {path}. Give agents as a list.")
         self._path, self._records = path, read_records(path)
-        self._first = next(self._records)
-        self.rules = self._first.game.rules
+        self._first = first = next(self._records)
+        self.rules = first.game.rules
+        self.rough_length = path.stat().st_size // len(record_line(first.game, first.agents))
         self.names: list[str] = []
 
     def read(self, games: int | None) -> Iterator[_Finished]:
         """Its first games, a batch at a time."""
-        records, count = islice(chain([self._first], self._records), games), 0
-        while batch := list(islice(records, _RECORDS_AT_ONCE)):
-            count += len(batch)
-            DECISION_GAMES.check(count, self._path)
+        records = islice(chain([self._first], self._records), games)
+        while batch := list(islice(records, _AT_ONCE)):
             yield self._finished(batch)
 
     def _finished(self, records: list[Record]) -> _Finished:
@@ -156,51 +151,51 @@ class _RecordFile:
                 )
             self.names += [name for name in dict.fromkeys(record.agents) if name not in self.names]
             table[: len(record.agents)] = [self.names.index(name) for name in record.agents]
-        return _Finished(
-            start=Games.of([record.game.after(0) for record in records]),
-            end=Games.of([record.game for record in records]),
-            agents=agents,
+        return Games.of([record.game for record in records]), agents
+
+
+class _Arrays:
+    """The arrays of `Decisions`. They grow in place, so that nothing is held twice."""
+
+    def __init__(self, options: Options, expected_games: int) -> None:
+        self._options, self._expected_games, self._games = options, expected_games, 0
+        self._deal_numbers: dict[bytes, int] = {}
+        self.columns: dict[str, NDArray[Any]] = {}
+
+    def add(self, ended: Games, agents: Ints) -> None:
+        """Append the choices of finished games. The first games tell what all of them will take."""
+        found = self._choices(ended, agents)
+        if not self._games:
+            each = sum(column.nbytes for column in found.values()) / len(ended)
+            what = f"The choices of {self._expected_games:,} games"
+            check_memory(each * self._expected_games, what, "Ask for fewer games at a time.")
+            self.columns = {name: column[:0].copy() for name, column in found.items()}
+        for name, column in found.items():
+            start = len(whole := self.columns[name])
+            whole.resize((start + len(column), *column.shape[1:]), refcheck=False)
+            whole[start:] = column
+        self._games += len(ended)
+
+    def _choices(self, ended: Games, agents: Ints) -> dict[str, NDArray[Any]]:
+        log, options, known = ended.state, self._options, self._deal_numbers
+        rows, turns = np.nonzero(np.arange(log["turns"].max()) < log["turns"][:, None])
+        stood = ended.after(rows, turns)
+        views = stood.views(stood.all_rows())
+        chosen = np.flatnonzero(
+            np.bitwise_count(views.rows["playable"]) + views.rows["may_pass"] > 1
         )
-
-
-def _choices(finished: _Finished, options: Options, first_game: int) -> _Columns:
-    """Replay the games side by side from their logs, and look at each choice on the way."""
-    games, log = finished.start, finished.end.state
-    found: list[_Columns] = []
-    for turn in range(log["turns"].max()):
-        rows = np.flatnonzero(log["turns"] > turn)
-        views, actions = games.views(rows), log["moves"][rows, turn].astype(np.int64)
-        chosen = np.bitwise_count(views.rows["playable"]) + views.rows["may_pass"] > 1
-        choices = views[chosen]
-        found.append(
-            {
-                "observations": choices.observations(options.view, options.rules),
-                "action_masks": choices.action_masks(),
-                "actions": actions[chosen],
-                "games": rows[chosen],
-                "seats": games.state["turn"][rows[chosen]],
-            }
-        )
-        games.play(rows, actions)
-    columns = _joined(found)
-    by_game = columns["games"].argsort(kind="stable")
-    columns = {name: column.take(by_game, axis=0) for name, column in columns.items()}
-    rows, seats = columns["games"], columns["seats"]
-    return columns | {
-        "returns": finished.end.payoffs(games.all_rows(), options.reward)[rows, seats],
-        "games": first_game + rows,
-        "agents": finished.agents[rows, seats],
-    }
-
-
-def _joined(parts: list[_Columns]) -> _Columns:
-    """The parts end to end. Each is let go once it is copied, so nothing is held twice."""
-    end = sum(len(part["games"]) for part in parts)
-    whole = {name: np.empty((end, *a.shape[1:]), a.dtype) for name, a in parts[0].items()}
-    while parts:
-        part = parts.pop()
-        start = end - len(part["games"])
-        for name, column in part.items():
-            whole[name][start:end] = column
-        end = start
-    return whole
+        rows, turns, views = rows[chosen], turns[chosen], views[chosen]
+        seats = log["movers"][rows, turns].astype(np.int64)
+        dealt = log["hands"] | log["laid"]
+        deals = np.array([known.setdefault(hands.tobytes(), len(known)) for hands in dealt])
+        return {
+            "observations": views.observations(options.view, options.rules),
+            "action_masks": views.action_masks(),
+            "actions": log["moves"][rows, turns].astype(np.int64),
+            "returns": ended.payoffs(ended.all_rows(), options.reward)[rows, seats],
+            "holders": stood.take(chosen).holders(),
+            "games": self._games + rows,
+            "deals": deals[rows],
+            "seats": seats,
+            "agents": agents[rows, seats],
+        }

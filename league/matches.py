@@ -10,14 +10,14 @@ import numpy as np
 
 from ..agents.asking import Fault
 from ..agents.loading import AgentLike
-from ..rules.variants import CONTEST, Rules, RulesLike
+from ..rules.variants import CONTEST, Rules, RulesLike, check_table
 from ..support.compiled import Ints
 from ..support.intervals import rate_over_deals
 from ..support.limits import GAMES
 from ..support.progress import Advance, showing_progress
 from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter_table, fault_kinds
-from .room import Batch, Played, Room, mean_place
+from .room import Deals, Played, Room, mean_place
 from .wording import fault_list, flat_row, percent_range, place_text, rules_note
 
 
@@ -57,6 +57,8 @@ class MatchResult(Tabular):
     """The same, with the copies of an agent taken together."""
     rules: Rules = CONTEST
     """The rules that the games were played under."""
+    notes: tuple[str, ...] = ()
+    """Which policies played greedily, which sampled, and which at a table size new to them."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [flat_row(player) for player in self.pooled]
@@ -75,7 +77,7 @@ class MatchResult(Tabular):
         ]
         played = f"{self.games:,} games in {self.seconds:.2f} s."
         par = f"Win rates are per seat. Par is {1 / len(self.players):.2%}."
-        return Summary(rows, [f"{played} {par}", *rules_note(self.rules)])
+        return Summary(rows, [f"{played} {par}", *rules_note(self.rules), *self.notes])
 
 
 def match(
@@ -91,15 +93,15 @@ def match(
 ) -> MatchResult:
     """Play `games` games, rounded up to whole deals, at a table of 3 to 7 agents.
 
-    `rules` is a preset or a `Rules`, which `opening`, `passes` and `finish` change. `seed` chooses
-    the deals. `threads` is every core by default, and never changes the result. `record` is a new
-    file for the games. `progress` is called with the number of games played since its last call;
-    without it, a notebook or an interactive session shows a bar.
+    `rules` is a preset or a `Rules`, which options such as `passes` or `ranks` change. `seed`
+    chooses the deals. `threads` is every core by default, and never changes the result. `record`
+    is a new file for the games. `progress` is called with the number of games played since its last
+    call; without it, a notebook or an interactive session shows a bar.
     """
     rules = Rules.of(rules, **rule_options)
     games = GAMES.count("The number of games", games)
     entered = enter_table(agents)
-    players = len(entered)
+    check_table(rules, players := len(entered))
     deals = -(-games // players)
     score = _Score([agent.name for agent in entered])
     with (
@@ -108,7 +110,7 @@ def match(
     ):
         room.warm_up(players)
         started = time.perf_counter()
-        batches = (Batch(span, room.orders(span, players)) for span in room.spans(0, deals))
+        batches = (Deals(span, room.orders(span, players)) for span in room.spans(0, deals))
         for played in room.play(batches):
             score.add(played)
             advance(played.games)
@@ -120,6 +122,7 @@ def match(
         players=results[:players],
         pooled=results[players:],
         rules=rules,
+        notes=room.notes([players]),
     )
 
 

@@ -26,16 +26,17 @@ from ..support.compiled import Ints
 from ..support.limits import THREADS
 from ..support.threads import Threads, cores
 from .recording import check_unused, record_writer
+from .wording import policy_notes
 
 # A larger batch is played in parts, so that its games stay in the CPU's cache.
 _GAMES_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class Batch:
+class Deals:
     """Deals to play at one table size."""
 
-    deals: Ints
+    numbers: Ints
     """int64[D]: each deal's number."""
     lineups: Ints
     """int64[D, players]: its agents, in seat order for the first game."""
@@ -55,11 +56,14 @@ class Batch:
         return seats
 
 
+Batch = Deals
+
+
 @dataclass(frozen=True)
 class Played:
     """How a batch went."""
 
-    batch: Batch
+    batch: Deals
     winning_seats: Ints
     """int64[D, games a deal]"""
     winners: Ints
@@ -146,8 +150,12 @@ class Room:
         self.orders(deal, players)
         for index, agent in enumerate(self.agents):
             if needs(agent).warm_up:
-                alone = Batch(deal, np.full((1, players), index), rotated=False)
+                alone = Deals(deal, np.full((1, players), index), rotated=False)
                 self.play_out(self.deal(alone), alone.seats())
+
+    def notes(self, sizes: Iterable[int]) -> tuple[str, ...]:
+        """What a result must say of how its policies played at tables of these sizes."""
+        return policy_notes(self.agents, sizes)
 
     def spans(self, start: int, stop: int) -> Iterator[Ints]:
         """The numbers from `start` up to `stop`, a batch at a time."""
@@ -159,19 +167,19 @@ class Room:
         every = _every_order(players)
         return every.take(draws_below(self._order_key, deals, len(every)), axis=0)
 
-    def play(self, batches: Iterable[Batch]) -> Iterator[Played]:
+    def play(self, batches: Iterable[Deals]) -> Iterator[Played]:
         """Play batches side by side, and yield them in order. Few are held at any time."""
         for played in self.threads.map(self._play, batches):
             if self._file:
                 self._file.write(played.records)
             yield played
 
-    def deal(self, batch: Batch, space: Games | None = None) -> Games:
+    def deal(self, batch: Deals, space: Games | None = None) -> Games:
         """A batch's games, before their first turn. They may take over the rows of `space`."""
         each, players = batch.games_a_deal, batch.lineups.shape[1]
-        numbers = (batch.deals[:, None] * MAX_PLAYERS + np.arange(each)).ravel()
+        numbers = (batch.numbers[:, None] * MAX_PLAYERS + np.arange(each)).ravel()
         games = Games.empty(len(numbers)) if space is None else Games(space.state[: len(numbers)])
-        deals = batch.deals.repeat(each)
+        deals = batch.numbers.repeat(each)
         games.deal(games.all_rows(), self._key, numbers, players, self.rules, deals)
         return games
 
@@ -181,14 +189,14 @@ class Room:
         next(seating.turns(self.threads.called_off), None)  # No seat is the caller's.
         return seating.faults
 
-    def _play(self, batch: Batch) -> Played:
+    def _play(self, batch: Deals) -> Played:
         each, seats = batch.games_a_deal, batch.seats()
         winning_seats, places = np.empty(len(seats), np.int64), np.empty_like(seats)
         faults, records = np.zeros((len(self.agents), len(Fault)), np.int64), []
         step = _GAMES_AT_ONCE // each
-        for first in range(0, len(batch.deals), step):
+        for first in range(0, len(batch.numbers), step):
             part, rows = slice(first, first + step), slice(first * each, (first + step) * each)
-            some = Batch(batch.deals[part], batch.lineups[part], batch.rotated)
+            some = Deals(batch.numbers[part], batch.lineups[part], batch.rotated)
             games = self.deal(some, self._space.games)
             faults += self.play_out(games, seats[rows])
             winning_seats[rows] = games.state["winner"]

@@ -1,8 +1,12 @@
 """How figures are written in tables of results."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from ..agents.agent import Agent, with_parts
+from ..agents.policy import Policy
+from ..agents.solution import Solution
 from ..rules.variants import CONTEST, Rules
 
 if TYPE_CHECKING:
@@ -27,6 +31,25 @@ def fault_list(kinds: dict[str, int]) -> str:
 def rules_note(rules: Rules) -> list[str]:
     """A sentence that names the rules, unless they are the contest's."""
     return [] if rules == CONTEST else [f"Rules: {rules}."]
+
+
+def policy_notes(agents: Sequence[Agent], sizes: Iterable[int]) -> tuple[str, ...]:
+    """Which policies played greedily, which sampled, and which at a table size new to them."""
+    played, deeds = set(sizes), dict[str, dict[str, None]]()
+    for agent in agents:
+        for part in with_parts(agent):
+            if not isinstance(part, Policy | Solution):
+                continue
+            name = agent.name if part is agent else f"the policy {part.name} in {agent.name}"
+            deeds.setdefault("Sampled" if part.sample else "Played greedily", {})[name] = None
+            trained = part.options.players if isinstance(part, Policy) else ()
+            if trained and (unseen := sorted(played.difference(trained))):
+                deeds.setdefault(f"Never trained at tables of {_listed(unseen)}", {})[name] = None
+    return tuple(f"{deed}: {_listed(names)}." for deed, names in deeds.items())
+
+
+def _listed(things: Iterable[object]) -> str:
+    return ", ".join(map(str, things))
 
 
 def flat_row(result: "DataclassInstance") -> dict[str, Any]:

@@ -28,12 +28,15 @@ def names_code(text: str) -> bool:
     return text.rpartition(":")[0].endswith(".py")
 
 
-def import_object(reference: str) -> Any:
-    """The object that `file.py:name` names."""
+def import_object(reference: str, copy: int | None = None) -> Any:
+    """The object that `file.py:name` names.
+
+    For a numbered `copy`, the file and its neighbours are run afresh, and share nothing.
+    """
     if not names_code(reference):
         raise UserError(f"'{reference}' must name a file and an object in it, as in file.py:name.")
     file, _, name = reference.rpartition(":")
-    module = _import_file(Path(file).expanduser())
+    module = _import_file(Path(file).expanduser(), copy)
     if not hasattr(module, name):
         raise UserError(f"{file} defines no '{name}'." + suggestion(name, vars(module)))
     return getattr(module, name)
@@ -55,18 +58,20 @@ def _digest(files: list[Path]) -> str:
     return hashlib.sha256(b"\0".join(map(read_bytes, files))).hexdigest()
 
 
-def _import_file(path: Path) -> ModuleType:
+def _import_file(path: Path, copy: int | None) -> ModuleType:
     source = read_bytes(path)
     file = str(path.resolve())
     name = "sevens_user_" + hashlib.sha256(f"{file}{code_digest(path)}".encode()).hexdigest()[:16]
-    if name in sys.modules:
+    if copy is not None:
+        name += f"_{copy}"
+    elif name in sys.modules:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         # Compiled from the bytes just read: cached bytecode misses an edit within one second.
-        with _own_neighbours(Path(file)):
+        with _own_neighbours(Path(file), afresh=copy is not None):
             exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
@@ -75,24 +80,28 @@ def _import_file(path: Path) -> ModuleType:
 
 
 @contextmanager
-def _own_neighbours(path: Path) -> Iterator[None]:
+def _own_neighbours(path: Path, *, afresh: bool) -> Iterator[None]:
     """Let a file import its neighbours as they are now, as a script does.
 
     Two versions of a bot often have helpers of the same name, and each must get its own.
     """
+    shared: dict[str, ModuleType] = {}
     for name, files in _neighbours(path).items():
         digest = _digest(files)
         edited, _OFFERED[files[0]] = _OFFERED.get(files[0], digest) != digest, digest
         loaded = {key: m for key, m in sys.modules.items() if key.partition(".")[0] == name}
         origins = {Path(f).resolve() for m in loaded.values() if (f := getattr(m, "__file__", ""))}
         installed = any({"site-packages", "dist-packages"} & {*file.parts} for file in origins)
-        if not installed and (edited or not origins <= {file.resolve() for file in files}):
+        stale = edited or not origins <= {file.resolve() for file in files}
+        if not installed and (stale or afresh):
+            shared |= {} if stale else loaded
             for key in loaded:
                 del sys.modules[key]
     sys.path.insert(0, folder := str(path.parent))
     try:
         yield
     finally:
+        sys.modules.update(shared)
         sys.path.remove(folder)
         if folder not in sys.path:  # For later imports, where it can shadow nothing of ours.
             sys.path.append(folder)

@@ -1,124 +1,125 @@
-"""Users' own Python bots: a function of one view, an object with a batched `act`, or a model."""
+"""Users' own Python bots: a function of one view, or an object with a batched `act`."""
 
 import inspect
 import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ...rules.decoding import LAYOUTS
-from ...rules.variants import Rules
-from ...rules.view import View
-from ...rules.view_batch import Knowledge, Views
+from numpy.typing import ArrayLike
+
+from ...rules.core import MAX_PLAYERS
+from ...rules.view_batch import Views
 from ...support.compiled import Floats, Ints
 from ...support.errors import UserError
 from ...support.user_code import code_digest, error_line, import_object
-from ..agent import Agent, Needs
+from ..agent import Agent, Needs, needs
 from ..asking import crashed, guarded
+from ..sb3_models import ModelPlayer, is_model
 
 # Users' code need not be thread-safe, and the GIL would serialise most of it anyway.
 _ONE_AT_A_TIME = threading.RLock()
 
 
 class PythonBot(Agent):
-    """A user's bot. What it raises, or answers wrongly, is a fault, with one warning."""
+    """A user's bot. What it raises, or answers wrongly, is a fault, with one warning.
 
-    def __init__(self, bot: Any, reference: str | None = None) -> None:
-        # This must be set before `_bot`, so that unpickling imports the bot's file first.
-        self._source = _Source(reference) if reference else None
+    A bot that we make ourselves, from a file or a class, is made once for each seat of the table.
+    Whatever a copy remembers, it is then never shown two hands of one deal.
+    """
+
+    def __init__(self, bot: Any = None, *, reference: str | None = None) -> None:
         self.name = reference or getattr(bot, "name", getattr(bot, "__name__", type(bot).__name__))
-        if inspect.isclass(bot):
-            try:
-                bot = bot()
-            except Exception as error:
-                cause = error_line(error, _source_file(bot))
-                raise UserError(f"Cannot create {self.name}: {cause}.") from error
-        if not isinstance(bot, Agent) and _is_model(bot):
-            bot = _Model(bot)
-        if not (callable(bot) or hasattr(bot, "act")):
-            raise UserError(
-                f"{self.name} is not an agent. Give a name, a function from a view to a card, "
-                "an object with act(views), or a MaskablePPO model."
-            )
-        self._bot = bot
-        self.asked_when_forced = getattr(bot, "asked_when_forced", False)
-
-    @classmethod
-    def from_file(cls, reference: str) -> "PythonBot":
-        """The bot that `file.py:name` names."""
-        return cls(import_object(reference), reference)
+        self._copies = _FileCopies(reference) if reference else _Copies(lambda _: bot, self.name)
+        self.asked_when_forced = getattr(self._copies.bots[0], "asked_when_forced", False)
 
     def act(self, views: Views) -> Ints:
-        with _ONE_AT_A_TIME:
-            return guarded(self, getattr(self._bot, "act", self._ask_each), views)
+        return self._act_in(0, views)
 
     def probabilities(self, views: Views) -> Floats | None:
-        if not hasattr(self._bot, "probabilities"):
-            return None
-        stated: Floats | None = self._bot.probabilities(views.veiled())
-        return stated
+        state = getattr(self._copies.bots[0], "probabilities", None)
+        return state(views.veiled()) if state else None
 
     def fingerprint(self) -> str | None:
-        return self._source.fingerprint if self._source else None
+        code = self._copies.fingerprint
+        own = [part.fingerprint() for part in self._parts()]
+        return ":".join(filter(None, [code, *own])) if code else None
+
+    def _act_in(self, seat: int, views: Views) -> Ints:
+        bot = self._copies.bots[seat % len(self._copies.bots)]
+        with _ONE_AT_A_TIME:
+            return guarded(self, getattr(bot, "act", partial(self._ask_each, bot)), views)
+
+    def _parts(self) -> Sequence[Agent]:
+        return [bot for bot in self._copies.bots[:1] if isinstance(bot, Agent)]
 
     def _needs(self) -> Needs:
-        sees_past = isinstance(self._bot, _Model) and self._bot.view == "history"
-        knowledge = Knowledge.PAST if sees_past else Knowledge.POSITION
-        return Needs(knowledge=knowledge, guard=False, holds_gil=True)
+        own = next(map(needs, self._parts()), Needs())
+        by_seat = len(self._copies.bots) > 1
+        return replace(own, guard=False, warm_up=False, holds_gil=True, by_seat=by_seat)
 
-    def _check_rules(self, rules: Rules) -> None:
-        if isinstance(self._bot, _Model) and self._bot.rules.shows_standing != rules.shows_standing:
-            raise UserError(
-                f"{self.name} was trained on observations of another size than those of the rules "
-                f"'{rules}'. Play it under the rules that it was trained under."
-            )
+    def _observed(
+        self, observations: ArrayLike, masks: ArrayLike | None, *, work_out_masks: bool
+    ) -> Views:
+        observed = next((part._observed for part in self._parts()), super()._observed)
+        return observed(observations, masks, work_out_masks=work_out_masks)
 
-    def _ask_each(self, views: Views) -> list[Any]:
-        return [self._ask(view) for view in views]
-
-    def _ask(self, view: View) -> Any:
-        try:
-            return self._bot(view)
-        except (Exception, SystemExit) as error:
-            return crashed(self, error, self._bot)
-
-
-def _is_model(bot: Any) -> bool:
-    return hasattr(bot, "predict") and hasattr(bot, "observation_space")
+    def _ask_each(self, bot: Callable[..., Any], views: Views) -> list[Any]:
+        answers = []
+        for view in views:
+            try:
+                answers.append(bot(view))
+            except (Exception, SystemExit) as error:
+                answers.append(crashed(self, error, bot))
+        return answers
 
 
-class _Model:
-    """A Stable-Baselines3 model or policy that takes action masks. It plays greedily."""
+class _Copies:
+    """A bot for each seat, or one for them all where there is no other, or it remembers nothing."""
 
-    def __init__(self, model: Any) -> None:
-        layouts = {(size,): layout for size, layout in LAYOUTS.items()}
-        takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-        if not (takes_masks and model.observation_space.shape in layouts):
-            raise UserError(
-                f"This {type(model).__name__} cannot play. Give a MaskablePPO model that was "
-                "trained on unwrapped Sevens observations."
-            )
-        self._model = model
-        self.view, self.rules = layouts[model.observation_space.shape]
+    fingerprint: str | None = None
 
-    def act(self, views: Views) -> Any:
-        seen, masks = views.observations(self.view), views.action_masks()
-        return self._model.predict(seen, action_masks=masks, deterministic=True)[0]
+    def __init__(self, source: Callable[[int], Any], name: str) -> None:
+        self.bots = [first := _created(given := source(0), name)]
+        own = needs(first) if isinstance(first, Agent) else Needs()
+        may_remember = (own.guard or own.by_seat) and not isinstance(first, ModelPlayer)
+        if may_remember and (self.fingerprint or inspect.isclass(given)):
+            self.bots += [_created(source(seat), name) for seat in range(1, MAX_PLAYERS)]
 
 
-class _Source:
-    """The `file.py:name` that a bot came from. Unpickling it imports that file."""
+class _FileCopies(_Copies):
+    """Each from an import of its own. All are made now, since the files may change later."""
 
     def __init__(self, reference: str) -> None:
         file, _, name = reference.rpartition(":")
-        path = Path(file).expanduser().resolve()
-        self._reference = f"{path}:{name}"
+        path = Path(file).expanduser()
+        self._reference = f"{path.resolve()}:{name}"
         self.fingerprint = f"python:{code_digest(path)}:{name}"
+        super().__init__(partial(import_object, reference), reference)
 
-    def __setstate__(self, state: dict[str, str]) -> None:
-        vars(self).update(state)
-        import_object(self._reference)
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        """Another process imports copies of its own."""
+        return _FileCopies, (self._reference,)
 
 
-def _source_file(bot: Any) -> str | None:
-    code = getattr(getattr(bot, "act", bot), "__code__", None)
-    return code.co_filename if code else None
+def _created(bot: Any, name: str) -> Any:
+    if inspect.isclass(bot):
+        try:
+            bot = bot()
+        except Exception as error:
+            code = getattr(getattr(bot, "act", bot), "__code__", None)
+            cause = error_line(error, code and code.co_filename)
+            raise UserError(f"Cannot create {name}: {cause}.") from error
+    if is_model(bot):
+        return ModelPlayer(bot)
+    if not (callable(bot) or hasattr(bot, "act")):
+        raise UserError(
+            f"{name} is not an agent. Give a name, a function from a view to a card, "
+            "an object with act(views), or a MaskablePPO model."
+        )
+    return bot

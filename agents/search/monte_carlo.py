@@ -22,8 +22,7 @@ from ...support import limits
 from ...support.chance import draw
 from ...support.compiled import Ints, Row, Rows, called, inlined, kernel
 from ...support.errors import UserError
-from ..agent import Agent, Needs, check_knowledge, check_rules, needs
-from ..asking import ask
+from ..agent import Agent, Needs, ask_in, check_knowledge, check_rules, needs
 from ..heuristics import Heuristic
 from ..seating.roster import Roster, chosen, roster_of
 from .posterior import Chain, new_chain, next_deal, start_chain
@@ -83,10 +82,8 @@ def _begin(shop: Row, roster: Roster, chain: Chain | None, view: Row) -> bool:
 
 
 @called
-def _try_redeal(
-    shop: Row, roster: Roster, chain: Chain | None, view: Row, number: int, actions: int
-) -> int:
-    """Draw the next redeal, and tell which of `actions` win it."""
+def _redeal(shop: Row, roster: Roster, chain: Chain | None, view: Row, number: int) -> None:
+    """Draw the next redeal."""
     key = draw(view.luck, number)
     if chain is None:
         redeal(shop.dealer, view, key, shop.hands)
@@ -95,25 +92,30 @@ def _try_redeal(
     shop.redealt.luck = ~key
     for seat in range(view.players):
         shop.redealt.hands[seat] = shop.hands[seat]
-    winning = 0
-    while actions:
-        rewind(shop.playout, shop.redealt)
-        if _wins(shop.playout, shop.seats, roster, lowest(actions)):
-            winning |= actions & -actions
-        actions &= actions - 1
-    return winning
+
+
+@called
+def _place(shop: Row, roster: Roster, action: int, last: int) -> int:
+    """Seat 0's place after an action on the redeal, if it has one once place `last` is taken."""
+    game = shop.playout
+    rewind(game, shop.redealt)
+    while True:
+        step(game, action)
+        if game.winner != NO_WINNER or game.finished == last or game.places[0] != NO_PLACE:
+            return int(game.places[0])
+        legal, player = legal_actions(game), roster.players[shop.seats[game.turn]]
+        action = chosen(game, legal, player, roster) if legal & legal - 1 else lowest(legal)
 
 
 @inlined
-def _wins(game: Row, seats: Ints, roster: Roster, action: int) -> bool:
-    """Whether seat 0 takes the best free place after this action."""
-    best_free = game.finished + 1
-    while True:
-        step(game, action)
-        if game.winner != NO_WINNER or game.finished == best_free or game.places[0] != NO_PLACE:
-            return bool(game.places[0] == best_free)
-        legal, player = legal_actions(game), roster.players[seats[game.turn]]
-        action = chosen(game, legal, player, roster) if legal & legal - 1 else lowest(legal)
+def _winning(shop: Row, roster: Roster, actions: int) -> int:
+    """Those of `actions` that take the best free place on the redeal."""
+    winning, best_free = 0, shop.redealt.finished + 1
+    while actions:
+        if _place(shop, roster, lowest(actions), best_free) == best_free:
+            winning |= actions & -actions
+        actions &= actions - 1
+    return winning
 
 
 @inlined
@@ -155,7 +157,8 @@ def _improve(
             shop.lead[action] = shop.splits[action] = 0
         number = 0
         while rivals and number < budget:
-            winning = _try_redeal(shop, roster, chain, view, number, rivals | 1 << base)
+            _redeal(shop, roster, chain, view, number)
+            winning = _winning(shop, roster, rivals | 1 << base)
             won = winning >> base & 1
             split = rivals & (~winning if won else winning)
             while split:
@@ -174,25 +177,39 @@ def _improve(
 
 @kernel
 def _play_out(
-    view: Row, deals: Ints, winning: Ints, shops: Rows, roster: Roster, chain: Chain | None
+    view: Row, deals: Ints, places: Rows, shops: Rows, roster: Roster, chain: Chain | None
 ) -> bool:
     shop = shops[0]
     if not _begin(shop, roster, chain, view):
         return False
     for number in range(len(deals)):
-        winning[number] = _try_redeal(shop, roster, chain, view, number, legal_in(view))
+        _redeal(shop, roster, chain, view, number)
+        actions = legal_in(view)
+        while actions:
+            places[number, lowest(actions)] = _place(shop, roster, lowest(actions), view.players)
+            actions &= actions - 1
         for seat in range(view.players):
             deals[number, seat] = shop.hands[seat]
     return True
 
 
+def places_played_out(view: Row, times: int, method: Method = UNIFORM) -> tuple[Ints, Rows]:
+    """Redeals of a view, int64[times, players], and the viewer's place in each after each action.
+
+    The places are int8[times, 53], with 0 for an illegal action or a game that left it none.
+    """
+    deals = np.empty((check_redeals(times), view["players"]), np.int64)
+    places = np.zeros((len(deals), ACTIONS), np.int8)
+    if not _play_out(view, deals, places, *method.tools()):
+        raise UserError(NO_DEAL_FITS)
+    return deals, places
+
+
 def played_out(view: Row, times: int, method: Method = UNIFORM) -> tuple[Ints, Ints]:
     """Redeals of a view, int64[times, players], and the mask of the actions that win each."""
-    deals = np.empty((check_redeals(times), view["players"]), np.int64)
-    winning = np.empty(len(deals), np.int64)
-    if not _play_out(view, deals, winning, *method.tools()):
-        raise UserError(NO_DEAL_FITS)
-    return deals, winning
+    deals, places = places_played_out(view, times, method)
+    best_free = min(set(range(1, MAX_PLAYERS + 1)) - set(view["places"].tolist()))
+    return deals, (places == best_free) @ (1 << np.arange(ACTIONS))
 
 
 def check_redeals(budget: int | str) -> int:
@@ -206,60 +223,68 @@ def check_redeals(budget: int | str) -> int:
 class Searcher(Agent):
     """Takes a base agent's action, unless another clearly wins more of up to `redeals` redeals."""
 
+    base: Agent | None
+    """None for one of ours that depends on the rules."""
     redeals: int
+    _knowledge: Knowledge
 
     @abstractmethod
-    def base_under(self, rules: Rules) -> Agent:
+    def base_under(self, rules: Rules, players: int = 4) -> Agent:
         """The agent whose choice it starts from."""
 
     @abstractmethod
-    def method_under(self, rules: Rules) -> Method:
+    def method_under(self, rules: Rules, players: int = 4) -> Method:
         """How it searches."""
 
     def act(self, views: Views) -> Ints:
+        return self._act_in(0, views)
+
+    def _act_in(self, seat: int, views: Views) -> Ints:
         check_knowledge(self, views.knows, "Use its base agent, or explain a position with it.")
-        if not len(views):
-            return np.zeros(0, np.int64)
-        method = self.method_under(rules := views.rules)
-        choices = np.array(ask(self.base_under(rules), views), np.int64)
-        _improve(views.rows, choices, self.redeals, method.clear_lead, *method.tools())
+        choices, sizes = np.zeros(len(views), np.int64), views.rows["players"]
+        for players in np.unique(sizes).tolist():
+            some, method = views[sizes == players], self.method_under(views.rules, players)
+            best = np.array(ask_in(seat, self.base_under(views.rules, players), some), np.int64)
+            _improve(some.rows, best, self.redeals, method.clear_lead, *method.tools())
+            choices[sizes == players] = best
         return choices
+
+    def _parts(self) -> Sequence[Agent]:
+        return [self.base] if self.base else []
 
     def _check_rules(self, rules: Rules) -> None:
         for agent in (self.base_under(rules), *self.method_under(rules).players):
             check_rules(agent, rules)
 
-
-def searching_needs(base: Agent | None, knowledge: Knowledge) -> Needs:
-    """The needs of a searcher, whose base is one of ours unless it is given."""
-    of_base = needs(base) if base else Needs(warm_up=True)
-    return Needs(
-        knowledge=max(of_base.knowledge, knowledge),
-        guard=False,
-        warm_up=of_base.warm_up,
-        batch_deals=4,
-        wants_threads=True,
-    )
+    def _needs(self) -> Needs:
+        of_base = needs(self.base) if self.base else Needs(warm_up=True)
+        return Needs(
+            knowledge=max(of_base.knowledge, self._knowledge),
+            guard=False,
+            warm_up=of_base.warm_up,
+            batch_deals=4,
+            wants_threads=True,
+            by_seat=of_base.by_seat,
+        )
 
 
 class Search(Searcher):
     """Search over uniform redeals, whose playouts are `miser` among `smarty`."""
 
     name = "search"
+    base: Agent
+    _knowledge = Knowledge.STANDING
 
     def __init__(self, base: Agent | None = None, redeals: int | str = REDEALS) -> None:
         self.base = base or Heuristic("blocker")
         self.redeals = check_redeals(redeals)
 
-    def base_under(self, rules: Rules) -> Agent:
+    def base_under(self, rules: Rules, players: int = 4) -> Agent:
         return self.base
 
-    def method_under(self, rules: Rules) -> Method:
+    def method_under(self, rules: Rules, players: int = 4) -> Method:
         return UNIFORM
 
     def fingerprint(self) -> str | None:
         base = self.base.fingerprint()
         return base and f"search:{self.redeals}:{base}"
-
-    def _needs(self) -> Needs:
-        return searching_needs(self.base, Knowledge.STANDING)

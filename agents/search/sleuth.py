@@ -7,7 +7,7 @@ import numpy as np
 from ...rules.variants import Rules
 from ...rules.view_batch import Knowledge
 from ...support.errors import UserError
-from ..agent import Agent, Needs, in_loop
+from ..agent import Agent, in_loop
 from ..shipped import best_agent, built_in
 from .monte_carlo import (
     REDEALS,
@@ -15,7 +15,6 @@ from .monte_carlo import (
     Method,
     Searcher,
     check_redeals,
-    searching_needs,
 )
 from .posterior import MODEL
 
@@ -34,6 +33,7 @@ class Sleuth(Searcher):
     """Searches with a model of the opponents: the one that it is told, or else a mixture."""
 
     name = "sleuth"
+    _knowledge = Knowledge.MOVES
 
     def __init__(
         self, base: Agent | None = None, model: Agent | None = None, redeals: int | str = REDEALS
@@ -45,11 +45,12 @@ class Sleuth(Searcher):
             )
         self.base, self.model, self.redeals = base, model, check_redeals(redeals)
 
-    def base_under(self, rules: Rules) -> Agent:
-        return self.base or best_agent(rules, compiled=True)
+    def base_under(self, rules: Rules, players: int = 4) -> Agent:
+        return self.base or best_agent(rules, players=players, compiled=True)
 
-    def method_under(self, rules: Rules) -> Method:
-        expert, base = best_agent(rules, compiled=True), self.base_under(rules)
+    def method_under(self, rules: Rules, players: int = 4) -> Method:
+        expert = best_agent(rules, players=players, compiled=True)
+        base = self.base or expert
         own_seat = base if in_loop(base) else expert
         if self.model:
             return Method((own_seat, self.model), np.array([TOLD], MODEL), _LEAD_IF_TOLD)
@@ -62,10 +63,7 @@ class Sleuth(Searcher):
         parts = [agent.fingerprint() if agent else "own" for agent in (self.base, self.model)]
         return None if None in parts else f"sleuth:{self.redeals}:{parts[0]}:{parts[1]}"
 
-    def _needs(self) -> Needs:
-        return searching_needs(self.base, Knowledge.MOVES)
 
-
-def among_experts(rules: Rules) -> Method:
+def among_experts(rules: Rules, players: int = 4) -> Method:
     """Uniform redeals, played out in every seat by the strongest agent of the compiled loop."""
-    return replace(UNIFORM, players=[best_agent(rules, compiled=True)] * 2)
+    return replace(UNIFORM, players=[best_agent(rules, players=players, compiled=True)] * 2)

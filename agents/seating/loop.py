@@ -8,8 +8,9 @@ import numpy as np
 from ...rules.game_batch import Games
 from ...rules.prefetch import prefetch_ahead
 from ...support.compiled import Ints, Rows, kernel
-from ..agent import Agent
+from ..agent import Agent, ask_in, in_loop, needs
 from ..asking import Fault, ask
+from ..policy import Policy
 from .roster import ASKED, Roster, play_on, roster_of
 from .roster import CALLER as CALLER
 
@@ -29,8 +30,22 @@ class Seating:
         self.seats = seats
         self.faults = np.zeros((len(agents), len(Fault)), np.int64)
         """How often each agent failed, by kind, in the order of `Fault`."""
-        self.roster = roster_of(agents, skip)
-        self._asks_agents = ASKED in self.roster.players["strategy"][:CALLER]
+        self._skip = skip
+        self._take_roster()
+        self._asks_agents = ASKED in self._roster.players["strategy"][:CALLER]
+
+    @property
+    def roster(self) -> Roster:
+        """The compiled players. Like any policy, one of these follows a module that is trained."""
+        for policy, net in self._nets:
+            if policy.player is not net:
+                self._take_roster()
+                break
+        return self._roster
+
+    def _take_roster(self) -> None:
+        self._nets = [(a, a.player) for a in self.agents if isinstance(a, Policy) and in_loop(a)]
+        self._roster = roster_of(self.agents, self._skip)
 
     def run(self, rows: Ints | None = None) -> None:
         """Play until each game, or each of `rows`, is over or waits for the caller."""
@@ -67,10 +82,21 @@ class Seating:
         return rows[waiting == CALLER], rows[asked]
 
     def _ask(self, index: int, rows: Ints) -> None:
-        answers = ask(self.agents[index], self.games.views(rows))
+        answers = ask_on_turn(self.agents[index], self.games, rows)
         for answer in answers[self.games.play(rows, answers)]:
             fault = answer if min(Fault) <= answer < 0 else Fault.ILLEGAL
             self.faults[index, -fault - 1] += 1
+
+
+def ask_on_turn(agent: Agent, games: Games, rows: Ints) -> Ints:
+    """`ask` an agent for the seat on turn in each of `rows`: its copy for that seat, if any."""
+    views = games.views(rows)
+    if not needs(agent).by_seat:
+        return ask(agent, views)
+    seats, answers = games.state["turn"][rows], np.empty(len(rows), np.int64)
+    for seat in np.unique(seats).tolist():
+        answers[seats == seat] = ask_in(seat, agent, views[seats == seat])
+    return answers
 
 
 @kernel

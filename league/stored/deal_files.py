@@ -42,7 +42,7 @@ def as_stored(played: Played, field: Ints, rules: Rules) -> Rows:
     players = played.batch.lineups.shape[1]
     deals = np.full(len(played.winners) * deal_type(rules).itemsize, _EMPTY, np.int8)
     stored = deals.view(deal_type(rules))
-    stored["number"] = played.batch.deals
+    stored["number"] = played.batch.numbers
     stored["members"][:, :players] = field.take(played.batch.lineups)
     stored["seats"][:, :players] = played.winning_seats
     if played.places is not None:

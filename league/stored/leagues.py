@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...agents.loading import AgentLike
+from ...agents.names import expand
 from ...rules.options import table_sizes
 from ...rules.variants import Rules, RulesLike
 from ...support.chance import stream
@@ -18,8 +19,8 @@ from ...support.compiled import Ints
 from ...support.errors import UserError
 from ...support.limits import LEAGUE_AGENTS, LEAGUE_GAMES
 from ...support.progress import Advance, showing_progress
-from ..entrants import enter, expand
-from ..room import Batch, Room
+from ..entrants import enter
+from ..room import Deals, Room
 from .ledger import open_ledger
 from .ratings import warm_up_ratings
 from .report import write_reports
@@ -79,9 +80,11 @@ class League:
         record: str | os.PathLike[str] | None,
     ) -> None:
         games = LEAGUE_GAMES.count("The number of games", games)
-        self._sizes = table_sizes(players)
+        self._sizes = table_sizes(players, rules)
         given = [agents] if isinstance(agents, str) else agents
-        found = [agent for name in given for agent in expand(name)]
+        found: list[AgentLike] = []
+        for agent in given:
+            found += expand(os.fspath(agent)) if isinstance(agent, str | os.PathLike) else [agent]
         LEAGUE_AGENTS.check(len(found))
         if len(found) < 2:
             raise UserError(f"A league needs two agents or more, not {len(found)}. Add one.")
@@ -136,11 +139,11 @@ class League:
             new_games=self._new_games,
             seconds=seconds,
             seed=self._seed,
-            opening=self._room.rules.opening,
             standings=standings,
             by_size=by_size,
             retrials=retrials,
             rules=self._room.rules,
+            notes=self._room.notes(self._sizes),
         )
         self._ledger.finish(self._rounds)
         if self._out:
@@ -173,15 +176,15 @@ class League:
             self._ledger.save()
         return [Tally([s for s in sheets if s.fixtures.players == n]) for n in self._sizes]
 
-    def _batches(self, sheet: Scoresheet) -> Iterator[Batch]:
+    def _batches(self, sheet: Scoresheet) -> Iterator[Deals]:
         for page in sheet.missing():
             for span in self._room.spans(0, len(page)):
                 yield self._batch(sheet.fixtures, page[span])
 
-    def _batch(self, fixtures: Fixtures, indices: Ints) -> Batch:
+    def _batch(self, fixtures: Fixtures, indices: Ints) -> Deals:
         deals = fixtures.numbers(indices)
         orders = self._room.orders(deals, fixtures.players)
-        return Batch(deals, fixtures.lineups(indices, orders, self._guests_key))
+        return Deals(deals, fixtures.lineups(indices, orders, self._guests_key))
 
     def _retry(self, leader: int, tallies: list[Tally], advance: Advance) -> tuple[Retrial, ...]:
         """The best of many owes some of its score to luck, so score it on deals of its own."""

@@ -1,7 +1,8 @@
 """What a league has played, kept in its folder so that it can continue or take newcomers.
 
-`games/ledger.json` holds the settings and each agent's fingerprint; an agent's id is its place
-in that list. Each `games/*.npz` holds some deals, and the faults made in them.
+`games/ledger.json` holds the settings and each agent's fingerprint, with a digest of a Python bot's
+answers. An agent's id is its place in those lists. Each `games/*.npz` holds some deals, and the
+faults made in them.
 """
 
 import json
@@ -23,9 +24,10 @@ from ...support.limits import LEAGUE_AGENTS
 from ...support.outputs import check_empty, locked
 from ...support.spelling import option, option_set_to
 from ..room import Played
+from .answers import answers_digest
 from .deal_files import as_stored, read_deals, read_faults, write_deals
 
-LEDGER_VERSION = 2
+LEDGER_VERSION = 3
 LEDGER_FILE = Path("games", "ledger.json")
 # Deals wait in memory until they are this old, or this many.
 _SAVE_SECONDS = 2.0
@@ -50,6 +52,7 @@ class Ledger:
     def __init__(self, file: Path | None, seed: int, rules: Rules) -> None:
         self._file, self._seed, self._rules = file, seed, rules
         self._fingerprints: list[str | None] = []
+        self._answers: list[str | None] = []
         self._earlier_files: list[Path] = []
         self._unsaved: list[tuple[Rows, Ints]] = []
         self._saved_at = time.monotonic()
@@ -69,16 +72,20 @@ class Ledger:
     def enrol(self, agents: Sequence[Agent]) -> list[Agent]:
         """Make these the field, and return them in its order, whatever the order of their naming.
 
-        Each gets the id of a known agent with the same content, or else a new one.
+        Each gets the id of a known agent with the same content, or else a new one. A Python bot
+        may read weights from anywhere, so it must also answer as that one did.
         """
         by_id: dict[int, Agent] = {}
         for agent in agents:
             fingerprint = agent.fingerprint()
             known = (i for i, f in enumerate(self._fingerprints) if f and f == fingerprint)
-            found = next((i for i in known if i not in by_id), len(self._fingerprints))
+            answers = answers_digest(agent, self._rules) if self._file and fingerprint else None
+            alike = (i for i in known if self._answers[i] in (answers, None))
+            found = next((i for i in alike if i not in by_id), len(self._fingerprints))
             if found == len(self._fingerprints):
                 self._fingerprints.append(fingerprint)
-            by_id[found] = agent
+                self._answers.append(None)
+            by_id[found], self._answers[found] = agent, answers
         LEAGUE_AGENTS.check(len(self._fingerprints), "Counting those that it had before")
         self.field = np.array(sorted(by_id))
         return [by_id[i] for i in sorted(by_id)]
@@ -117,7 +124,7 @@ class Ledger:
 
     def _write(self, file: Path) -> None:
         stored = {"version": LEDGER_VERSION, "seed": self._seed, **self._rules.to_json()}
-        stored |= {"rounds": self.rounds, "agents": self._fingerprints}
+        stored |= {"rounds": self.rounds, "agents": self._fingerprints, "answers": self._answers}
         write_atomically(file, json.dumps(stored, indent=1))
 
     def _read(self, file: Path) -> None:
@@ -130,6 +137,7 @@ class Ledger:
                 f"Give that to continue it, or choose another {option('out')}."
             )
         self.rounds, self._fingerprints = stored["rounds"], stored["agents"]
+        self._answers = stored["answers"]
         self._earlier_files = sorted(file.parent.glob("*.npz"))
         for path in self._earlier_files:
             faults = read_faults(path, len(self._fingerprints))
@@ -137,7 +145,7 @@ class Ledger:
 
 
 def _parse(file: Path) -> tuple[dict[str, Any], Rules]:
-    """A ledger's content. Version 1 names only the opening, and its other rules are the default."""
+    """A ledger's content. Rules that an early version does not name are the default."""
     damaged = UserError(f"{file} is damaged. Start the league again with another {option('out')}.")
     text = read_text(file)
     try:
@@ -150,6 +158,9 @@ def _parse(file: Path) -> tuple[dict[str, Any], Rules]:
     if not all(type(stored.get(key)) is kind for key, kind in kinds.items()):
         raise damaged
     LEAGUE_AGENTS.check(len(stored["agents"]), file)
+    answers = stored.setdefault("answers", [None] * len(stored["agents"]))
+    if type(answers) is not list or len(answers) != len(stored["agents"]):
+        raise damaged
     try:
         return stored, Rules.from_json(stored)
     except UserError as error:

@@ -34,7 +34,7 @@ class Ratings:
     """bool[agents, agents]: the pairs that cannot be told apart."""
 
 
-class Deals(Protocol):
+class Rated(Protocol):
     """Some deals at one table size."""
 
     @property
@@ -46,7 +46,7 @@ class Deals(Protocol):
         """[deals, games]: the agent that won each game."""
 
 
-ReadDeals = Callable[[], Iterable[Deals]]
+ReadDeals = Callable[[], Iterable[Rated]]
 """Goes through the same deals in the same order at each call, so that they need not be held."""
 
 

@@ -7,18 +7,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...support.files import write_atomically
+from ...support.outputs import write_outputs
+from ...support.templates import templates
 from ..wording import fault_list
 from .standings import LeagueResult, tied_ranks, verdict
 
-if TYPE_CHECKING:
-    from jinja2 import Template
-
-RESULT_VERSION = 2
+RESULT_VERSION = 3
 REPORT_FILE = "report.html"
 # With more agents than this, a grid of cross-play has no room for names or intervals.
 FEW_AGENTS = 8
@@ -26,10 +23,6 @@ FEW_AGENTS = 8
 
 def write_reports(result: LeagueResult, folder: Path) -> None:
     """Write results.json, standings.csv, cross-play.csv and the HTML report."""
-    standings = result.to_rows()
-    for row in standings:
-        if "mean_place" in row:  # Last, so that every other column is always in the same place.
-            row["mean_place"] = row.pop("mean_place")
     cross_play = [
         {"players": size.players, "agent": row.agent, "among": among, **asdict(rate)}
         for size in result.by_size
@@ -38,12 +31,11 @@ def write_reports(result: LeagueResult, folder: Path) -> None:
     ]
     files = {
         "results.json": json.dumps(as_json(result), indent=1) + "\n",
-        "standings.csv": _csv(standings),
+        "standings.csv": _csv(result.to_rows()),
         "cross-play.csv": _csv(cross_play),
         REPORT_FILE: _page(result),
     }
-    for name, text in files.items():
-        write_atomically(folder / name, text.encode(errors="replace"))
+    write_outputs(folder, {name: text.encode(errors="replace") for name, text in files.items()})
 
 
 def as_json(result: LeagueResult) -> dict[str, Any]:
@@ -85,24 +77,11 @@ def _no_formula(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-@cache
-def _template() -> "Template":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    templates = Environment(
-        loader=PackageLoader(f"{__package__}.templates", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("report.html")
-
-
 def _page(result: LeagueResult) -> str:
     shown = with_short_names(result)
     names = zip(shown.standings, result.standings, strict=True)
-    return _template().render(
+    page = templates(__package__).get_template(REPORT_FILE)
+    return page.render(
         result=shown,
         many=len(shown.standings) > FEW_AGENTS,
         verdict=verdict(shown),

@@ -26,7 +26,7 @@ _UNPLAYED, _RATED, _UNRATED = range(3)
 _PAGE = 1 << 14
 
 
-class Outcomes(NamedTuple):
+class Scores(NamedTuple):
     """Some rated deals of one scoresheet. Agents are indices into the field."""
 
     indices: Ints
@@ -47,7 +47,7 @@ class Scoresheet:
     def __init__(self, fixtures: Fixtures, folder: Path | None) -> None:
         self.fixtures = fixtures
         self._folder = folder or Path(tempfile.gettempdir())
-        columns = [(name, np.int16, fixtures.players) for name in Outcomes._fields[1:]]
+        columns = [(name, np.int16, fixtures.players) for name in Scores._fields[1:]]
         self._line = np.dtype([("state", np.int16), *columns])
 
     def __enter__(self) -> Self:
@@ -66,7 +66,7 @@ class Scoresheet:
         lines["winners"], lines["seats"] = played.winners, played.winning_seats
         if played.places is not None:
             lines["places"] = played.places
-        self._write(self.fixtures.indices(played.batch.deals), lines)
+        self._write(self.fixtures.indices(played.batch.numbers), lines)
 
     def restore(self, stored: Rows) -> None:
         """Note those of a ledger's deals that belong to these fixtures."""
@@ -88,12 +88,12 @@ class Scoresheet:
         for start, lines in self._pages():
             yield start + np.flatnonzero(lines["state"] == _UNPLAYED)
 
-    def outcomes(self) -> Iterator[Outcomes]:
+    def scores(self) -> Iterator[Scores]:
         """The deals that are rated, in order, a page at a time."""
         for start, page in self._pages():
             rated = np.flatnonzero(page["state"] == _RATED)
             lines = page if len(rated) == len(page) else page.take(rated)
-            yield Outcomes(
+            yield Scores(
                 indices=start + rated,
                 members=lines["members"],
                 winners=lines["winners"],

@@ -94,8 +94,6 @@ class LeagueResult(Tabular):
     """The time that this run spent playing and rating, without imports and compilation."""
     seed: int
     """The seed that chose the deals."""
-    opening: str
-    """The opening of `rules`."""
     standings: tuple[Standing, ...]
     """Best first."""
     by_size: tuple[TableSize, ...]
@@ -104,6 +102,8 @@ class LeagueResult(Tabular):
     """One for each table size if luck may have picked the leader of three or more; else none."""
     rules: Rules = CONTEST
     """The rules that the games were played under."""
+    notes: tuple[str, ...] = ()
+    """Which policies played greedily, which sampled, and which at a table size new to them."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [
@@ -127,7 +127,8 @@ class LeagueResult(Tabular):
         ]
         rated = f"{self.games:,} games are rated, and win rates are per seat."
         played = f"This run played {self.new_games:,} in {self.seconds:.2f} s."
-        return Summary(rows, [*verdict(self), f"{rated} {played}", *rules_note(self.rules)])
+        found = [*verdict(self), f"{rated} {played}"]
+        return Summary(rows, [*found, *rules_note(self.rules), *self.notes])
 
 
 def tied_ranks(result: LeagueResult, standing: Standing) -> str:

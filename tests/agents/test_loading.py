@@ -199,15 +199,3 @@ def test_what_a_bots_child_process_prints_stays_out_of_the_json(tmp_path):
 
 def test_search_hands_a_policys_switches_to_its_base():
     assert load("search,base=champion,sample").base.sample
-
-
-def test_a_maskable_ppo_model_is_an_agent():
-    from sb3_contrib import MaskablePPO
-
-    from sevens.envs import make_sb3_vec_env
-
-    model, views = MaskablePPO("MlpPolicy", make_sb3_vec_env(1)), real_views(50)
-    own, _ = model.predict(
-        views.observations(), action_masks=views.action_masks(), deterministic=True
-    )
-    assert (load(model).act(views) == own).all()

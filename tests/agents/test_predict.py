@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from specimens import real_views
 
-from sevens.agents import Views, load
-from sevens.rules import UserError
+from sevens.agents import Agent, Views, load
+from sevens.rules import Rules, UserError
 
 WRONG_NUMBERS = st.sampled_from([np.nan, np.inf, -1, -0.5, 0.5, 2, 1e30])
 
@@ -81,7 +81,7 @@ def test_a_damaged_observation_is_refused_or_gets_a_move_that_its_mask_allows(ru
         for seen, mask in zip(views.observations("history"), views.action_masks(), strict=True):
             seen[rng.integers(len(seen), size=rng.integers(1, 4))] = wrong
             try:
-                assert mask[agent.predict(seen, mask)]
+                assert mask[agent.predict(seen, mask, rules=rules)]
             except UserError as error:
                 assert "\n" not in str(error)
 
@@ -106,3 +106,29 @@ def test_views_made_of_damaged_rows_are_refused_or_safe(seed, wrong):
 def test_views_are_made_only_of_views(rows):
     with pytest.raises(UserError, match="come from games"):
         Views(rows)
+
+
+class ReadsRules(Agent):
+    def act(self, views):
+        self.rules = views[:1].rules
+        return views.action_masks().argmax(axis=1)
+
+
+@pytest.mark.parametrize("options", [{"finish": "places"}, {"passes": 1}])
+def test_an_agent_is_never_told_rules_that_the_observations_leave_open(options):
+    views = real_views(50, rules=Rules(**options))
+    seen, masks, agent = views.observations(), views.action_masks(), ReadsRules()
+    for reader in (agent, load("search")):
+        with pytest.raises(UserError, match="Give them to predict"):
+            reader.predict(seen, masks)
+    agent.predict(seen, masks, **options)
+    assert agent.rules == Rules(**options)
+
+
+@pytest.mark.parametrize("view", ["contest", "history"])
+def test_predict_can_be_told_the_deck(view):
+    views, blocker = real_views(300, players=(3, 4), rules="cinquillo"), load("blocker")
+    seen, masks = views.observations(view), views.action_masks()
+    assert (blocker.predict(seen, masks, ranks=10) == blocker.act(views)).all()
+    with pytest.raises(UserError, match="cannot play under"):
+        load("champion").predict(seen, masks, rules="cinquillo")

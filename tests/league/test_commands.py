@@ -82,7 +82,7 @@ def test_the_study_matches_the_blog_but_for_one_figure_and_says_so(sevens):
         (["match", *THREE, "--seed", -1], "seed"),
         (["match", *THREE, "--opening", "8D"], "opening"),
         (["match", *THREE, "--move-timeout", 0], "--move-timeout"),
-        (["match", *THREE, "--record", "mine/notes.txt"], "already exists"),
+        (["match", *THREE, "--record", "mine/notes.txt"], "exists"),
         (["match", *THREE, "--record", "mine/notes.txt/games"], "Cannot write"),
         (["league", "smarty"], "two agents"),
         (["league", "smarty", "runs/*.safetensors"], "Nothing matches"),

@@ -72,6 +72,26 @@ def test_the_seed_alone_decides_the_data_and_every_game_has_its_own_deal():
     assert not np.array_equal(decisions(["smarty"] * 3, 9, seed=1).actions[:50], one.actions[:50])
 
 
+@pytest.mark.parametrize("options", [{}, {"suits": 2, "ranks": 8, "passes": 1}])
+def test_the_rotations_of_a_recorded_deal_share_its_number_and_holders_are_true(tmp_path, options):
+    match(THREE, 150, record=tmp_path / "games", **options)
+    data = decisions(tmp_path / "games", view="history")
+    assert np.array_equal(data.deals, data.games // 3)
+    assert np.array_equal(data.holders == 0, data.observations[:, :52])
+    for game, record in enumerate(read_records(tmp_path / "games")):
+        dealt = {card.action: seat for seat, hand in enumerate(record.game.deal) for card in hand}
+        for row in np.flatnonzero(data.games == game):
+            hidden = [card for card in dealt if not data.observations[row, 52 + card]]
+            held = {card: (dealt[card] - data.seats[row]) % 3 for card in hidden}
+            assert data.holders[row].tolist() == [held.get(card, -1) for card in range(52)]
+
+
+def test_more_than_the_memory_holds_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr("sevens.support.limits.free_memory", lambda: 16 * 10**9)
+    with pytest.raises(UserError, match="GB of memory"):
+        decisions(["smarty"] * 4, 2_000_000, view="history")
+
+
 def test_the_reward_may_be_the_callers_own():
     data = decisions(THREE, 5, reward=lambda outcomes: outcomes.won * 0 + [10, 20, 30])
     assert np.array_equal(data.returns, 10 * (data.seats + 1))
@@ -81,7 +101,7 @@ def test_the_reward_may_be_the_callers_own():
     ("source", "options", "cause"),
     [
         (THREE, {}, "how many games"),
-        (THREE, {"games": 10**9}, "The limit is"),
+        (THREE, {"games": 10**9}, "GB of memory"),
         (THREE, {"games": 1, "view": "all"}, "view must be"),
         (THREE[:2], {"games": 1}, "3 to 7 agents"),
         ("smarty", {"games": 1}, "as a list"),

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -11,6 +12,7 @@ from specimens import untrained_policy
 
 from sevens.league import match
 from sevens.rules import UserError, read_records
+from sevens.rules.options import Options
 from sevens.support.intervals import rate_over_deals, student_reach
 
 REFERENCE_FIGURES = [
@@ -141,3 +143,16 @@ def test_a_match_of_heuristics_imports_nothing_heavy():
     )
     modules = json.loads(subprocess.check_output([sys.executable, "-c", code]))
     assert not {"torch", "matplotlib", "jinja2", "scipy.stats"} & set(modules)
+
+
+@pytest.mark.parametrize("command", ["match", "league", "compare", "contest"])
+def test_a_result_says_how_its_policies_played_and_at_which_new_table_size(sevens, command):
+    policy = untrained_policy()
+    policy.options = Options(players=5)
+    policy.save("five.safetensors")
+    agents = ["five.safetensors", "swift,sample", "smarty"][: 2 if command == "compare" else 3]
+    line = [command, *agents, "--repeats" if command == "contest" else "--games", 3]
+    shown = sevens(*line).out
+    assert "Played greedily: five.safetensors." in shown and "Sampled: swift,sample." in shown
+    assert re.search(r"Never trained at tables of [34]: five.safetensors\.", shown)
+    assert len(json.loads(sevens(*line, "--json").out)["notes"]) == 3

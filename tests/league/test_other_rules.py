@@ -14,6 +14,7 @@ from sevens.rules import Rules, UserError, read_records
 
 THREE = ["miser", "blocker", "random"]
 SHICHINARABE = {"opening": "all", "passes": 3, "finish": "places"}
+DECK = {"suits": 4, "ranks": 13}
 
 
 def mean_places(records):
@@ -91,6 +92,35 @@ def test_a_league_stored_in_version_2_continues_under_its_rules_alone(tmp_path):
     ]
 
 
+def test_a_league_stored_in_version_3_continues_on_its_deck_alone(tmp_path):
+    shutil.copytree(SAMPLES / "league-v3", tmp_path, dirs_exist_ok=True)
+    stored = json.loads((tmp_path / "results.json").read_text())
+    agents = [f"{tmp_path}/bot.py:lowest", "blocker"]
+    with pytest.raises(UserError, match="suits=2 ranks=9"):
+        league(agents, 160, out=tmp_path)
+    result = league(agents, 160, out=tmp_path, suits=2, ranks=9)
+    assert (stored["version"], result.new_games) == (3, 0)
+    assert [s.win_rate for s in result.standings] == [s["win_rate"] for s in stored["standings"]]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ["match", "sleuth,redeals=20", "search,redeals=20", "random", "--games", 30],
+        ["league", *THREE, "--games", 30],
+        ["compare", *THREE[:2], "--games", 30],
+        ["contest", *THREE, "dummy", "--repeats", 3],
+    ],
+    ids=lambda line: line[0],
+)
+def test_commands_play_a_small_deck_and_refuse_one_too_small_for_the_table(sevens, line):
+    found = json.loads(sevens(*line, "--suits", 2, "--ranks", 6, "--passes", 1, "--json").out)
+    assert (found["rules"]["suits"], found["rules"]["ranks"]) == (2, 6)
+    assert '"fault_kinds": {"' not in json.dumps(found)
+    assert sevens(*line, "--suits", 1, "--ranks", 5).refused("A deck of 5 cards")
+    assert not Path("runs/league-2").exists()
+
+
 def test_a_league_stored_in_version_1_has_the_contests_rules(sevens):
     shutil.copytree(SAMPLES / "league-v1", "old")
     line = ("league", "smarty", "random", "--games", 160, "--out", "old", "--passes")
@@ -114,7 +144,7 @@ def test_commands_take_the_rules_and_show_places_where_they_are_played(sevens, l
     assert "Rules: shichinarabe." in shown
     assert "Mean place" not in sevens(*line, "--passes", 2).out
     flags = [word for option, value in SHICHINARABE.items() for word in (f"--{option}", value)]
-    assert json.loads(sevens(*line, *flags, "--json").out)["rules"] == SHICHINARABE
+    assert json.loads(sevens(*line, *flags, "--json").out)["rules"] == SHICHINARABE | DECK
 
 
 def test_a_contests_mean_places_average_to_the_middle(sevens):

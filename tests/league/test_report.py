@@ -35,6 +35,23 @@ def test_no_name_in_a_csv_is_a_formula(played):
     assert len(cells) == 2 * 4 * 3
 
 
+def test_a_lopsided_interval_is_shown_by_its_ends(tmp_path):
+    rate = league(["smarty", "random"], 160, out=tmp_path).by_size[0].agents[1].among["smarty"]
+    assert rate.low == 0 and rate.high > 2 * rate.win_rate
+    assert f"0.0\N{EN DASH}<wbr>{100 * rate.high:.1f}" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
+
+
+def test_an_edited_table_is_kept_when_the_league_goes_on(tmp_path):
+    league(["smarty", "random"], 16, out=tmp_path)
+    (tmp_path / "standings.csv").write_text("my notes")
+    with pytest.warns(UserWarning, match="standings-kept.csv"):
+        league(["smarty", "random"], 32, out=tmp_path)
+    assert (tmp_path / "standings-kept.csv").read_text() == "my notes"
+    assert len(read_csv(tmp_path / "standings.csv")) == 2
+
+
 def test_the_json_keeps_names_as_they_are(played):
     stored = json.loads((played[0] / "results.json").read_text())
     assert {row["agent"] for row in stored["standings"]} == set(NAMES)
@@ -79,7 +96,9 @@ def test_the_report_reads_on_a_phone_and_a_desk_by_day_and_night(snapshots):
         page.goto(snapshots)
         names = page.locator(".name").all_inner_texts()
         assert names == names[:6] * 3 == page.locator(".heat thead .cell").all_inner_texts() * 3
-        assert all("±" in text for text in page.locator(".heat td[title]").all_inner_texts())
+        assert all(
+            "\N{EN DASH}" in text for text in page.locator(".heat td[title]").all_inner_texts()
+        )
         assert "several win rates" in page.inner_text("body")
         for width in (1280, 390):
             page.set_viewport_size({"width": width, "height": 800})

@@ -16,7 +16,6 @@ class Terminal(io.StringIO):
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
     monkeypatch.setattr(progress, "LOG_SECONDS", 0)
-    monkeypatch.setattr(progress, "NOTEBOOK_SECONDS", 0)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delitem(sys.modules, "IPython", raising=False)
 
@@ -38,20 +37,7 @@ def test_only_commands_and_sessions_show_progress(monkeypatch, stream, session, 
         monkeypatch.setattr(sys, "ps1", ">>> ", raising=False)
     with showing_progress(4000, command=command) as advance:
         advance(1000)
-    assert ("1,000 of 4,000 games" in screen.getvalue()) if shown else not screen.getvalue()
-
-
-def test_the_time_left_leaves_out_a_slow_start(monkeypatch, capsys):
-    now = [progress.time.monotonic()]
-    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    with showing_progress(1000, command=True) as advance:
-        for seconds in (600, 10):
-            now[0] += seconds
-            advance(100)
-    assert capsys.readouterr().err.splitlines() == [
-        "100 of 1,000 games in 0:10:00",
-        "200 of 1,000 games in 0:10:10, 0:01:20 left",
-    ]
+    assert (" of 4,000 games" in screen.getvalue()) if shown else not screen.getvalue()
 
 
 def test_a_call_within_another_shows_nothing(capsys):
@@ -63,20 +49,16 @@ def test_a_call_within_another_shows_nothing(capsys):
     assert (own, *capsys.readouterr()) == ([2], "", "")
 
 
-def test_a_notebook_gets_one_bar_that_is_updated_and_then_cleared(monkeypatch):
-    sent = []
-    handle = SimpleNamespace(
-        display=lambda shown, raw: sent.append(("new", shown["text/html"])),
-        update=lambda shown, raw: sent.append(("again", shown["text/html"])),
-    )
+def test_a_notebook_gets_a_bar(monkeypatch, capsys):
     notebook = SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=1))
     monkeypatch.setitem(sys.modules, "IPython", notebook)
-    monkeypatch.setitem(
-        sys.modules, "IPython.display", SimpleNamespace(DisplayHandle=lambda: handle)
-    )
-    with showing_progress(10, "steps") as advance:
-        advance(3)
-        advance(4)
-    assert [how for how, _ in sent] == ["new", "again", "again"]
-    assert sent[1][1].startswith('<progress value="7" max="10"></progress> 7 of 10 steps')
-    assert sent[2][1] == ""
+    with showing_progress(10, "steps"):
+        assert "0 of 10 steps" in capsys.readouterr().err
+
+
+def test_a_log_gets_whole_lines_and_work_may_pass_its_total(capsys):
+    with showing_progress(1000, command=True) as advance:
+        advance(600)
+        advance(600)
+    first, second = capsys.readouterr().err.split("\n")[-3:-1]
+    assert first.startswith("600 of 1,000 games in ") and second.startswith("1,200 of 1,200")

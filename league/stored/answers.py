@@ -1,0 +1,52 @@
+"""Whether a user's bot still plays as it did. Its code does not tell, since it may load weights."""
+
+import copy
+import hashlib
+import random
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+
+from ...agents.agent import Agent, needs, with_parts
+from ...agents.heuristics import Heuristic
+from ...agents.seating.loop import Seating, ask_on_turn
+from ...agents.seating.roster import CALLER
+from ...rules.core import MAX_PLAYERS, MIN_PLAYERS
+from ...rules.game_batch import Games
+from ...rules.variants import Rules, most_players
+from ...support.chance import stream
+
+# These hold about 500 choices. Stored digests depend on them.
+_GAMES = 16
+
+
+def answers_digest(agent: Agent, rules: Rules) -> str | None:
+    """A digest of an agent's answers on fixed positions, or None if no Python bot has a say."""
+    if not any(needs(part).holds_gil for part in with_parts(agent)):
+        return None
+    sizes = np.resize(range(MIN_PLAYERS, most_players(rules) + 1), _GAMES)
+    games = Games.dealt(stream(0, "answers"), np.arange(_GAMES), sizes, rules)
+    digest, mover = hashlib.sha256(), Heuristic("random")
+    agent = copy.copy(agent)  # Its one warning is kept for a game that counts.
+    with _fixed_generators(), warnings.catch_warnings(action="ignore"):
+        for rows in Seating(games, [], np.full((_GAMES, MAX_PLAYERS), CALLER)).turns():
+            digest.update(ask_on_turn(agent, games, rows).astype("<i8").tobytes())
+            games.play(rows, mover.act(games.views(rows)))
+    return digest.hexdigest()
+
+
+@contextmanager
+def _fixed_generators() -> Iterator[None]:
+    """A bot that draws from the global generators answers alike only while they are seeded."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        random.seed(0)
+        np.random.seed(0)
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.default_generator.manual_seed(0)
+        yield

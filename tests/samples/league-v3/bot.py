@@ -1,0 +1,2 @@
+def lowest(view):
+    return view.playable[0]
