@@ -11,20 +11,22 @@ from typing import Any
 import gymnasium
 import numpy as np
 import pettingzoo
-from peers import open_spiel_decisions_per_second, per_second, rlcard_steps_per_second
+from peers import (
+    open_spiel_decisions_per_second,
+    per_second,
+    pgx_steps_per_second,
+    rlcard_steps_per_second,
+)
 
-from sevens.envs import make_sb3_vec_env, make_self_play_env, sevens_v0, sevens_v1
+from sevens.envs import make_sb3_vec_env, make_self_play_env, sevens_v1
 
 SECONDS = 1.0
 ROUNDS = 5
 TABLES = 4096
 
 
-def aec_steps_per_second(make: Callable[[], Any], seconds: float, sample: bool = True) -> float:
-    """PettingZoo's standard loop. The steps that only retire an agent are timed but not counted.
-
-    It samples from the action space, or else lays the lowest card.
-    """
+def aec_steps_per_second(make: Callable[[], Any], seconds: float) -> float:
+    """PettingZoo's standard loop. The steps that only retire an agent are timed but not counted."""
     env = make()
     env.reset(seed=0)
 
@@ -36,8 +38,7 @@ def aec_steps_per_second(make: Callable[[], Any], seconds: float, sample: bool =
             if terminated or truncated:
                 action = None
             else:
-                mask = observation["action_mask"]
-                action = env.action_space(agent).sample(mask) if sample else mask.argmax()
+                action = env.action_space(agent).sample(observation["action_mask"])
                 steps += 1
             env.step(action)
         return steps
@@ -103,9 +104,9 @@ def main() -> None:
         "OpenSpiel Crazy Eights (S)": open_spiel_decisions_per_second,
         "RLCard Uno": rlcard_steps_per_second,
         "PettingZoo tic-tac-toe": partial(aec_steps_per_second, tic_tac_toe),
-        "Sevens AEC, v0": partial(aec_steps_per_second, sevens_v0.env),
-        "  v1, Gymnasium's sample()": partial(aec_steps_per_second, sevens_v1.env),
-        "  v1, the lowest card": partial(aec_steps_per_second, sevens_v1.env, sample=False),
+        "Pgx Leduc, 4,096 tables": partial(pgx_steps_per_second, "leduc_holdem", TABLES),
+        "Pgx Connect Four, 4,096 tables": partial(pgx_steps_per_second, "connect_four", TABLES),
+        "Sevens AEC": partial(aec_steps_per_second, sevens_v1.env),
         "Sevens Gymnasium": single_steps_per_second,
         "Sevens SB3, 256 tables": sb3_steps_per_second,
         "Sevens vector, 4,096 tables": vector_steps_per_second,

@@ -1,8 +1,10 @@
-"""Other card-game gyms, each driven from Python with random moves. Needs the `peers` extra."""
+"""Other card-game gyms, each driven from Python. Needs the `peers` extra."""
 
 import random
 import time
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 
 def per_second(work: Callable[[], int], seconds: float) -> float:
@@ -15,7 +17,7 @@ def per_second(work: Callable[[], int], seconds: float) -> float:
 
 
 def open_spiel_decisions_per_second(seconds: float) -> float:
-    """S: OpenSpiel's Crazy Eights, with an observation tensor at each decision."""
+    """S: OpenSpiel's Crazy Eights, with random moves and an observation tensor at each decision."""
     import pyspiel
 
     game, chooser = pyspiel.load_game("crazy_eights"), random.Random(0)
@@ -34,7 +36,7 @@ def open_spiel_decisions_per_second(seconds: float) -> float:
 
 
 def rlcard_steps_per_second(seconds: float) -> float:
-    """RLCard's Uno, which makes an observation at each step."""
+    """RLCard's Uno, with random moves. It makes an observation at each step."""
     import rlcard
 
     env, chooser = rlcard.make("uno", config={"seed": 0}), random.Random(0)
@@ -47,3 +49,38 @@ def rlcard_steps_per_second(seconds: float) -> float:
         return steps
 
     return per_second(play, seconds)
+
+
+def pgx_steps_per_second(name: str, tables: int, seconds: float) -> float:
+    """A batch of one of Pgx's games on the CPU, with observations, masks and automatic resets.
+
+    As at our own vector environment, each table takes its lowest legal action.
+    """
+    import jax
+
+    state, key, step = _compiled_pgx(name, tables)
+
+    def play() -> int:
+        nonlocal state, key
+        state, key = jax.block_until_ready(step(state, key))
+        return tables
+
+    return per_second(play, seconds)
+
+
+@cache
+def _compiled_pgx(name: str, tables: int) -> tuple[Any, Any, Any]:
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    jax.config.update("jax_platforms", "cpu")
+    env, key = pgx.make(name), jax.random.key(0)
+    step_tables = jax.vmap(auto_reset(env.step, env.init))
+
+    @jax.jit
+    def step(state: Any, key: Any) -> tuple[Any, Any]:
+        keys = jax.random.split(key, tables + 1)
+        return step_tables(state, state.legal_action_mask.argmax(axis=1), keys[1:]), keys[0]
+
+    return jax.jit(jax.vmap(env.init))(jax.random.split(key, tables)), key, step

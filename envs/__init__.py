@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
-from . import sevens_v0, sevens_v1
+from . import sevens_v1
 from .self_play import make_self_play_env
 
 if TYPE_CHECKING:
     from .sb3 import SevensVecEnv
 
-__all__ = ["make_sb3_vec_env", "make_self_play_env", "sevens_v0", "sevens_v1"]
+__all__ = ["make_sb3_vec_env", "make_self_play_env", "sevens_v1"]
 
 
 def make_sb3_vec_env(
@@ -26,19 +26,13 @@ def make_sb3_vec_env(
     return SevensVecEnv(num_envs, seed, **options)
 
 
-def _register(version: str, single: str, vector: str) -> None:
-    zoo_id, module = f"sevens/sevens-{version}", f"{__name__}.sevens_{version}"
-    pettingzoo.register("aec", zoo_id, f"{module}:env")
-    pettingzoo.register("parallel", zoo_id, f"{module}:parallel_env")
-    # The environment checks call order itself, and Gymnasium's wrappers would hide `action_masks`.
-    gymnasium.register(
-        f"Sevens-{version}",
-        entry_point=f"{__name__}.{single}",
-        vector_entry_point=f"{__name__}.{vector}",
-        order_enforce=False,
-        disable_env_checker=True,
-    )
-
-
-_register("v0", single="sevens_v0:SevensEnvV0", vector="sevens_v0:SevensVectorEnvV0")
-_register("v1", single="single:SevensEnv", vector="vector:SevensVectorEnv")
+pettingzoo.register("aec", "sevens/sevens-v1", f"{__name__}.sevens_v1:env")
+pettingzoo.register("parallel", "sevens/sevens-v1", f"{__name__}.sevens_v1:parallel_env")
+# The environment checks call order itself, and Gymnasium's wrappers would hide `action_masks`.
+gymnasium.register(
+    "Sevens-v1",
+    entry_point=f"{__name__}.single:SevensEnv",
+    vector_entry_point=f"{__name__}.vector:SevensVectorEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)

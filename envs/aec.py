@@ -1,7 +1,6 @@
 """The PettingZoo AEC environment: the caller plays every seat, one turn at a time."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,9 +13,10 @@ from ..rules.core import MAX_PLAYERS, NO_WINNER
 from ..rules.observations import TABLE
 from ..support.compiled import Floats, Rows
 from ..support.errors import UserError
+from .attributes import DealsByGenerator
 from .boundary import ResetOptions, as_action, as_keys, as_request, brief, game_options
 from .kernels import NOTHING, ONLY_A_PASS, observe_first, play_first
-from .spaces import observation_space, unit_box
+from .spaces import QuickDiscrete, observation_space, unit_box
 from .tables import Info, Tables
 
 Observation = dict[str, Rows]
@@ -37,6 +37,9 @@ class ByAgent(dict[str, Any]):
     def __missing__(self, agent: str) -> Any:
         return self.undealt[agent]
 
+    def __contains__(self, agent: object) -> bool:
+        return super().__contains__(agent) or agent in self.undealt
+
 
 def by_agent(values: dict[str, Any], undealt: Iterable[str], blank: Any) -> dict[str, Any]:
     """`values`, with `blank` for whoever asks about an agent that was not dealt in."""
@@ -47,11 +50,12 @@ def by_agent(values: dict[str, Any], undealt: Iterable[str], blank: Any) -> dict
     return answers
 
 
-class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
+class SevensAECEnv(DealsByGenerator, AECEnv[str, Observation, Any]):  # type: ignore[misc]
     """Sevens for agents `player_0`, `player_1` and so on. It takes the keywords of `Options`.
 
-    `observation_keys` name an observation's two parts. With `ask_every_seat`, a seat whose every
-    turn was skipped is asked for one pass before the game pays out.
+    `observation_keys` name an observation's two parts. With `ask_every_seat`, a seat that was
+    never asked for a move is asked for one pass before the game pays out, since some libraries pay
+    only agents that have acted.
     """
 
     metadata = RENDER_METADATA | {"name": "sevens_v1", "is_parallelizable": False}
@@ -61,7 +65,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         *,
         render_mode: str | None = None,
         observation_keys: tuple[str, str] = ("observation", "action_mask"),
-        ask_every_seat: bool = False,
+        ask_every_seat: bool = True,
         **options: Any,
     ) -> None:
         given = {"skip": "nothing"} | options
@@ -78,7 +82,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self.observation_spaces = {
             agent: observation_space(size, self._keys) for agent in self.possible_agents
         }
-        self.action_spaces = {agent: self._new_action_space() for agent in self.possible_agents}
+        self.action_spaces = {agent: QuickDiscrete() for agent in self.possible_agents}
         self.state_space = unit_box(STATE_PUBLIC + size - TABLE)
         # Copying an array is quicker than making one.
         self._no_observation, self._no_mask = np.zeros(size, np.float32), np.zeros(ACTIONS, np.int8)
@@ -86,10 +90,10 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self._unasked: list[str] = []
         self._steps = 0
 
-    @property
-    def lock(self) -> AbstractContextManager[object]:
-        """What a thread holds to make several calls with no other thread's between them."""
-        return self._tables.lock
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state
+        for space in self.action_spaces.values():
+            space.__class__ = QuickDiscrete
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         """An agent's observations: a dict of the observation and its action mask."""
@@ -116,10 +120,12 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
             self._cumulative_rewards = dict.fromkeys(agents, 0.0)
             self.terminations = by_agent(dict.fromkeys(agents, False), undealt, True)
             self.truncations = by_agent(dict.fromkeys(agents, False), undealt, False)
-            blank = {"illegal_move": False, **self._result(ended=False)}
+            blank = {"illegal_move": False, **self._tables.first_result(ended=False)}
             self.infos = by_agent({agent: blank.copy() for agent in agents}, undealt, blank)
-            # Skipping cannot end a game: once the sevens are down, someone holds 2 of 8 open cards.
             self.agent_selection = agents[game["turn"]]
+            if game["winner"] != NO_WINNER:  # With a small deck, every turn may have been skipped.
+                self._unasked = self._unasked or agents[:1]
+                self._finish()
             self._steps += 1
 
     def step(self, action: Any) -> None:
@@ -198,12 +204,6 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _new_action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(ACTIONS)
-
-    def _result(self, ended: bool) -> Info:
-        return self._tables.first_result(ended)
-
     def _require_undealt(self, agent: object) -> None:
         self._tables.require_start()
         if not (isinstance(agent, str) and agent in self.undealt):
@@ -230,7 +230,7 @@ class SevensAECEnv(AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self.rewards = by_agent(dict(zip(agents, payoffs, strict=False)), self.undealt, 0.0)
         self._cumulative_rewards = dict(self.rewards)
         self.terminations = by_agent(dict.fromkeys(agents, True), self.undealt, True)
-        result = self._result(ended=True)
+        result = self._tables.first_result(ended=True)
         for agent in agents:
             self.infos[agent] = self.infos[agent] | result
 

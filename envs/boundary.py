@@ -1,6 +1,5 @@
 """Checks of what callers hand to an environment. Kernels check nothing, so all of it comes here."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..rules.cards import PASS
 from ..rules.game import deal_masks
 from ..rules.options import Options
 from ..rules.variants import RULE_OPTIONS
@@ -17,8 +17,10 @@ from ..support.errors import UserError, suggestion
 
 ResetOptions = Mapping[str, Any] | None
 
-_GAME_OPTIONS = list(dict.fromkeys([*(field.name for field in fields(Options)), *RULE_OPTIONS]))
-_RESET_OPTIONS = ("hands", "seat", "reset_mask")
+GAME_OPTIONS = [*(field.name for field in fields(Options)), *RULE_OPTIONS]
+# PettingZoo's test and Minari's collector hand these down to any environment.
+_LIBRARIES_RESET_OPTIONS = {"options", "minari_autoseed"}
+_AN_ACTION = "An action is a whole number, a card's index from 0 to 51 or 52 to pass"
 
 
 class UnknownOptionError(UserError, TypeError):
@@ -38,8 +40,8 @@ ANY_GAME = Request()
 
 def game_options(given: Mapping[str, Any], others: Sequence[str]) -> Options:
     """An environment's keywords as `Options`. `others` are those that it has taken out already."""
-    known = [*_GAME_OPTIONS, *others, "render_mode"]
-    for name in sorted(given.keys() - _GAME_OPTIONS):
+    known = [*GAME_OPTIONS, *others, "render_mode"]
+    for name in sorted(given.keys() - GAME_OPTIONS):
         cure = suggestion(name, known) or f" It takes {', '.join(known)}."
         raise UnknownOptionError(
             f"Got an unexpected keyword argument '{name}': "
@@ -49,26 +51,29 @@ def game_options(given: Mapping[str, Any], others: Sequence[str]) -> Options:
 
 
 def as_action(action: Any) -> int:
-    """One action as an integer, whether or not it is legal."""
+    """One action of the space, whether or not it is legal."""
     try:
-        if (number := index(action)).bit_length() < 64:
+        if 0 <= (number := index(action)) <= PASS:
             return number
     except (TypeError, RuntimeError):
         pass
-    raise UserError(
-        f"An action is a whole number, a card's index or 52 to pass, not {brief(action)}."
-    )
+    raise UserError(f"{_AN_ACTION}, not {brief(action)}.")
 
 
-def as_actions(actions: object, tables: int) -> Ints:
-    """int64[tables]: a copy of the actions, whether or not they are legal."""
-    moves = _array(actions)
-    if moves.shape != (tables,) or moves.dtype.kind not in "iu":
+def as_actions(actions: object, used: Flags) -> Ints:
+    """int64[tables]: a copy of the actions. Those that are `used` are in the space."""
+    given = _array(actions)
+    if given.shape != used.shape or given.dtype.kind not in "iu":
         raise UserError(
-            f"step() takes a whole number for each of the {tables} tables, "
-            f"not {moves.dtype} of shape {list(moves.shape)}."
+            f"step() takes a whole number for each of the {len(used)} tables, "
+            f"not {given.dtype} of shape {list(given.shape)}."
         )
-    return moves.astype(np.int64)
+    moves = given.astype(np.int64)
+    outside = (moves.view(np.uint64) > PASS) & used  # Unsigned, a negative number is large.
+    if np.count_nonzero(outside):
+        table = outside.argmax()
+        raise UserError(f"{_AN_ACTION}, not {given[table]} as at table {table}.")
+    return moves
 
 
 def as_reset_mask(given: object, tables: int) -> Flags:
@@ -88,17 +93,17 @@ def as_seat(seat: object, players: int) -> int:
     return int(seat)
 
 
-def as_request(options: object, game: Options) -> Request:
-    """The options of a reset, in an environment with the options `game`."""
+def as_request(options: object, game: Options, *others: str) -> Request:
+    """The options of a reset, in an environment that takes `others` besides the hands."""
     sizes = game.players
     if options is None:
         return ANY_GAME
     if not isinstance(options, Mapping):
         raise UserError(f"The options of reset() are a dict, not {brief(options)}.")
-    # PettingZoo's own test passes the option "options", so an unknown one cannot be an error.
-    for name in sorted(map(str, options.keys() - _RESET_OPTIONS - {"options"})):
-        cure = suggestion(name, _RESET_OPTIONS) or " It takes 'hands' and 'seat'."
-        warnings.warn(f"reset() ignores the option {name!r}.{cure}", stacklevel=3)
+    known = ["hands", *others]
+    for name in sorted(map(str, options.keys() - known - _LIBRARIES_RESET_OPTIONS)):
+        cure = suggestion(name, known) or f" It takes {', '.join(known)}."
+        raise UserError(f"This environment's reset() has no option {name!r}.{cure}")
     hands, seat = options.get("hands"), options.get("seat")
     if hands is not None and len(hands := deal_masks(hands, game.rules)) not in sizes:
         raise UserError(

@@ -15,7 +15,8 @@ from ..agents.seating.lineups import (
     is_line_up,
     players_with,
 )
-from ..agents.seating.loop import CALLER, Seating
+from ..agents.seating.loop import Seating
+from ..agents.seating.roster import CALLER
 from ..render.scene import Scene
 from ..support.compiled import Ints
 from .boundary import Request, as_seat, game_options
@@ -28,13 +29,16 @@ class LearnerTables(Tables):
     `keywords` are the user's, less the `others` that the environment has taken out.
     """
 
-    def __init__(self, size: int, keywords: Mapping[str, Any], others: Sequence[str] = ()) -> None:
+    def __init__(
+        self, size: int, keywords: Mapping[str, Any], others: Sequence[str] = (), copies: int = 3
+    ) -> None:
         given = dict(keywords)
         opponents, seat = given.pop("opponents", "smarty"), given.pop("seat", None)
         render_mode = given.pop("render_mode", None)
         if is_line_up(opponents) and "players" not in given:
             given["players"] = players_with(opponents)
-        super().__init__(size, game_options(given, ["opponents", "seat", *others]), render_mode)
+        options = game_options(given, ["opponents", "seat", *others])
+        super().__init__(size, options, render_mode, copies)
         self._seat = None if seat is None else as_seat(seat, min(self.options.players))
         self.learner = np.zeros(len(self.rows), np.int64)
         """The learner's seat at each table."""

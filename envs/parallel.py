@@ -8,9 +8,11 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from ..render.frames import Frame
+from ..rules.cards import PASS
 from ..support.compiled import Floats
 from ..support.errors import UserError
 from .aec import Observation, SevensAECEnv, by_agent
+from .attributes import DealsByGenerator
 from .boundary import ResetOptions
 from .tables import Info
 
@@ -20,14 +22,18 @@ Infos = dict[str, Info]
 NO_SEAT = -1
 
 
-class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[misc]
-    """The AEC game, with its options. Actions of seats that are not on turn are ignored."""
+class SevensParallelEnv(DealsByGenerator, ParallelEnv[str, Observation, Any]):  # type: ignore[misc]
+    """The AEC game, with its options. Actions of seats that are not on turn are ignored.
+
+    Their masks allow a pass, since libraries sample an action for every agent.
+    """
 
     metadata = SevensAECEnv.metadata
-    _aec_class = SevensAECEnv
 
     def __init__(self, **options: Any) -> None:
-        self._aec = aec = self._aec_class(**options)
+        options.setdefault("ask_every_seat", False)  # Every agent acts at each step anyway.
+        self._aec = aec = SevensAECEnv(**options)
+        self._tables = aec._tables
         self.options, self.render_mode = aec.options, aec.render_mode
         self.possible_agents = aec.possible_agents
         self.agents: list[str] = []
@@ -46,7 +52,7 @@ class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[mis
         self, seed: int | None = None, options: ResetOptions = None
     ) -> tuple[Observations, Infos]:
         """Deal a new game: `options["hands"]`, or else the seed's next."""
-        with self._aec.lock:
+        with self._tables.lock:
             self._aec.reset(seed, options)
             self.agents = self._aec.agents.copy()
             return self._look(mover=None)
@@ -56,7 +62,7 @@ class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[mis
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Make the move of the agent on turn, which every info names."""
         aec = self._aec
-        with aec.lock:
+        with self._tables.lock:
             if not self.agents:
                 raise UserError("No game is in progress. Call reset() to deal one.")
             mover = aec.agent_selection
@@ -84,16 +90,20 @@ class SevensParallelEnv(ParallelEnv[str, Observation, Any]):  # type: ignore[mis
 
     def _look(self, mover: str | None) -> tuple[Observations, Infos]:
         aec = self._aec
-        turn = self._turn(aec.agent_selection if self.agents else None)
-        observations = {agent: aec.observe(agent) for agent in aec.agents}
+        on_turn = aec.agent_selection
+        turn = {"active_seat": self.possible_agents.index(on_turn) if self.agents else NO_SEAT}
+        observations = {agent: self._observe(agent) for agent in aec.agents}
         infos = {
             agent: info | turn | {"illegal_move": agent == mover and info["illegal_move"]}
             for agent, info in aec.infos.items()
         }
         if undealt := aec.undealt:
-            observations = by_agent(observations, undealt, aec.observe(undealt[0]))
+            observations = by_agent(observations, undealt, self._observe(undealt[0]))
             infos = by_agent(infos, undealt, aec.infos[undealt[0]] | turn)
         return observations, infos
 
-    def _turn(self, agent: str | None) -> Info:
-        return {"active_seat": NO_SEAT if agent is None else self.possible_agents.index(agent)}
+    def _observe(self, agent: str) -> Observation:
+        _, mask = (seen := self._aec.observe(agent)).values()
+        if self.agents and agent != self._aec.agent_selection:
+            mask[PASS] = 1
+        return seen

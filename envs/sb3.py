@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,20 +14,23 @@ from ..agents.seating.lineups import OpponentsLike
 from ..rules.cards import ACTIONS
 from ..support.compiled import Floats, Ints, Rows
 from ..support.errors import UserError
-from .boundary import ANY_GAME, as_request
+from .attributes import DealsByGenerator
+from .boundary import ANY_GAME, GAME_OPTIONS, as_request
 from .learner_tables import LearnerTables
 from .spaces import Masks, unit_box
 from .tables import Info
 
+_TABLE_METHODS = ("action_masks", "render", "set_opponents")
 
-class SevensVecEnv(VecEnv):
+
+class SevensVecEnv(DealsByGenerator, VecEnv):
     """`num_envs` copies of `SevensEnv`. It reports episodes as `Monitor` does, and wins too.
 
     As is that library's custom, what concerns a game's end is only in its last info.
     """
 
     def __init__(self, num_envs: int, seed: int | None = None, **options: Any) -> None:
-        self._tables = LearnerTables(num_envs, options)
+        self._tables: LearnerTables = LearnerTables(num_envs, options)
         self.options, self.render_mode = self._tables.options, self._tables.render_mode
         super().__init__(int(num_envs), unit_box(self._tables.observation_size), Discrete(ACTIONS))
         self._seeds[0] = seed
@@ -42,7 +46,7 @@ class SevensVecEnv(VecEnv):
         tables, seed, options = self._tables, self._seeds[0], self._options
         self._reset_seeds()
         self._reset_options()
-        requests = [as_request(given, self.options) for given in options]
+        requests = [as_request(given, self.options, "seat") for given in options]
         if len(requests) != self.num_envs:
             raise UserError(f"set_options() takes one dict, or a list of {self.num_envs}.")
         with tables.lock:
@@ -86,12 +90,17 @@ class SevensVecEnv(VecEnv):
         self._tables.set_opponents(opponents)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """An attribute for each table. A method acts on its table alone, as in `env_method`."""
+        if attr_name in _TABLE_METHODS:
+            return [partial(self._call_at, row, attr_name) for row in self._rows(indices)]
         return [getattr(self, attr_name) for _ in self._rows(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._require_all(indices, f"set_attr('{attr_name}')")
         if attr_name == "opponents":
             self.set_opponents(value)
+        elif attr_name in (*GAME_OPTIONS, "seat"):
+            raise UserError(f"{attr_name} is fixed when the environment is made. Make another.")
         setattr(self, attr_name, value)
 
     def env_method(
@@ -121,6 +130,9 @@ class SevensVecEnv(VecEnv):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _call_at(self, row: int, method_name: str, *args: Any, **keywords: Any) -> Any:
+        return self.env_method(method_name, *args, indices=row, **keywords)[0]
 
     def _start(self, rows: Ints) -> Floats:
         """The first observations of new deals at `rows`, whose infos go to `reset_infos`."""

@@ -10,12 +10,14 @@ from gymnasium.spaces import Discrete
 from ..agents.agent import check_rules
 from ..agents.loading import AgentLike
 from ..agents.seating.lineups import load_distinct
-from ..agents.seating.loop import CALLER, Seating
+from ..agents.seating.loop import Seating
+from ..agents.seating.roster import CALLER
 from ..render.frames import Frame
 from ..rules.cards import ACTIONS
 from ..rules.core import MAX_PLAYERS, NO_WINNER
 from ..support.compiled import Flags, Floats, Ints
 from ..support.errors import UserError
+from .attributes import DealsByGenerator
 from .boundary import ResetOptions, as_request, as_seat, brief, game_options
 from .spaces import Masks, unit_box
 from .tables import Seen, Tables
@@ -43,7 +45,7 @@ class Choices:
     """[N]: whether the step's action was replaced."""
 
 
-class SelfPlayEnv:
+class SelfPlayEnv(DealsByGenerator):
     """Tables that each wait for one choice, whichever seat's it is. See `make_self_play_env`."""
 
     def __init__(

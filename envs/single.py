@@ -10,19 +10,21 @@ from ..render.frames import RENDER_METADATA
 from ..rules.cards import ACTIONS
 from ..support.compiled import Floats
 from ..support.errors import UserError
+from .attributes import DealsByGenerator, StorableSpec
 from .boundary import ResetOptions, as_action, as_keys, as_request
 from .learner_tables import LearnerTables
 from .spaces import Keys, Masks, observation_space, packed
 from .tables import Info
 
 
-class SevensEnv(gymnasium.Env[Any, Any]):
+class SevensEnv(DealsByGenerator, StorableSpec, gymnasium.Env[Any, Any]):
     """An episode is one game. It takes `opponents`, `seat` and the keywords of `Options`.
 
     With `observation_keys`, an observation is a dict that holds the mask too.
     """
 
     metadata = RENDER_METADATA
+    _tables: LearnerTables
 
     def __init__(self, *, observation_keys: Keys = None, **options: Any) -> None:
         self._keys = None if observation_keys is None else as_keys(observation_keys)
@@ -42,7 +44,8 @@ class SevensEnv(gymnasium.Env[Any, Any]):
         """Deal a new game. `options` may give its `hands` and the learner's `seat`."""
         tables = self._tables
         with tables.lock:
-            seen = tables.reset(tables.rows, seed, as_request(options, self.options))
+            seed = self.np_random_seed if seed is None and not tables.seeded else seed
+            seen = tables.reset(tables.rows, seed, as_request(options, self.options, "seat"))
             super().reset(seed=None if seed is None else int(seed))
             self._seat, self._players = seen.seats.item(), tables.players.item()
             return self._shown(seen.observations[0], seen.masks[0], illegal=False, ended=False)
@@ -90,9 +93,6 @@ class SevensEnv(gymnasium.Env[Any, Any]):
             "seat": self._seat,
             "players": self._players,
             "illegal_move": illegal,
-            **self._result(ended),
+            **self._tables.first_result(ended),
         }
         return packed(observation, mask, self._keys), info
-
-    def _result(self, ended: bool) -> Info:
-        return self._tables.first_result(ended)

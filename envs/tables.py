@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.seating.loop import CALLER, Seating
+from ..agents.seating.loop import Seating
+from ..agents.seating.roster import CALLER
 from ..render.frames import RENDER_MODES, Frame, render
 from ..render.scene import Scene
 from ..rules.cards import ACTIONS, PASS, action_name
 from ..rules.core import MAX_PLAYERS, NO_WINNER
+from ..rules.engine import GAME
 from ..rules.game_batch import Games, rules_record
 from ..rules.observations import observation_size
 from ..rules.options import Options
@@ -19,11 +21,14 @@ from ..support import limits
 from ..support.chance import stream
 from ..support.compiled import Flags, Floats, Ints, Rows
 from ..support.errors import UserError, check_choice
-from .boundary import ANY_GAME, Request, as_actions
+from .boundary import ANY_GAME, Request, as_actions, brief
 from .kernels import advance_rows_unchecked, deal_rows, write_results
 from .spaces import Masks
 
 Info = dict[str, Any]
+
+# A game, and room for its seats, results and info.
+_TABLE_BYTES = GAME.itemsize + 1000
 
 
 class Seen(NamedTuple):
@@ -55,27 +60,35 @@ class Tables:
     """A batch of games in which the caller plays every seat.
 
     A table's deals follow from the seed and the table's place, however many tables there are.
+    `copies` is how many times over the environment and its caller hold every observation.
     """
 
-    def __init__(self, size: int, options: Options, render_mode: str | None) -> None:
+    def __init__(
+        self, size: int, options: Options, render_mode: str | None, copies: int = 3
+    ) -> None:
         size = limits.TABLES.count("num_envs", size)
         if render_mode is not None:
             check_choice("render_mode", render_mode, RENDER_MODES)
         self.options = options
         self.render_mode = render_mode
         self.observation_size = observation_size(options.view, options.rules)
+        needed = size * (_TABLE_BYTES + copies * (4 * self.observation_size + ACTIONS))
+        what = f"{size:,} tables with the {options.view} view"
+        limits.check_memory(needed, what, "Ask for fewer with num_envs.")
         self.most_players = max(options.players)
         self.games = Games.empty(size)
         self.rows = self.games.all_rows()
         self.seating = Seating(self.games, [], np.full((size, MAX_PLAYERS), CALLER), options.skip)
         self.started = False
+        self.seeded = False
+        """Without a seed, one is drawn at the first deal, so that earlier copies differ."""
         self.paid = np.zeros(size, np.bool_)
         """Which games have ended for the caller. One can be over before its first step."""
         self.lock = RLock()
         """Held for each call of an environment. Kernels release the GIL, and a game that two of
         them changed at once would be corrupt."""
         self._sizes, self._rules = np.array(options.players), rules_record(options.rules)
-        self._key: int | None = None  # Drawn at the first deal, so that earlier copies differ.
+        self._key = 0
         self._next_game = self.rows << 32
         self._zeros = np.zeros(self.most_players, np.int64)
         self._warned = False
@@ -91,11 +104,17 @@ class Tables:
         """The size of each table, in a new array."""
         return self.games.state["players"].copy()
 
+    def seed_from(self, generator: np.random.Generator) -> None:
+        """Let a draw from `generator` fix every later deal."""
+        if not isinstance(generator, np.random.Generator):
+            raise UserError(f"np_random must be a numpy.random.Generator, not {brief(generator)}.")
+        with self.lock:
+            self._seed(self.rows, int(generator.integers(1 << 63)))
+
     def deal(self, rows: Ints, seed: int | None = None, request: Request = ANY_GAME) -> None:
         """Start new games in `rows`."""
-        if seed is not None or self._key is None:
-            self._key = stream(secrets.randbits(64) if seed is None else seed, "env")
-            self._next_game[rows] = rows << 32
+        if seed is not None or not self.seeded:
+            self._seed(rows, secrets.randbits(64) if seed is None else seed)
         state, key = self.games.state, self._key
         deal_rows(state, rows, key, self._next_game, self._sizes, self._rules, self.paid)
         if request.hands is not None:
@@ -120,7 +139,7 @@ class Tables:
     def move(self, actions: object) -> Moved:
         """Make the caller's moves, and play on to its next. A table that has paid deals anew."""
         self.require_start()
-        moves, live = as_actions(actions, len(self.rows)), ~self.paid
+        moves = as_actions(actions, live := ~self.paid)
         if self.options.illegal == "raise":
             self.refuse_illegal(self.rows[live], moves[live])
         if len(idle := self.paid.nonzero()[0]):
@@ -210,6 +229,10 @@ class Tables:
             for row in rows:
                 self.render(row)
 
+    def _seed(self, rows: Ints, seed: int) -> None:
+        self._key, self.seeded = stream(seed, "env"), True
+        self._next_game[rows] = rows << 32
+
     def _advance(self, rows: Ints, moving: Flags, actions: Ints) -> tuple[Seen, Flags, Flags]:
         """What is seen after these moves, which of them were illegal, and which games are over."""
         count = len(rows)
@@ -233,4 +256,4 @@ class Tables:
 
 
 def _with_name(action: int) -> str:
-    return f"{action} ({action_name(action)})" if 0 <= action < ACTIONS else str(action)
+    return f"{action} ({action_name(action)})"

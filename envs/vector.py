@@ -12,13 +12,14 @@ from ..render.frames import RENDER_METADATA
 from ..rules.cards import ACTIONS
 from ..support.compiled import Flags, Ints, Rows
 from ..support.errors import UserError, check_choice
+from .attributes import DealsByGenerator, StorableSpec
 from .boundary import ResetOptions, as_keys, as_request, as_reset_mask
 from .learner_tables import LearnerTables
 from .spaces import Keys, Masks, observation_space, packed
 from .tables import Info, Moved, Seen
 
 
-class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
+class SevensVectorEnv(DealsByGenerator, StorableSpec, VectorEnv[Any, Any, Rows]):
     """`num_envs` copies of `SevensEnv`, with its options, in any of the three autoreset modes."""
 
     def __init__(
@@ -34,7 +35,9 @@ class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
         self.autoreset_mode = AutoresetMode(name)
         self.metadata = RENDER_METADATA | {"autoreset_mode": self.autoreset_mode}
         self._keys = None if observation_keys is None else as_keys(observation_keys)
-        self._tables = LearnerTables(num_envs, options, ["autoreset_mode", "observation_keys"])
+        others = ["autoreset_mode", "observation_keys"]
+        # The bounds of the batch's space take as much memory as several observations.
+        self._tables: LearnerTables = LearnerTables(num_envs, options, others, copies=6)
         self.num_envs = int(num_envs)
         self.options, self.render_mode = self._tables.options, self._tables.render_mode
         self.single_observation_space = observation_space(self._tables.observation_size, self._keys)
@@ -44,9 +47,10 @@ class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
 
     def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[Any, Info]:
         """Deal at every table, or those of `options["reset_mask"]`; see `SevensEnv.reset`."""
-        tables, request = self._tables, as_request(options, self.options)
+        tables, request = self._tables, as_request(options, self.options, "seat", "reset_mask")
         with tables.lock:
             rows = self._chosen_rows((options or {}).get("reset_mask"))
+            seed = self.np_random_seed if seed is None and not tables.seeded else seed
             seen = tables.reset(rows, seed, request)
             super().reset(seed=None if seed is None else int(seed))
             if len(rows) < self.num_envs:
@@ -112,19 +116,20 @@ class SevensVectorEnv(VectorEnv[Any, Any, Rows]):
         masks = np.zeros((self.num_envs, ACTIONS), np.int8)
         masks[rows] = last_masks
         final_info = self._info(masks, moved.illegal & ended, ended, present=ended)
-        return batched(ended, final_obs=final_obs, final_info=final_info)
+        return _batched(ended, final_obs=final_obs, final_info=final_info)
 
     def _info(self, masks: Masks, illegal: Flags, ended: Flags, present: Flags) -> Info:
-        seats, players = self._tables.learner.copy(), self._tables.players
-        info = batched(
-            present, action_mask=masks, seat=seats, players=players, illegal_move=illegal
+        tables = self._tables
+        return _batched(
+            present,
+            action_mask=masks,
+            seat=tables.learner.copy(),
+            players=tables.players,
+            illegal_move=illegal,
+            **tables.results(ended.nonzero()[0]),
         )
-        return info | self._results(ended, present)
-
-    def _results(self, ended: Flags, present: Flags) -> Info:
-        return batched(present, **self._tables.results(ended.nonzero()[0]))
 
 
-def batched(present: Flags, **values: Any) -> Info:
+def _batched(present: Flags, **values: Any) -> Info:
     """Info as Gymnasium batches it, in which `_key` tells which tables have `key`."""
     return values | {f"_{key}": present.copy() for key in values}

@@ -1,7 +1,7 @@
 """The game and its states. Chance deals the cards one at a time, and then `rules.core` plays."""
 
 from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -112,7 +112,8 @@ class _Table:
     undealt: int
 
     def __deepcopy__(self, memo: object) -> "_Table":
-        game = State(**{k: v.copy() if type(v) is list else v for k, v in vars(self.game).items()})
+        game = copy(self.game)
+        vars(game).update({name: v.copy() for name, v in vars(game).items() if type(v) is list})
         return _Table(game=game, reward=self.reward, undealt=self.undealt)
 
 

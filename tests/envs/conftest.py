@@ -23,7 +23,7 @@ class Seen:
 
 class Single:
     def __init__(self, **options):
-        self.env = gymnasium.make("sevens.envs:Sevens-v0", **options)
+        self.env = gymnasium.make("sevens.envs:Sevens-v1", **options)
 
     def reset(self, seed=None, **options):
         return Seen(*self.env.reset(seed=seed, options=options))
@@ -43,7 +43,7 @@ class Single:
 
 class Vector(Single):
     def __init__(self, **options):
-        self.env = gymnasium.make_vec("sevens.envs:Sevens-v0", num_envs=3, **options)
+        self.env = gymnasium.make_vec("sevens.envs:Sevens-v1", num_envs=3, **options)
 
     def reset(self, seed=None, **options):
         observations, info = self.env.reset(seed=seed, options=options)

@@ -16,8 +16,9 @@ from plain_rules import shuffled_hands
 
 from sevens.envs import make_sb3_vec_env, make_self_play_env, sevens_v1
 from sevens.rules import UserError
+from sevens.support import limits
 
-pytestmark = pytest.mark.filterwarnings("ignore:An illegal action", "ignore:reset.. ignores")
+pytestmark = pytest.mark.filterwarnings("ignore:An illegal action")
 
 ID = "sevens.envs:Sevens-v1"
 MAKERS = {
@@ -74,7 +75,7 @@ def is_sound(kind, env):
     """Whether games go on, and each card is still in one hand or on the table."""
     for _ in range(3):
         step(kind, env, 0)
-    games = getattr(env, "_aec", env)._tables.games
+    games = env._tables.games
     singles = map(games.single, range(len(games)))
     return all(len({*g.table}.union(*g.hands)) == len(sum(g.hands, g.table)) == 52 for g in singles)
 
@@ -125,13 +126,62 @@ def test_a_reward_function_that_returns_no_table_of_numbers_is_refused(kind, pai
             step(kind, env, 0)
 
 
-@pytest.mark.parametrize("kind", ["aec", "single"])
-def test_a_number_too_large_for_a_kernel_is_refused(kind):
-    env = MAKERS[kind]()
+@every_kind
+def test_an_action_outside_the_space_is_refused_and_changes_nothing(kind):
+    env, fresh = MAKERS[kind](), MAKERS[kind]()
     reset(kind, env)
-    for action in (2**63, 10**5000):
-        with pytest.raises(UserError, match="An action is a whole number"):
-            env.step(action)
+    reset(kind, fresh)
+    for action in (-1, 53, 999, 2**63, 10**5000):
+        with pytest.raises(UserError, match="whole number"):
+            step(kind, env, action)
+    assert env._tables.games.state.tobytes() == fresh._tables.games.state.tobytes()
+
+
+@every_kind
+def test_a_small_deck_is_all_that_is_dealt_and_a_card_outside_it_is_replaced(kind):
+    env, deck = MAKERS[kind](players=3, suits=1, ranks=6), {"5D", "6D", "7D", "8D", "9D", "TD"}
+    reset(kind, env)
+    with pytest.warns(UserWarning, match="illegal action"):
+        for _ in range(60):
+            step(kind, env, 0)
+            game = env._tables.games.single(0)
+            assert {*game.table}.union(*game.hands) == deck
+    with pytest.raises(UserError, match="larger deck"):
+        MAKERS[kind](players=4, suits=1, ranks=6)
+
+
+@every_kind
+def test_assigning_a_generator_fixes_the_deals(kind):
+    def deals(env, seed):
+        env.np_random, dealt = np.random.default_rng(seed), []
+        for _ in range(2):
+            env.reset()
+            dealt.append(env._tables.games.single(0).deal)
+        return dealt
+
+    env = MAKERS[kind]()
+    first = deals(env, 0)
+    assert first == deals(env, 0) == deals(MAKERS[kind](), 0)
+    assert len({*first, *deals(env, 1)}) == 4
+    with pytest.raises(UserError, match="Generator"):
+        env.np_random = 3
+
+
+@every_kind
+def test_a_reset_option_that_would_do_nothing_is_refused(kind):
+    with pytest.raises(UserError, match="Did you mean 'hands'"):
+        reset(kind, MAKERS[kind](), options={"hand": []})
+    idle = {"seat": 1} if kind in ("aec", "parallel") else {"reset_mask": [True, False]}
+    if kind != "vector":
+        with pytest.raises(UserError, match="has no option"):
+            reset(kind, MAKERS[kind](), options=idle)
+
+
+@pytest.mark.parametrize("kind", BATCHED)
+def test_tables_that_the_memory_cannot_hold_are_refused_at_once(kind, monkeypatch):
+    monkeypatch.setattr(limits, "free_memory", lambda: 8e9)
+    with pytest.raises(UserError, match=r"1,000,000 tables with the history view .* GB"):
+        MAKERS[kind](num_envs=10**6, view="history")
 
 
 @pytest.mark.parametrize("kind", BATCHED)

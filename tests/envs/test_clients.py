@@ -20,6 +20,14 @@ def test_torchrl_plays_a_pettingzoo_game_that_pays_everyone(options):
     assert (max(rewards), sum(rewards)) == pytest.approx((1, 0), abs=1e-6)
 
 
+@plain_and_mixed
+def test_torchrl_samples_for_every_agent_of_the_parallel_environment(options):
+    envs = pytest.importorskip("torchrl.envs")
+    parallel = sevens_v1.parallel_env(illegal="raise", **options)
+    env = envs.PettingZooWrapper(parallel, use_mask=True, seed=0)
+    assert env.rollout(200, break_when_any_done=False)["next", "done"].any()
+
+
 def test_torchrl_makes_the_gymnasium_environment_by_name():
     envs = pytest.importorskip("torchrl.envs")
     env = envs.GymEnv("Sevens-v1", categorical_action_encoding=True)
@@ -48,8 +56,7 @@ def test_tianshou_collects_games_of_every_seat(options):
 def test_minari_records_an_episode_with_its_masks(options, tmp_path, monkeypatch):
     minari = pytest.importorskip("minari")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    listed = options | {"players": sorted(options.get("players", [4]))}  # JSON holds no sets.
-    env = minari.DataCollector(gymnasium.make("Sevens-v1", **listed), record_infos=True)
+    env = minari.DataCollector(gymnasium.make("Sevens-v1", **options), record_infos=True)
     (_, info), over = env.reset(seed=0), False
     while not over:
         _, _, over, _, info = env.step(info["action_mask"].argmax())

@@ -18,7 +18,7 @@ from sevens.envs import make_sb3_vec_env
 from sevens.rules import PASS, UserError
 from sevens.rules.view_batch import position_views
 
-ID = "sevens.envs:Sevens-v0"
+ID = "sevens.envs:Sevens-v1"
 MIXED = {"players": {3, 7}, "opponents": {"random", "smarty"}, "view": "history"}
 
 
@@ -64,10 +64,7 @@ def test_each_autoreset_mode_does_what_gymnasiums_own_loop_does(mode):
             if isinstance(value, dict):
                 agree(ours[key], value)
             else:
-                padded = key == "cards_left"
-                assert np.array_equal(
-                    ours[key][0][: len(value[0])] if padded else ours[key][0], value[0]
-                )
+                assert np.array_equal(ours[key][0], value[0])
 
     assert np.array_equal(native.reset(seed=0)[0], looped.reset(seed=0)[0])
     games = 0
@@ -98,7 +95,9 @@ def test_the_sb3_environment_does_what_dummy_vec_env_does():
             e.step(masks.argmax(1)) for e in (native, looped)
         )
         assert all(map(np.array_equal, ours, theirs))
-        for key in their_info.keys() - {"TimeLimit.truncated"}:
+        their_info["cards_left"] = their_info["cards_left"][: info["players"]]
+        ending = ["winner", "cards_left", "terminal_observation"] if ours[2][0] else []
+        for key in ["action_mask", "seat", "players", "illegal_move", *ending]:
             assert np.array_equal(info[key], their_info[key])
         assert native.reset_infos[0]["seat"] == looped.reset_infos[0]["seat"]
         length += 1
@@ -106,6 +105,17 @@ def test_the_sb3_environment_does_what_dummy_vec_env_does():
             assert (info["episode"]["r"], info["episode"]["l"]) == (ours[1][0], length)
             assert info["is_success"] == (ours[1][0] == 1)
             length = 0
+
+
+def test_an_sb3_attribute_belongs_to_its_table():
+    env = make_sb3_vec_env(num_envs=3, seed=0, render_mode="ansi")
+    env.reset()
+    assert np.array_equal([masks() for masks in env.get_attr("action_masks")], env.action_masks())
+    assert env.get_attr("render", 2)[0]() == env.env_method("render")[2]
+    with pytest.raises(UserError, match="all tables at once"):
+        env.get_attr("set_opponents")[1]("random")
+    with pytest.raises(UserError, match="reward is fixed"):
+        env.set_attr("reward", "pips")
 
 
 @pytest.mark.slow
@@ -143,7 +153,7 @@ def test_gymnasiums_wrappers_see_every_episode(mode):
     for _ in range(30):
         _, rewards, over, _, infos = env.step(native.action_masks().argmax(axis=1))
         assert [info["episode"]["r"] for info in infos if "episode" in info] == list(rewards[over])
-        assert ["winner" in info.get("final_info", info) for info in infos] == list(over)
+        assert [info.get("final_info", info)["winner"] >= 0 for info in infos] == list(over)
 
 
 def test_seeds_share_no_games_and_tables_keep_theirs_in_any_batch():

@@ -9,7 +9,8 @@ import pytest
 from plain_rules import DECK, PlainVariant, shuffled_hands
 
 from sevens.envs import sevens_v1
-from sevens.rules import PASS
+from sevens.rules import PASS, Rules
+from sevens.rules.cards import cards_in
 
 RULES = [
     {"opening": opening, "passes": passes, "finish": finish}
@@ -62,16 +63,26 @@ def test_observations_masks_state_and_results_are_as_documented(number, rules):
         assert list(env.rewards.values()) == pytest.approx(evenly, abs=1e-6)
 
 
-@pytest.mark.filterwarnings("ignore:.*Sevens-v0 is out of date")
-@pytest.mark.parametrize("view", ["contest", "history"])
-def test_a_single_seat_sees_what_it_sees_in_the_aec_game(face, view):
+@pytest.mark.parametrize(
+    ("view", "rules"),
+    [
+        ("contest", Rules.of("shichinarabe")),
+        ("history", Rules.of("shichinarabe")),
+        ("history", Rules.of("cinquillo")),
+        ("history", Rules(suits=2, ranks=6, opening="all", passes=1)),
+        ("contest", Rules(suits=1, ranks=8)),
+    ],
+    ids=str,
+)
+def test_a_single_seat_sees_what_it_sees_in_the_aec_game(face, view, rules):
     def last_action(view):
         return PASS if view.may_pass else view.playable[-1]
 
-    options = {"rules": "shichinarabe", "view": view, "skip": "forced"}
+    options = {"rules": rules, "view": view, "skip": "forced"}
     table, aec = face(opponents=last_action, **options), sevens_v1.env(**options)
     for seat in range(4):
-        hands, expected = shuffled_hands(seat, 4), []
+        cards = random.Random(seat).sample(cards_in(rules.deck), rules.suits * rules.ranks)
+        hands, expected = [cards[first::4] for first in range(4)], []
         aec.reset(options={"hands": hands})
         for agent in aec.agent_iter():
             seen, reward, over, *_ = aec.last()

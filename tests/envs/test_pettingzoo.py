@@ -6,11 +6,11 @@ import random
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Discrete
 from gymnasium.utils.env_checker import data_equivalence
 from plain_rules import DECK, PlainGame, rank, shuffled_hands
-from scipy.stats import chisquare
 
-from sevens.envs import sevens_v0
+from sevens.envs import sevens_v1
 from sevens.rules import PASS, UserError
 
 every_size = pytest.mark.parametrize("players", range(3, 8))
@@ -56,7 +56,7 @@ def play_on(env, turns=1000):
 def test_observations_masks_state_and_rewards_are_as_documented(players, reward, opening):
     hands, chooser = shuffled_hands(len(reward), players), random.Random(players)
     plain = PlainGame(hands, opening)
-    env = sevens_v0.env(players=players, view="history", reward=reward, opening=opening)
+    env = sevens_v1.env(players=players, view="history", reward=reward, opening=opening)
     env.reset(options={"hands": hands})
     while plain.winner is None:
         assert env.agent_selection == f"player_{plain.turn}"
@@ -76,7 +76,8 @@ def test_observations_masks_state_and_rewards_are_as_documented(players, reward,
     for agent in env.agent_iter():
         seen, paid[agent], terminated, truncated, info = env.last()
         assert (legal(seen), terminated, truncated) == ([], True, False)
-        assert (info["winner"], info["cards_left"]) == (plain.winner, list(map(len, plain.hands)))
+        assert info["winner"] == plain.winner
+        assert info["cards_left"].tolist() == list(map(len, plain.hands))
         env.step(None)
     assert [paid[agent] for agent in sorted(paid)] == pytest.approx(plain_payoffs(plain, reward))
 
@@ -89,7 +90,7 @@ def test_redealing_the_hidden_cards_changes_nothing_that_a_seat_sees(players, vi
         plain.play((plain.playable() or [None])[0])
 
     def seen_by(seat, hands):
-        env = sevens_v0.env(players=players, view=view, illegal="raise")
+        env = sevens_v1.env(players=players, view=view, illegal="raise")
         env.reset(seed=0, options={"hands": hands})
         for _, card in plain.history:
             env.step(DECK.index(card) if card else PASS)
@@ -105,11 +106,11 @@ def test_redealing_the_hidden_cards_changes_nothing_that_a_seat_sees(players, vi
 
 
 def test_the_mask_holds_exactly_the_moves_that_are_accepted():
-    env = sevens_v0.env(illegal="raise")
+    env = sevens_v1.env(illegal="raise")
     env.reset(seed=3)
     while not env.terminations["player_0"]:
         allowed, before = legal(env.last()[0]), env.state()
-        for action in set(range(-1, 55)) - set(allowed):
+        for action in set(range(53)) - set(allowed):
             with pytest.raises(UserError, match=f"Action {action}.* is illegal"):
                 env.step(action)
         assert np.array_equal(env.state(), before)
@@ -118,14 +119,14 @@ def test_the_mask_holds_exactly_the_moves_that_are_accepted():
 
 @pytest.mark.parametrize(("skip", "fewest"), [("nothing", 0), ("passes", 1), ("forced", 2)])
 def test_skip_sets_the_fewest_playable_cards_that_a_seat_is_asked_about(skip, fewest):
-    env = sevens_v0.env(skip=skip)
+    env = sevens_v1.env(skip=skip)
     env.reset(seed=0)
     asked = [seen["action_mask"][:PASS].sum() for seen, _, over, *_ in play_on(env) if not over]
     assert min(asked) == fewest
 
 
 def test_an_illegal_move_is_flagged_for_its_seat_and_forgotten_by_the_next_game():
-    env, fresh = sevens_v0.env(), sevens_v0.env()
+    env, fresh = sevens_v1.env(), sevens_v1.env()
     env.reset(seed=0)
     mover = env.agent_selection
     with pytest.warns(UserWarning, match="illegal action"):
@@ -139,7 +140,7 @@ def test_an_illegal_move_is_flagged_for_its_seat_and_forgotten_by_the_next_game(
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_continues_identically_into_later_games(clone):
-    env = sevens_v0.env(players={4, 5}, view="history", skip="passes")
+    env = sevens_v1.env(players={4, 5}, view="history", skip="passes")
     env.reset(seed=0)
     play_on(env, 10)
     futures = []
@@ -151,7 +152,7 @@ def test_a_copy_continues_identically_into_later_games(clone):
 
 
 def test_kept_observations_and_infos_are_unchanged_by_later_steps():
-    env = sevens_v0.env()
+    env = sevens_v1.env()
     env.reset(seed=0)
     kept = play_on(env, 5)
     snapshot = copy.deepcopy(kept)
@@ -162,33 +163,49 @@ def test_kept_observations_and_infos_are_unchanged_by_later_steps():
 
 @pytest.mark.parametrize("skip", ["nothing", "forced"])
 def test_the_parallel_environment_plays_the_aec_game_whatever_waiting_seats_send(skip):
-    aec, parallel = sevens_v0.env(skip=skip), sevens_v0.parallel_env(skip=skip, illegal="raise")
+    aec = sevens_v1.env(skip=skip, ask_every_seat=False)
+    parallel = sevens_v1.parallel_env(skip=skip, illegal="raise")
     aec.reset(seed=2)
     observations, infos = parallel.reset(seed=2)
     while parallel.agents:
-        mover = infos["player_0"]["active_agent"]
-        assert [agent for agent, seen in observations.items() if legal(seen)] == [mover]
+        mover = parallel.agents[infos["player_0"]["active_seat"]]
+        for agent, seen in observations.items():
+            assert np.array_equal(seen["observation"], aec.observe(agent)["observation"])
+            assert legal(seen) == (legal(aec.observe(agent)) if agent == mover else [PASS])
         action = legal(observations[mover])[-1]
         aec.step(action)
         observations, rewards, over, _, infos = parallel.step({"player_1": 99} | {mover: action})
-        assert data_equivalence(observations, {agent: aec.observe(agent) for agent in aec.agents})
         assert (rewards, over) == (aec.rewards, aec.terminations)
+    assert data_equivalence(observations, {agent: aec.observe(agent) for agent in aec.agents})
     assert rewards[f"player_{infos['player_2']['winner']}"] == 1
 
 
-def test_masked_samples_are_uniform_over_the_legal_actions():
-    space, mask = sevens_v0.env().action_space("player_0"), np.zeros(53, np.int8)
-    space.seed(0)
-    mask[[0, 7, 30, 52]] = 1
-    drawn, times = np.unique([space.sample(mask) for _ in range(4000)], return_counts=True)
-    assert drawn.tolist() == [0, 7, 30, 52]
-    assert chisquare(times).pvalue > 0.001
+def test_masked_samples_are_gymnasiums_own_in_an_environment_and_in_its_copy():
+    env, plain = sevens_v1.env(), Discrete(53, seed=0)
+    env.action_space("player_0").seed(0)
+    spaces = [each.action_space("player_0") for each in (env, pickle.loads(pickle.dumps(env)))]
+    assert type(spaces[0]) is type(spaces[1])
+    for mask in (np.random.default_rng(0).random((300, 53)) < 0.04).astype(np.int8):
+        drawn = plain.sample(mask)
+        assert data_equivalence([space.sample(mask) for space in spaces], [drawn] * 2)
+    for wrong in (np.arange(53, dtype=np.int8), np.ones(53, bool), np.ones((1, 53), np.int8)):
+        with pytest.raises(AssertionError, match="mask"):
+            spaces[0].sample(wrong)
+
+
+@pytest.mark.parametrize("ask_every_seat", [True, False])
+def test_a_game_whose_every_turn_is_skipped_starts_with_a_pass_and_pays_out(ask_every_seat):
+    env = sevens_v1.env(players=3, suits=1, ranks=6, skip="forced", ask_every_seat=ask_every_seat)
+    env.reset(options={"hands": [["7D", "TD"], ["8D", "9D"], ["5D", "6D"]]})
+    steps = [(legal(seen), reward) for seen, reward, *_ in play_on(env)]
+    assert steps[:-3] == [([PASS], 0)] * (3 if ask_every_seat else 1)
+    assert sorted(steps[-3:]) == [([], -0.5), ([], -0.5), ([], 1)]
 
 
 def test_calls_out_of_order_are_refused():
-    env = sevens_v0.env()
+    env = sevens_v1.env()
     early = [env.last, env.agent_iter, env.state, env.render, lambda: env.step(0)]
-    for call in [*early, lambda: sevens_v0.parallel_env().step({})]:
+    for call in [*early, lambda: sevens_v1.parallel_env().step({})]:
         with pytest.raises(UserError, match=r"Call reset\(\)"):
             call()
     env.reset(seed=0)

@@ -3,15 +3,15 @@ import numpy as np
 import pytest
 from plain_rules import DECK, shuffled_hands
 
-from sevens.envs import make_sb3_vec_env, sevens_v0
+from sevens.envs import make_sb3_vec_env, sevens_v1
 from sevens.rules import UserError
 
-ID = "sevens.envs:Sevens-v0"
+ID = "sevens.envs:Sevens-v1"
 HANDS = [DECK[13:26], DECK[:13], DECK[26:39], DECK[39:]]
 
 
 def test_text_shows_the_table_the_hands_and_the_turn():
-    env = sevens_v0.env(render_mode="ansi")
+    env = sevens_v1.env(render_mode="ansi")
     env.reset(options={"hands": HANDS})
     env.step(DECK.index("7D"))
     assert env.render().splitlines() == [
@@ -47,13 +47,13 @@ def test_a_learners_rendering_hides_the_opponents_cards(mode):
 
     swapped = [HANDS[0], *HANDS[:0:-1]]
     learner = gymnasium.make(ID, render_mode=mode, skip="nothing")
-    everyone = sevens_v0.env(render_mode=mode)
+    everyone = sevens_v1.env(render_mode=mode)
     assert np.array_equal(frame(learner, HANDS), frame(learner, swapped))
     assert not np.array_equal(frame(everyone, HANDS), frame(everyone, swapped))
 
 
 def test_every_turn_changes_the_picture_but_not_its_size():
-    env, frames = sevens_v0.env(players={3, 7}, render_mode="rgb_array"), []
+    env, frames = sevens_v1.env(players={3, 7}, render_mode="rgb_array"), []
     for players in (3, 7):
         env.reset(options={"hands": shuffled_hands(0, players)})
         for agent in env.agent_iter(8):
@@ -73,8 +73,8 @@ def test_vector_environments_render_every_table():
 
 def test_an_unknown_mode_is_refused_and_no_mode_warns():
     with pytest.raises(UserError, match="Did you mean 'rgb_array'"):
-        sevens_v0.env(render_mode="rgbarray")
-    env = sevens_v0.env()
+        sevens_v1.env(render_mode="rgbarray")
+    env = sevens_v1.env()
     env.reset()
     with pytest.warns(UserWarning, match="render_mode"):
         assert env.render() is None
@@ -82,7 +82,7 @@ def test_an_unknown_mode_is_refused_and_no_mode_warns():
 
 def test_passes_left_places_and_the_cards_of_a_seat_that_is_out_are_shown():
     def frames(mode):
-        env = sevens_v0.env(rules="shichinarabe", passes=1, render_mode=mode)
+        env = sevens_v1.env(rules="shichinarabe", passes=1, render_mode=mode)
         # The second seat's clubs are all beyond the 6C and 8C that the first seat keeps back.
         first = ["6C", "7C", "8C", *DECK[16:26]]
         second = [card for card in DECK[:16] if card not in first]
@@ -109,7 +109,7 @@ def test_passes_left_places_and_the_cards_of_a_seat_that_is_out_are_shown():
 
 
 def test_the_winner_is_named_even_if_another_seat_made_the_last_move():
-    env = sevens_v0.env(finish="places", render_mode="ansi")
+    env = sevens_v1.env(finish="places", render_mode="ansi")
     env.reset(seed=0)
     while not env.terminations["player_0"]:
         env.step(env.last()[0]["action_mask"].argmax())

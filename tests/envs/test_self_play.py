@@ -15,11 +15,12 @@ from sevens.rules import PASS, UserError
         {"skip": "nothing", "reward": "pips", "opening": "any"},
         {"skip": "forced", "players": {3, 5, 7}, "view": "history"},
         {"skip": "passes", "rules": "shichinarabe", "players": {3, 6}},
+        {"skip": "forced", "players": 3, "suits": 1, "ranks": 6},
     ],
     ids=str,
 )
 def test_a_table_plays_the_aec_games_move_for_move(options):
-    tables, aec = make_self_play_env(3, **options), sevens_v1.env(**options)
+    tables, aec = make_self_play_env(3, **options), sevens_v1.env(ask_every_seat=False, **options)
     turn, rng, games = tables.reset(seed=5), np.random.default_rng(0), 0
     aec.reset(seed=5)
     assert not turn.ended.any() and not turn.rewards.any()

@@ -11,7 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
 from sevens.agents import load
-from sevens.envs import sevens_v0
+from sevens.envs import sevens_v1
 from sevens.rules import PASS, Game, UserError
 
 
@@ -38,7 +38,7 @@ def same(steps, others):
 )
 def test_the_same_deal_and_moves_give_what_the_aec_environment_gives(face, players, options):
     table = face(opponents=lowest, players=players, **options)
-    aec = sevens_v0.env(players=players, **options)
+    aec = sevens_v1.env(players=players, **options)
     for seat in range(players):
         hands, expected = plain_rules.shuffled_hands(seat, players), []
         aec.reset(options={"hands": hands})
@@ -48,12 +48,10 @@ def test_the_same_deal_and_moves_give_what_the_aec_environment_gives(face, playe
             if agent == f"player_{seat}":
                 expected.append((seen["observation"].tolist(), legal, reward))
             aec.step(None if over else legal[0])
-        if len(expected) == 1:  # Never a choice: the end is shown first, for one pass.
-            expected.insert(0, (*expected[0][:2], 0))
         steps = table.finish(table.reset(hands=hands, seat=seat))
         assert [(s.observation.tolist(), s.legal, s.reward) for s in steps] == expected
         assert steps[-1].info["winner"] == info["winner"]
-        assert list(steps[-1].info["cards_left"]) == info["cards_left"]
+        assert list(steps[-1].info["cards_left"]) == list(info["cards_left"])
 
 
 def test_a_game_without_a_choice_is_one_pass_that_pays_out(face):
@@ -68,7 +66,7 @@ def test_a_game_without_a_choice_is_one_pass_that_pays_out(face):
     table = face(opponents=lowest, players=7, illegal="raise")
     first = table.reset(hands=next(hands for hands in deals if not choices(hands)))
     assert first.legal == [PASS]
-    assert "winner" not in first.info
+    assert first.info.get("winner", -1) == -1
     with pytest.raises(UserError, match=r"allows 52 \(pass\)"):
         table.step(0)
     last = table.step(PASS)
@@ -149,11 +147,6 @@ def test_a_refused_move_or_deal_leaves_the_game_as_it_was(face):
     with pytest.raises(UserError, match="seed must be"):
         table.reset(-1)
     assert same(table.finish(seen), fresh.finish(fresh.reset(0)))
-
-
-def test_a_mistyped_reset_option_is_pointed_out(face):
-    with pytest.warns(UserWarning, match="Did you mean 'hands'"):
-        face().reset(hand=[])
 
 
 def test_the_seat_is_the_resets_else_the_environments_else_the_first_of_given_hands(face):

@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import subprocess
+import sys
 from functools import partial
 
 import gymnasium
@@ -10,17 +12,17 @@ import pettingzoo
 import pytest
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode
 from pettingzoo import test as zoo
 from pettingzoo.test.state_test import state_test
+from specimens import REPOSITORY
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
-from sevens.envs import make_sb3_vec_env, sevens_v0, sevens_v1
-from sevens.rules import PASS, UserError
+from sevens.envs import make_sb3_vec_env, sevens_v1
+from sevens.rules import PASS, Rules, UserError
 
 ID = "sevens.envs:Sevens-v1"
 both_presets = pytest.mark.parametrize("rules", ["contest", "shichinarabe"])
-both_versions = pytest.mark.parametrize("module", [sevens_v0, sevens_v1], ids=["v0", "v1"])
-pytestmark = pytest.mark.filterwarnings("ignore:.*Sevens-v0 is out of date")
 
 
 def aec_steps(env, games=4, key="action_mask"):
@@ -62,14 +64,18 @@ def gymnasium_steps(env):
 @both_presets
 @pytest.mark.parametrize(
     "options",
-    [{"skip": "nothing"}, {"players": (3, 5, 7), "view": "history", "skip": "forced"}],
-    ids=["plain", "mixed"],
+    [
+        {"skip": "nothing"},
+        {"players": (3, 5, 7), "view": "history", "skip": "forced"},
+        {"players": 3, "suits": 1, "ranks": 6, "skip": "forced"},
+    ],
+    ids=["plain", "mixed", "small"],
 )
 def test_the_libraries_checkers_pass(rules, options):
     aec = partial(pettingzoo.make, "aec", "sevens/sevens-v1", rules=rules, **options)
     parallel = partial(pettingzoo.make, "parallel", "sevens/sevens-v1", rules=rules, **options)
     zoo.api_test(aec())
-    zoo.api_test(aec(ask_every_seat=True))
+    zoo.api_test(aec(ask_every_seat=False))
     zoo.seed_test(aec)
     zoo.render_test(aec)
     zoo.parallel_api_test(parallel())
@@ -101,26 +107,8 @@ def test_every_info_has_the_same_keys_numeric_types_and_shapes(infos, rules):
     assert {bool(np.any(info["winner"] >= 0)) for info in seen} == {False, True}
 
 
-@both_presets
-def test_version_0_differs_only_in_its_infos(rules):
-    options = {"rules": rules, "players": {3, 6}, "view": "history"}
-    old, new = (list(aec_steps(module.env(**options), 2)) for module in (sevens_v0, sevens_v1))
-    assert data_equivalence(*([(who, last[:4]) for who, last in run] for run in (old, new)))
-    assert {tuple(last[-1]) for _, last in old} == {
-        ("illegal_move",),
-        ("illegal_move", "winner", "cards_left"),
-    }
-    for make in (gymnasium.make, gymnasium.make_vec):
-        old, new = (gymnasium_steps(make(f"Sevens-v{n}", **options)) for n in (0, 1))
-        for (*ours, old_info), (*theirs, info) in zip(old, new, strict=True):
-            assert data_equivalence(ours, theirs, exact=True)
-            assert "places" not in old_info
-            assert old_info.get("winner", -1) == info["winner"]
-
-
-@both_versions
-def test_an_agent_that_is_not_dealt_in_can_be_observed_and_looked_up(module):
-    env = module.env(players={3, 5})
+def test_an_agent_that_is_not_dealt_in_can_be_observed_and_looked_up():
+    env = sevens_v1.env(players={3, 5})
     env.reset(seed=next(seed for seed in range(9) if env.reset(seed) or len(env.agents) == 3))
     assert list(env.infos) == list(env.rewards) == env.agents
     seen = env.observe("player_4")
@@ -130,9 +118,8 @@ def test_an_agent_that_is_not_dealt_in_can_be_observed_and_looked_up(module):
     assert env.infos["player_4"].keys() == env.infos["player_0"].keys()
 
 
-@both_versions
-def test_copies_that_were_never_reset_deal_and_sample_differently(module):
-    saved, mask = pickle.dumps(module.parallel_env()), np.ones(53, np.int8)
+def test_copies_that_were_never_reset_deal_and_sample_differently():
+    saved, mask = pickle.dumps(sevens_v1.parallel_env()), np.ones(53, np.int8)
     copies = [pickle.loads(saved) for _ in range(8)]
     assert len({env.reset()[0]["player_0"]["observation"].tobytes() for env in copies}) == 8
     samples = {tuple(e.action_space("player_0").sample(mask) for _ in range(9)) for e in copies}
@@ -149,7 +136,49 @@ def test_spaces_and_specs_are_the_libraries_own_and_serialise():
     assert json.dumps(gymnasium.make(ID).metadata)
 
 
-@pytest.mark.parametrize("make", [sevens_v0.env, partial(gymnasium.make, ID), make_sb3_vec_env])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"opponents": {"smarty", "blocker", "a=random", "z=dummy"}, "players": {3, 4}},
+        {"opponents": {"smarty": np.float32(2), "random": 1}, "players": range(3, 6)},
+        {"opponents": [REPOSITORY / "checkpoints/swift.safetensors"] * 2, "seat": np.int64(1)},
+        {"rules": Rules(ranks=9, passes=2), "players": np.array([3, 4])},
+    ],
+    ids=["sets", "weights", "paths", "rules"],
+)
+def test_a_stored_spec_makes_an_environment_with_the_same_games(options):
+    same_step = partial(gymnasium.make_vec, autoreset_mode=AutoresetMode.SAME_STEP)
+    for make, remake in ((gymnasium.make, gymnasium.make), (same_step, gymnasium.make_vec)):
+        env = make(ID, **options)
+        again = remake(EnvSpec.from_json(env.spec.to_json()))
+        ours, theirs = ([step[:3] for step in gymnasium_steps(each)] for each in (env, again))
+        assert data_equivalence(ours, theirs, exact=True)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_the_seed_that_gymnasium_reports_deals_the_same_games(make):
+    env = make(ID)
+    dealt = env.reset()
+    assert data_equivalence(dealt, make(ID).reset(seed=env.np_random_seed), exact=True)
+
+
+@pytest.mark.slow
+def test_a_model_with_pettingzoos_spaces_loads_where_sevens_is_not_installed(tmp_path):
+    from sb3_contrib import MaskablePPO
+
+    env = gymnasium.make(ID)
+    env.action_space = sevens_v1.env().action_space("player_0")
+    model = MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=16, n_epochs=1).learn(16)
+    model.save(tmp_path / "model.zip")
+    script = (
+        "import sys, warnings; sys.modules['sevens'] = None; from sb3_contrib import MaskablePPO;"
+        "warnings.simplefilter('error'); print(type(MaskablePPO.load('model.zip').action_space))"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert "gymnasium.spaces.discrete.Discrete" in loaded
+
+
+@pytest.mark.parametrize("make", [sevens_v1.env, partial(gymnasium.make, ID), make_sb3_vec_env])
 def test_an_unknown_keyword_is_also_pythons_own_error(make):
     with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as raised:
         make(frameskip=1)
@@ -179,7 +208,7 @@ def test_observation_keys_put_the_mask_where_a_library_looks(keys):
     assert aec.observe("player_0") in aec.observation_space("player_0")
 
 
-def test_a_library_that_pays_only_agents_that_acted_can_have_every_seat_asked():
+def test_a_library_that_pays_only_agents_that_acted_pays_every_seat():
     def paid_and_masks(**options):
         env, paid, last_masks = sevens_v1.env(players=7, skip="forced", **options), [], []
         acted = set()
@@ -192,7 +221,7 @@ def test_a_library_that_pays_only_agents_that_acted_can_have_every_seat_asked():
                 last_masks.append(np.flatnonzero(seen["action_mask"]).tolist())
         return paid, last_masks
 
-    (skipped, _), (asked, masks) = paid_and_masks(), paid_and_masks(ask_every_seat=True)
+    (skipped, _), (asked, masks) = paid_and_masks(ask_every_seat=False), paid_and_masks()
     never_asked = [acted for _, acted in skipped].count(False)
     assert masks.count([PASS]) == never_asked > 0
     assert all(acted for _, acted in asked)
