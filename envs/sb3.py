@@ -30,7 +30,7 @@ class SevensVecEnv(DealsByGenerator, VecEnv):
     """
 
     def __init__(self, num_envs: int, seed: int | None = None, **options: Any) -> None:
-        self._tables: LearnerTables = LearnerTables(num_envs, options)
+        self._tables: LearnerTables = LearnerTables(num_envs, options, copies=4)
         self.options, self.render_mode = self._tables.options, self._tables.render_mode
         super().__init__(int(num_envs), unit_box(self._tables.observation_size), Discrete(ACTIONS))
         self._seeds[0] = seed

@@ -28,7 +28,7 @@ from .spaces import Masks
 Info = dict[str, Any]
 
 # A game, and room for its seats, results and info.
-_TABLE_BYTES = GAME.itemsize + 1000
+_TABLE_BYTES = GAME.itemsize + 1300
 
 
 class Seen(NamedTuple):
