@@ -13,7 +13,7 @@ from ..rules.core import MAX_PLAYERS, NO_WINNER
 from ..rules.observations import TABLE
 from ..support.compiled import Floats, Rows
 from ..support.errors import UserError
-from .attributes import DealsByGenerator
+from .bases import TablesEnv
 from .boundary import ResetOptions, as_action, as_keys, as_request, brief, game_options
 from .kernels import NOTHING, ONLY_A_PASS, observe_first, play_first
 from .spaces import QuickDiscrete, observation_space, unit_box
@@ -50,7 +50,7 @@ def by_agent(values: dict[str, Any], undealt: Iterable[str], blank: Any) -> dict
     return answers
 
 
-class SevensAECEnv(DealsByGenerator, AECEnv[str, Observation, Any]):  # type: ignore[misc]
+class SevensAECEnv(TablesEnv, AECEnv[str, Observation, Any]):  # type: ignore[misc]
     """Sevens for agents `player_0`, `player_1` and so on. It takes the keywords of `Options`.
 
     `observation_keys` name an observation's two parts. With `ask_every_seat`, a seat that was
@@ -69,10 +69,9 @@ class SevensAECEnv(DealsByGenerator, AECEnv[str, Observation, Any]):  # type: ig
         **options: Any,
     ) -> None:
         given = {"skip": "nothing"} | options
-        self.options = game_options(given, ["observation_keys", "ask_every_seat"])
-        self.render_mode = render_mode
+        game = game_options(given, ["observation_keys", "ask_every_seat"])
         self._keys, self._asks_every_seat = as_keys(observation_keys), bool(ask_every_seat)
-        self._tables = Tables(1, self.options, render_mode)
+        self._tables = Tables(1, game, render_mode)
         size = self._tables.observation_size
         self.possible_agents = [f"player_{seat}" for seat in range(self._tables.most_players)]
         self.agents: list[str] = []
@@ -108,7 +107,7 @@ class SevensAECEnv(DealsByGenerator, AECEnv[str, Observation, Any]):  # type: ig
         tables = self._tables
         with tables.lock:
             tables.deal(tables.rows, seed, as_request(options, self.options))
-            if self.options.skip != "nothing":
+            if tables.options.skip != "nothing":
                 tables.seating.run(tables.rows)
             tables.show(tables.rows)
             game = tables.games.state[0]
@@ -140,10 +139,10 @@ class SevensAECEnv(DealsByGenerator, AECEnv[str, Observation, Any]):  # type: ig
                 self._retire(action)
                 return
             action = as_action(action)
-            if self.options.illegal == "raise":
+            if tables.options.illegal == "raise":
                 tables.refuse_illegal(tables.rows, np.array([action]))
             illegal, seat, winner = play_first(tables.games.state, action)
-            if self.options.skip != "nothing":
+            if tables.options.skip != "nothing":
                 tables.seating.run(tables.rows)
                 game = tables.games.state[0]
                 seat, winner = game["turn"], game["winner"]
@@ -156,7 +155,7 @@ class SevensAECEnv(DealsByGenerator, AECEnv[str, Observation, Any]):  # type: ig
                 self._finish()
             if illegal:
                 tables.warn_of_illegal(depth=2)
-            if self.render_mode:
+            if tables.render_mode:
                 tables.show(tables.rows)
 
     def observe(self, agent: str) -> Observation:

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from ..render.frames import RENDER_MODES
 from ..rules.cards import PASS
 from ..rules.game import deal_masks
 from ..rules.options import Options
 from ..rules.variants import RULE_OPTIONS
 from ..support.compiled import Flags, Ints
-from ..support.errors import UserError, suggestion
+from ..support.errors import UserError, check_choice, suggestion
 
 ResetOptions = Mapping[str, Any] | None
 
@@ -112,6 +113,13 @@ def as_request(options: object, game: Options, *others: str) -> Request:
         )
     players = min(sizes) if hands is None else len(hands)
     return Request(hands=hands, seat=None if seat is None else as_seat(seat, players))
+
+
+def as_render_mode(mode: str | None) -> str | None:
+    """A mode of rendering, or None."""
+    if mode is not None:
+        check_choice("render_mode", mode, RENDER_MODES)
+    return mode
 
 
 def as_keys(given: object) -> tuple[str, str]:

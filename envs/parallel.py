@@ -12,7 +12,7 @@ from ..rules.cards import PASS
 from ..support.compiled import Floats
 from ..support.errors import UserError
 from .aec import Observation, SevensAECEnv, by_agent
-from .attributes import DealsByGenerator
+from .bases import TablesEnv
 from .boundary import ResetOptions
 from .tables import Info
 
@@ -22,7 +22,7 @@ Infos = dict[str, Info]
 NO_SEAT = -1
 
 
-class SevensParallelEnv(DealsByGenerator, ParallelEnv[str, Observation, Any]):  # type: ignore[misc]
+class SevensParallelEnv(TablesEnv, ParallelEnv[str, Observation, Any]):  # type: ignore[misc]
     """The AEC game, with its options. Actions of seats that are not on turn are ignored.
 
     Their masks allow a pass, since libraries sample an action for every agent.
@@ -34,7 +34,6 @@ class SevensParallelEnv(DealsByGenerator, ParallelEnv[str, Observation, Any]):  
         options.setdefault("ask_every_seat", False)  # Every agent acts at each step anyway.
         self._aec = aec = SevensAECEnv(**options)
         self._tables = aec._tables
-        self.options, self.render_mode = aec.options, aec.render_mode
         self.possible_agents = aec.possible_agents
         self.agents: list[str] = []
         self.observation_spaces, self.action_spaces = aec.observation_spaces, aec.action_spaces

@@ -10,28 +10,26 @@ from gymnasium.spaces import Discrete
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ..agents.seating.lineups import OpponentsLike
 from ..rules.cards import ACTIONS
 from ..support.compiled import Floats, Ints, Rows
 from ..support.errors import UserError
-from .attributes import DealsByGenerator
+from .bases import LearnerEnv
 from .boundary import ANY_GAME, GAME_OPTIONS, as_request
 from .learner_tables import LearnerTables
-from .spaces import Masks, unit_box
+from .spaces import unit_box
 from .tables import Info
 
 _TABLE_METHODS = ("action_masks", "render", "set_opponents")
 
 
-class SevensVecEnv(DealsByGenerator, VecEnv):
+class SevensVecEnv(LearnerEnv, VecEnv):
     """`num_envs` copies of `SevensEnv`. It reports episodes as `Monitor` does, and wins too.
 
     As is that library's custom, what concerns a game's end is only in its last info.
     """
 
     def __init__(self, num_envs: int, seed: int | None = None, **options: Any) -> None:
-        self._tables: LearnerTables = LearnerTables(num_envs, options, copies=4)
-        self.options, self.render_mode = self._tables.options, self._tables.render_mode
+        self._tables = LearnerTables(num_envs, options, copies=4)
         super().__init__(int(num_envs), unit_box(self._tables.observation_size), Discrete(ACTIONS))
         self._seeds[0] = seed
         self._lengths = np.zeros(num_envs, np.int64)
@@ -80,14 +78,6 @@ class SevensVecEnv(DealsByGenerator, VecEnv):
                 tables.deal(rows)
                 observations[rows] = self._start(rows)
         return observations, rewards.astype(np.float32), moved.ended, infos
-
-    def action_masks(self) -> Masks:
-        """int8[num_envs, 53]: the legal actions."""
-        return self._tables.observe(self._tables.rows).masks
-
-    def set_opponents(self, opponents: OpponentsLike) -> None:
-        """Seat other opponents at each table from its next deal on."""
-        self._tables.set_opponents(opponents)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """An attribute for each table. A method acts on its table alone, as in `env_method`."""

@@ -17,7 +17,7 @@ from ..rules.cards import ACTIONS
 from ..rules.core import MAX_PLAYERS, NO_WINNER
 from ..support.compiled import Flags, Floats, Ints
 from ..support.errors import UserError
-from .attributes import DealsByGenerator
+from .bases import TablesEnv
 from .boundary import ResetOptions, as_request, as_seat, brief, game_options
 from .spaces import Masks, unit_box
 from .tables import Seen, Tables
@@ -45,7 +45,7 @@ class Choices:
     """[N]: whether the step's action was replaced."""
 
 
-class SelfPlayEnv(DealsByGenerator):
+class SelfPlayEnv(TablesEnv):
     """Tables that each wait for one choice, whichever seat's it is. See `make_self_play_env`."""
 
     def __init__(
@@ -55,9 +55,8 @@ class SelfPlayEnv(DealsByGenerator):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.options = game_options(options, ["agents"])
-        self._tables = Tables(num_envs, self.options, render_mode)
-        self.num_envs, self.render_mode = int(num_envs), render_mode
+        self._tables = Tables(num_envs, game_options(options, ["agents"]), render_mode)
+        self.num_envs = int(num_envs)
         self.single_observation_space = unit_box(self._tables.observation_size)
         self.single_action_space = Discrete(ACTIONS)
         if agents is not None:
@@ -83,8 +82,7 @@ class SelfPlayEnv(DealsByGenerator):
 
     def render(self) -> tuple[Frame, ...] | None:
         """Every table, with every hand face up."""
-        frames = tuple(self._tables.render(row) for row in range(self.num_envs))
-        return None if frames[0] is None else frames
+        return self._tables.render_all()
 
     def close(self) -> None:
         """There is nothing to release."""

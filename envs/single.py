@@ -5,32 +5,29 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ..agents.seating.lineups import OpponentsLike
 from ..render.frames import RENDER_METADATA
 from ..rules.cards import ACTIONS
 from ..support.compiled import Floats
 from ..support.errors import UserError
-from .attributes import DealsByGenerator, StorableSpec
+from .bases import LearnerEnv
 from .boundary import ResetOptions, as_action, as_keys, as_request
 from .learner_tables import LearnerTables
 from .spaces import Keys, Masks, observation_space, packed
 from .tables import Info
 
 
-class SevensEnv(DealsByGenerator, StorableSpec, gymnasium.Env[Any, Any]):
+class SevensEnv(LearnerEnv, gymnasium.Env[Any, Any]):
     """An episode is one game. It takes `opponents`, `seat` and the keywords of `Options`.
 
     With `observation_keys`, an observation is a dict that holds the mask too.
     """
 
     metadata = RENDER_METADATA
-    _tables: LearnerTables
 
     def __init__(self, *, observation_keys: Keys = None, **options: Any) -> None:
         self._keys = None if observation_keys is None else as_keys(observation_keys)
         self._tables = LearnerTables(1, options, ["observation_keys"])
         self.metadata = dict(self.metadata)  # Gymnasium's vector environments write into it.
-        self.options, self.render_mode = self._tables.options, self._tables.render_mode
         self.observation_space = observation_space(self._tables.observation_size, self._keys)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._seat = self._players = 0
@@ -58,7 +55,7 @@ class SevensEnv(DealsByGenerator, StorableSpec, gymnasium.Env[Any, Any]):
             tables.require_start()
             if tables.paid.item():
                 raise UserError("The game is over. Call reset() to deal another.")
-            if self.options.illegal == "raise":
+            if tables.options.illegal == "raise":
                 tables.refuse_illegal(rows, self._action)
             observations, masks = self._observations.copy(), self._masks.copy()
             outputs = self._illegal, self._viewer, self._over, observations, masks
@@ -68,18 +65,14 @@ class SevensEnv(DealsByGenerator, StorableSpec, gymnasium.Env[Any, Any]):
             observation, info = self._shown(observations[0], masks[0], illegal, ended)
             if illegal:
                 tables.warn_of_illegal(depth=2)
-            if self.render_mode:
+            if tables.render_mode:
                 tables.show(rows)
         return observation, reward, ended, False, info
 
     def action_masks(self) -> Masks:
         """int8[53]: the legal actions."""
-        mask: Masks = self._tables.observe(self._tables.rows).masks[0]
+        mask: Masks = super().action_masks()[0]
         return mask
-
-    def set_opponents(self, opponents: OpponentsLike) -> None:
-        """Seat other opponents from the next `reset` on."""
-        self._tables.set_opponents(opponents)
 
     def render(self) -> Any:
         """The table as the learner sees it."""

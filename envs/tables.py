@@ -9,7 +9,7 @@ import numpy as np
 
 from ..agents.seating.loop import Seating
 from ..agents.seating.roster import CALLER
-from ..render.frames import RENDER_MODES, Frame, render
+from ..render.frames import Frame, render
 from ..render.scene import Scene
 from ..rules.cards import ACTIONS, PASS, action_name
 from ..rules.core import MAX_PLAYERS, NO_WINNER
@@ -20,8 +20,8 @@ from ..rules.options import Options
 from ..support import limits
 from ..support.chance import stream
 from ..support.compiled import Flags, Floats, Ints, Rows
-from ..support.errors import UserError, check_choice
-from .boundary import ANY_GAME, Request, as_actions, brief
+from ..support.errors import UserError
+from .boundary import ANY_GAME, Request, as_actions, as_render_mode, brief
 from .kernels import advance_rows_unchecked, deal_rows, write_results
 from .spaces import Masks
 
@@ -67,10 +67,8 @@ class Tables:
         self, size: int, options: Options, render_mode: str | None, copies: int = 3
     ) -> None:
         size = limits.TABLES.count("num_envs", size)
-        if render_mode is not None:
-            check_choice("render_mode", render_mode, RENDER_MODES)
         self.options = options
-        self.render_mode = render_mode
+        self.render_mode = as_render_mode(render_mode)
         self.observation_size = observation_size(options.view, options.rules)
         needed = size * (_TABLE_BYTES + copies * (4 * self.observation_size + ACTIONS))
         what = f"{size:,} tables with the {options.view} view"
@@ -222,6 +220,11 @@ class Tables:
         with self.lock:
             scene = self._scene(row)
         return render(scene, self.render_mode)
+
+    def render_all(self) -> tuple[Frame, ...] | None:
+        """Every table, or None in a mode that returns nothing."""
+        frames = tuple(map(self.render, range(len(self.rows))))
+        return None if frames[0] is None else frames
 
     def show(self, rows: Ints) -> None:
         """Print these tables if a human is watching."""

@@ -7,19 +7,18 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..agents.seating.lineups import OpponentsLike
 from ..render.frames import RENDER_METADATA
 from ..rules.cards import ACTIONS
 from ..support.compiled import Flags, Ints, Rows
 from ..support.errors import UserError, check_choice
-from .attributes import DealsByGenerator, StorableSpec
+from .bases import LearnerEnv
 from .boundary import ResetOptions, as_keys, as_request, as_reset_mask
 from .learner_tables import LearnerTables
 from .spaces import Keys, Masks, observation_space, packed
 from .tables import Info, Moved, Seen
 
 
-class SevensVectorEnv(DealsByGenerator, StorableSpec, VectorEnv[Any, Any, Rows]):
+class SevensVectorEnv(LearnerEnv, VectorEnv[Any, Any, Rows]):
     """`num_envs` copies of `SevensEnv`, with its options, in any of the three autoreset modes."""
 
     def __init__(
@@ -37,9 +36,8 @@ class SevensVectorEnv(DealsByGenerator, StorableSpec, VectorEnv[Any, Any, Rows])
         self._keys = None if observation_keys is None else as_keys(observation_keys)
         others = ["autoreset_mode", "observation_keys"]
         # The bounds of the batch's space take as much memory as several observations.
-        self._tables: LearnerTables = LearnerTables(num_envs, options, others, copies=6)
+        self._tables = LearnerTables(num_envs, options, others, copies=6)
         self.num_envs = int(num_envs)
-        self.options, self.render_mode = self._tables.options, self._tables.render_mode
         self.single_observation_space = observation_space(self._tables.observation_size, self._keys)
         self.single_action_space = Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -78,18 +76,9 @@ class SevensVectorEnv(DealsByGenerator, StorableSpec, VectorEnv[Any, Any, Rows])
                 observations, info = self._shown(seen, illegal, ended)
         return observations, rewards, ended, self._flags(False), info
 
-    def action_masks(self) -> Masks:
-        """int8[num_envs, 53]: the legal actions."""
-        return self._tables.observe(self._tables.rows).masks
-
-    def set_opponents(self, opponents: OpponentsLike) -> None:
-        """Seat other opponents at each table from its next deal on."""
-        self._tables.set_opponents(opponents)
-
     def render(self) -> tuple[Any, ...] | None:
         """Every table, as its learner sees it."""
-        frames = tuple(self._tables.render(row) for row in range(self.num_envs))
-        return None if frames[0] is None else frames
+        return self._tables.render_all()
 
     def _chosen_rows(self, reset_mask: object) -> Ints:
         if reset_mask is None:

@@ -71,13 +71,15 @@ def test_vector_environments_render_every_table():
     assert np.array_equal(sb3.render(), np.concatenate(vector.render()))
 
 
-def test_an_unknown_mode_is_refused_and_no_mode_warns():
+def test_an_unknown_mode_is_refused_and_no_mode_warns_until_one_is_assigned():
     with pytest.raises(UserError, match="Did you mean 'rgb_array'"):
         sevens_v1.env(render_mode="rgbarray")
     env = sevens_v1.env()
     env.reset()
     with pytest.warns(UserWarning, match="render_mode"):
         assert env.render() is None
+    env.render_mode = "ansi"
+    assert "diamonds" in env.render()
 
 
 def test_passes_left_places_and_the_cards_of_a_seat_that_is_out_are_shown():

@@ -1,4 +1,4 @@
-"""Attributes that other libraries assign to an environment, and expect to take effect."""
+"""What the environments share, with the attributes that other libraries assign to them."""
 
 from collections.abc import Mapping, Set
 from copy import copy
@@ -10,16 +10,35 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from ..agents.loading import load
+from ..agents.loading import AgentLike, load
+from ..agents.seating.lineups import OpponentsLike
+from ..rules.options import Options
+from .boundary import as_render_mode
+from .learner_tables import LearnerTables
+from .spaces import Masks
 from .tables import Tables
 
 
-class DealsByGenerator:
-    """An environment whose deals are fixed by assigning `np_random`, as they are by a seed."""
+class TablesEnv:
+    """An environment over `Tables`."""
 
     _tables: Tables
     _np_random: np.random.Generator | None = None
     _np_random_seed: int | None = None
+
+    @property
+    def options(self) -> Options:
+        """How its games are dealt, shown and scored."""
+        return self._tables.options
+
+    @property
+    def render_mode(self) -> str | None:
+        """What `render` draws: `ansi`, `human`, `rgb_array`, or None for nothing."""
+        return self._tables.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._tables.render_mode = as_render_mode(mode)
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -34,9 +53,10 @@ class DealsByGenerator:
         self._np_random, self._np_random_seed = value, -1
 
 
-class StorableSpec:
-    """A Gymnasium environment whose `spec` holds its keywords in forms that JSON has."""
+class LearnerEnv(TablesEnv):
+    """A single-seat environment. Its `spec` holds its keywords in forms that JSON has."""
 
+    _tables: LearnerTables
     _spec: EnvSpec | None = None
 
     @property
@@ -50,16 +70,20 @@ class StorableSpec:
         if spec is not None:
             spec.kwargs = {name: _storable(name, value) for name, value in spec.kwargs.items()}
 
+    def action_masks(self) -> Masks:
+        """int8[num_envs, 53]: the legal actions."""
+        return self._tables.observe(self._tables.rows).masks
+
+    def set_opponents(self, opponents: OpponentsLike) -> None:
+        """Seat other opponents at each table from its next deal on."""
+        self._tables.set_opponents(opponents)
+
 
 def _storable(name: str, value: Any) -> Any:
     """A keyword's value that means the same. Agents and functions stay as they are."""
     if isinstance(value, Set) and name == "opponents":
         # These weights are drawn from as the set is, so the same seed gives the same games.
-        agents = {given: load(given) for given in value}
-        order = sorted(
-            value, key=lambda each: (agents[each].name, agents[each].fingerprint() or "")
-        )
-        value = dict.fromkeys(order, 1)
+        value = dict.fromkeys(sorted(value, key=_drawing_order), 1)
     match value:
         case Mapping():
             return {_storable("", key): _storable("", item) for key, item in value.items()}
@@ -72,3 +96,8 @@ def _storable(name: str, value: Any) -> Any:
         case Enum():
             return value.value
     return value
+
+
+def _drawing_order(given: AgentLike) -> tuple[str, str]:
+    agent = load(given)
+    return agent.name, agent.fingerprint() or ""
