@@ -81,7 +81,7 @@ def load_one(name: str, move_timeout: float) -> "Agent":
 def load_all(names: Sequence[str], move_timeout: float) -> list["Agent"]:
     """The agents that names and globs stand for. A repeated name is loaded once."""
     from ..agents import load
-    from ..league.entrants import expand
+    from ..agents.names import expand
 
     if not 0 < move_timeout < float("inf"):
         raise UserError(f"--move-timeout must be a number of seconds above 0, not {move_timeout}.")

@@ -213,6 +213,7 @@ def _as_cards(row: Row) -> View:
     players, turns = row["players"], row["turns"]
     laid = row["laid"][:players].tolist() if row["knows"] >= _PAST else []
     layer = {card: seat for seat, cards in enumerate(laid) for card in indices_in(cards)}
+    order = row["order"][: len(layer)].tolist()
     return View(
         hand=cards_in(row["hand"]),
         table=cards_in(row["table"]),
@@ -221,7 +222,7 @@ def _as_cards(row: Row) -> View:
         history=tuple(logged_turns(row["movers"][:turns].tolist(), row["moves"][:turns].tolist())),
         ruled_out=tuple(cards_in(cards) for cards in row["ruled_out"][:players]),
         luck=int(row["luck"]),
-        laid=tuple((layer[card], CARDS[card]) for card in row["order"][: len(layer)].tolist()),
+        laid=tuple((layer[card], CARDS[card]) for card in order if card in layer),
         key=int(row["key"]),
         deck=_deck_cards(row["rules"]["deck"]),
         may_pass=bool(row["may_pass"]),

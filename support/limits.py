@@ -57,7 +57,6 @@ CONTEST_WEEKS = Limit("weeks in a contest", 10_000)
 CONTEST_REPEATS = Limit("repeats of a contest", 1_000_000)
 THREADS = Limit("threads, workers or jobs", 1024)
 TABLES = Limit("tables in an environment", 1 << 20)
-DECISION_GAMES = Limit("games turned into arrays of decisions", 2_000_000)
 REDEALS = Limit("redeals for a move", 1_000_000)
 ITERATIONS = Limit("iterations of CFR+", 10_000_000)
 
