@@ -28,7 +28,7 @@ ROUNDS = 3
 
 def stock_speed(seconds: float, envs: int, **settings: Any) -> float:
     """Decisions a second of MaskablePPO over whole updates, after one to warm up."""
-    env = DummyVecEnv([lambda: gymnasium.make("sevens.envs:Sevens-v0")] * envs)
+    env = DummyVecEnv([lambda: gymnasium.make("sevens.envs:Sevens-v1")] * envs)
     model = MaskablePPO("MlpPolicy", env, seed=0, device="cpu", **settings).learn(1)
     first, started = model.num_timesteps, time.perf_counter()
     while time.perf_counter() - started < seconds:

@@ -5,12 +5,14 @@ from typing import Any
 
 from ..support.files import unused_path
 from ..train import launch
-from ..train.settings import ONLY_FOR_PPO
-from .settings_flags import changes_from, leads, with_settings_flags
+from ..train.settings import BASIC_LEARNING, LEARNING, Settings
+from .settings_flags import leads, with_settings_flags
 from .train import run_and_advise
 
+_NOT_FOR_A_PUPIL = {"algorithm", *LEARNING} - {*BASIC_LEARNING, "final_learning_rate"}
 
-@with_settings_flags(defaults=launch.PUPIL, without=(*ONLY_FOR_PPO, "algorithm", "teacher"))
+
+@with_settings_flags(defaults=launch.PUPIL, without=_NOT_FOR_A_PUPIL)
 def command(
     teacher: str, /, *, out: Path | None = None, config: str | None = None, **flags: Any
 ) -> int:
@@ -28,6 +30,6 @@ def command(
         A TOML file of settings, or a shipped one's name. Flags win over it.
     """
     folder = out or unused_path(launch.DEFAULT_PUPIL_OUT)
-    changes = changes_from(config if leads() else None, flags)
-    settings = launch.pupil_settings(teacher, changes)
+    base = Settings.from_toml(config) if config and leads() else None
+    settings = launch.pupil_settings(teacher, flags, base)
     return run_and_advise(folder, lambda show: launch.train(settings, folder, progress=show))

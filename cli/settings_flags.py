@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from cyclopts import Group, Parameter
 from docstring_parser import parse_from_object
 
-from ..rules.variants import RULE_OPTIONS
-from ..train.settings import Settings, read_config
+from ..support.errors import UserError
+from ..train.settings import Settings, stated
+from ..train.settings.checking import toml_value
 from .flags import whole_numbers
 
 # The field that each section of the help starts with.
@@ -25,8 +26,13 @@ _SECTIONS = {
 }
 _FLAG_TYPES: dict[str, Any] = {
     "opponents": tuple[str, ...],
-    **dict.fromkeys(("reward", "rules", "passes", "network", "teacher"), str),
+    **dict.fromkeys(("reward", "rules", "passes", "network", "algorithm", "teacher"), str),
 }
+_SET = Parameter(
+    help="NAME=VALUE: a setting that your algorithm declares, as in tau=0.05. Repeat it for more.",
+    group=Group("Your own algorithm", sort_key=len(fields(Settings))),
+    negative=(),
+)
 
 
 def with_settings_flags(
@@ -38,6 +44,8 @@ def with_settings_flags(
         signature = inspect.signature(command)
         own = [each for each in signature.parameters.values() if each.name != "flags"]
         flags = [flag for flag in _flags(defaults or {}) if flag.name not in without]
+        if "algorithm" not in without:
+            flags.append(_flag("set", list[str], _SET))
         command.__signature__ = signature.replace(parameters=[*own, *flags])
         command.__annotations__ |= {flag.name: flag.annotation for flag in flags}
         return command
@@ -47,7 +55,18 @@ def with_settings_flags(
 
 def settings_from(config: str | None, flags: Mapping[str, Any]) -> Settings:
     """The defaults, changed by the file, changed by the flags."""
-    return (Settings.from_toml(config) if config else Settings()).changed(flags)
+    return (Settings.from_toml(config) if config else Settings()).changed(named_by(flags))
+
+
+def named_by(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that some flags name, with each --set NAME=VALUE as one of them."""
+    named = {name: value for name, value in flags.items() if name != "set"}
+    for text in flags.get("set") or ():
+        name, _, value = text.partition("=")
+        if not (name and value):
+            raise UserError(f"--set takes NAME=VALUE, as in --set tau=0.05, not '{text}'.")
+        named[name.replace("-", "_")] = toml_value(value)
+    return named
 
 
 def leads() -> bool:
@@ -59,15 +78,7 @@ def leads() -> bool:
 
 def changes_from(config: str | None, flags: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that the file and the flags name, for a command with defaults of its own."""
-    changes = {
-        key.replace("-", "_"): v for key, v in (read_config(config) if config else {}).items()
-    }
-    if flags.keys() & {"seconds", "steps"}:
-        changes |= {"seconds": None, "steps": None}
-    if config and "rules" in flags:  # Just as in `settings_from`, the file's preset gives way.
-        settings = settings_from(config, flags)
-        changes |= {name: getattr(settings, name) for name in (*RULE_OPTIONS, "reward")}
-    return changes | dict(flags)
+    return stated(settings_from(config, flags))
 
 
 @cache
@@ -90,15 +101,15 @@ def _flags(defaults: Mapping[str, Any]) -> list[inspect.Parameter]:
             converter=whole_numbers if field.name == "players" else None,
             negative=None if kind is bool else (),
         )
-        flags.append(
-            inspect.Parameter(
-                field.name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=None,
-                annotation=Annotated[kind | None, flag],
-            )
-        )
+        flags.append(_flag(field.name, kind, flag))
     return flags
+
+
+def _flag(name: str, kind: Any, flag: Parameter) -> inspect.Parameter:
+    annotation = Annotated[kind | None, flag]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
 
 
 def _unconstrained(annotation: Any) -> Any:

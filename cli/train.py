@@ -10,10 +10,10 @@ from ..support.files import unused_path
 from ..support.shell import command_line
 from ..train import launch
 from ..train.runs.folder import RunFolder
-from ..train.settings import agent_name, rules_of
+from ..train.settings import Settings, agent_name, rules_of
 from ..train.status import Watcher
 from .output import suggest_match
-from .settings_flags import leads, settings_from, with_settings_flags
+from .settings_flags import leads, named_by, settings_from, with_settings_flags
 from .training_display import training_display
 
 
@@ -36,8 +36,9 @@ def command(
         raise UserError("--resume uses the run's own folder and settings. Drop --out and --config.")
     folder = resume or out or unused_path(launch.DEFAULT_OUT)
     if resume:
-        return run_and_advise(folder, lambda show: launch.resume(folder, progress=show, **flags))
-    settings = settings_from(config if leads() else None, flags)
+        changes = named_by(flags)
+        return run_and_advise(folder, lambda show: launch.resume(folder, progress=show, **changes))
+    settings = settings_from(config, flags) if leads() else Settings()
     return run_and_advise(folder, lambda show: launch.train(settings, folder, progress=show))
 
 
@@ -57,5 +58,11 @@ def run_and_advise(folder: Path, run: Callable[[Watcher], object]) -> int:
     if leads():
         settings = RunFolder(folder).read_settings()
         print(f"The policy is {RunFolder(folder).policy}.")
-        suggest_match(agent_name(folder, settings), rules_of(settings))
+        from ..agents.names import located
+        from ..train.evaluation import evaluation_players
+
+        origin, rules = RunFolder(folder).started_in(), rules_of(settings)
+        rival = [*settings.eval_opponents, "miser" if rules.passes else "smarty"][0]
+        policy, rival = (located(name, origin) for name in (agent_name(folder, settings), rival))
+        suggest_match(policy, rules, [rival] * (evaluation_players(settings) - 1))
     return 0

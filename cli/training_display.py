@@ -23,14 +23,20 @@ def training_display() -> Iterator[Watcher]:
             nonlocal shown
             pace = f"{status.steps:,} steps, {status.steps / (status.seconds or 1):,.0f} a second"
             bar.update(task, total=1, completed=status.spent, description=pace)
-            if status.win_rates and status.evaluated_at != shown:
+            if status.evaluated_at != shown and (found := _evaluation(status)):
                 shown = status.evaluated_at
-                rates = "; ".join(
-                    f"{result.win_rate:5.1%} ({result.low:.1%} to {result.high:.1%}) among {name}"
-                    + (f", mean place {result.mean_place:.2f}" if result.mean_place else "")
-                    for name, result in status.win_rates.items()
-                )
-                line = f"{status.seconds:5.0f} s {status.steps:>12,} steps  wins {rates}"
+                line = f"{status.seconds:5.0f} s {status.steps:>12,} steps  {found}"
                 screen.print(line, soft_wrap=True)
 
         yield show
+
+
+def _evaluation(status: Status) -> str:
+    found = [
+        f"wins {result.win_rate:5.1%} ({result.low:.1%} to {result.high:.1%}) among {name}"
+        + (f", mean place {result.mean_place:.2f}" if result.mean_place else "")
+        for name, result in status.win_rates.items()
+    ]
+    if status.nash_conv is not None:
+        found.append(f"NashConv {status.nash_conv:.4f}")
+    return f"{'sampling' if status.sample else 'greedy'}: {'; '.join(found)}" if found else ""

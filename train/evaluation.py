@@ -5,10 +5,12 @@ from pathlib import Path
 from ..agents import Agent, load
 from ..agents.agent import check_rules
 from ..agents.loading import renamed
+from ..agents.names import located
+from ..exact import nash_conv
 from ..league import PlayerResult, match
+from ..rules.options import Reward
 from ..support.errors import UserError
 from ..support.progress import Advance
-from .names import located
 from .settings import Settings, rules_of
 
 # Matches never use a training deal. These seeds also keep apart the deals that a run is watched
@@ -33,6 +35,17 @@ def load_rivals(settings: Settings, origin: Path = Path()) -> list[Agent]:
         check_rules(rival, rules_of(settings))
         rivals[label] = renamed(rival, label)
     return list(rivals.values())
+
+
+def distance_from_equilibrium(policy: Agent, settings: Settings, reward: Reward) -> float:
+    """The policy's exact NashConv: in first places, or else in the reward that the run pays."""
+    return nash_conv(
+        policy,
+        evaluation_players(settings),
+        reward=None if reward == "win" else reward,
+        rules=rules_of(settings),
+        progress=lambda _: None,
+    ).nash_conv
 
 
 def among(

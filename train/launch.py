@@ -12,7 +12,7 @@ from ..support.files import unused_path
 from ..support.progress import showing_progress
 from ..support.spelling import option
 from .runs.folder import RunFolder
-from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, UNNAMED, Settings, as_stored, objects_in
+from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, as_stored, objects_in, with_defaults
 from .status import Status, Watcher
 
 if TYPE_CHECKING:
@@ -64,9 +64,12 @@ def distil(
     return train(pupil_settings(teacher, settings), folder, callbacks=callbacks, progress=progress)
 
 
-def pupil_settings(teacher: AgentLike, changes: Mapping[str, Any]) -> Settings:
+def pupil_settings(
+    teacher: AgentLike, changes: Mapping[str, Any], base: Settings | None = None
+) -> Settings:
     """The settings of a run that imitates `teacher`."""
-    return Settings().changed({**PUPIL, **changes, "algorithm": "distil", "teacher": teacher})
+    settings = (base or Settings()).changed({**changes, "algorithm": "distil", "teacher": teacher})
+    return with_defaults(settings, PUPIL)
 
 
 def resume(
@@ -75,18 +78,15 @@ def resume(
     """Finish a run, or extend it to a new total of `steps` or `seconds`.
 
     `threads`, `workers`, `device` and `checkpoint_seconds` may change too. A run whose `reward`,
-    `network` or `teacher` was a Python object needs it again.
+    `network`, `teacher` or `algorithm` was a Python object needs it again.
     """
     folder = RunFolder(run)
 
     def settings() -> Settings:
         stored = folder.read_settings()
         changed = stored.changed(changes)
-        given_again = [
-            name for name in objects_in(changes) if as_stored(stored).get(name) == UNNAMED
-        ]
-        for name in sorted(vars(stored).keys() & changes.keys() - {*_MAY_CHANGE, *given_again}):
-            if getattr(changed, name) != getattr(stored, name):
+        for name in sorted(changes.keys() - {*_MAY_CHANGE}):
+            if as_stored(changed).get(name) != as_stored(stored).get(name):
                 start = f", with {option('init')} and a snapshot of this one"
                 cure = "" if name in NETWORK_SHAPE else start
                 raise UserError(f"A resumed run keeps its {name}. Start a new run{cure}.")

@@ -15,14 +15,14 @@ from ..agents.policy import Policy
 from ..support.errors import UserError
 from ..support.outputs import locked
 from .evaluation import load_rivals
-from .learner import Learner, new_learner, warn_of_ignored_settings
+from .learner import Learner, new_learner
 from .parallel.ranks import Ranks
 from .parallel.stopping import stop_requests
 from .parallel.workers import own_workers
 from .runs.checkpoint import checkpoint_bytes, restore
 from .runs.folder import RunFolder
-from .runs.upkeep import Recorder
-from .settings import Settings, as_stored, objects_in
+from .runs.upkeep import Upkeep
+from .settings import Settings, as_stored, objects_in, with_defaults
 from .status import StopTraining, Watcher
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def lead(
         elif settings.workers > 1:
             for name in objects_in(settings):
                 raise UserError(f"Workers cannot be sent an object. Give {name} as file.py:name.")
-            ranks = stack.enter_context(own_workers(settings.workers, settings.algorithm))
+            ranks = stack.enter_context(own_workers(settings.workers, str(settings.algorithm)))
         origin = folder.started_in() if resuming else Path.cwd()
         rivals = load_rivals(settings, origin)
         if resuming and (saved := folder.read_checkpoint()):
@@ -61,6 +61,11 @@ def lead(
             from .sb3.callbacks import CallbackBridge
 
             bridge = CallbackBridge(callbacks, learner)
+        elif unsaved := learner.unsaved:
+            raise UserError(
+                f"A callback set {min(unsaved)} to what files cannot hold. "
+                "Pass it again as callbacks=."
+            )
         if ranks.count > 1:
             ranks.from_leader(json.dumps([as_stored(learner.settings), str(origin)]).encode())
             ranks.from_leader(checkpoint_bytes(learner))
@@ -72,14 +77,13 @@ def lead(
             folder.claim()
             stack.enter_context(locked(folder.path, "training"))
             folder.create(learner.settings)
-            warn_of_ignored_settings(learner)
         stack.enter_context(_advice_on_a_full_disk(folder))
-        recorder = stack.enter_context(closing(Recorder(learner, folder, rivals)))
-        recorder.start()
+        upkeep = stack.enter_context(closing(Upkeep(learner, folder, rivals)))
+        upkeep.start()
         if bridge:
-            bridge.start(recorder)
-        _train(learner, ranks, _Leader(learner, recorder, bridge, watcher))
-        recorder.finish()
+            bridge.start(upkeep)
+        _train(learner, ranks, _Leader(learner, upkeep, bridge, watcher))
+        upkeep.finish()
         if bridge:
             bridge.end()
     return replace(learner.policy, name=str(folder.path))
@@ -91,7 +95,7 @@ def follow(ranks: Ranks, objects: Mapping[str, Any] | None = None) -> Policy:
     `objects` are the settings that cannot be sent, such as a reward function.
     """
     stored, origin = json.loads(ranks.from_leader(b""))
-    settings = Settings(**stored | dict(objects or {}))
+    settings = with_defaults(Settings(), stored | dict(objects or {}))
     learner = restore(settings, ranks.from_leader(b""), Path("rank 0's checkpoint"), Path(origin))
     learner.warm_up()
     _train(learner, ranks, None)
@@ -103,12 +107,15 @@ def _train(learner: Learner, ranks: Ranks, leader: _Leader | None) -> None:
     learner.ranks, counters = ranks, learner.counters
     # This exchange also starts the clock only when every rank is ready.
     called_off = ranks.gather([leader is not None and leader.report()]).max()
-    zero = time.perf_counter() - counters.seconds
+    zero, used = time.perf_counter() - counters.seconds, time.process_time()
     with stop_requests() as stop_requested:
         while learner.spent < 1 and not called_off:
             before = learner.spent
-            numbers = leader.update() if leader else learner.update()
-            counters.seconds = float(ranks.gather([time.perf_counter() - zero]).max())
+            numbers = learner.update(leader.bridge if leader else None)
+            earlier, used = used, time.process_time()
+            clocks = ranks.gather([time.perf_counter() - zero, used - earlier])
+            counters.seconds = float(clocks[:, 0].max())
+            counters.cpu_seconds += float(clocks[:, 1].sum())
             if learner.opponents.uses_pool and learner.passed(learner.settings.snapshots, before):
                 learner.opponents.add_snapshot(learner.policy, counters.steps)
             ending = leader is not None and leader.record(numbers, before)
@@ -123,37 +130,30 @@ class _Leader:
     """What rank 0 alone does around an update: callbacks, the run folder and the watcher."""
 
     def __init__(
-        self, learner: Learner, recorder: Recorder, bridge: CallbackBridge | None, watcher: Watcher
+        self, learner: Learner, upkeep: Upkeep, bridge: CallbackBridge | None, watcher: Watcher
     ) -> None:
-        self._learner, self._recorder = learner, recorder
-        self._bridge, self._watcher = bridge, watcher
-
-    def update(self) -> dict[str, float]:
-        """Update the learner, with the callbacks' hooks in their places."""
-        if not self._bridge:
-            return self._learner.update()
-        self._bridge.before_play()
-        return self._learner.update(self._bridge.after_play)
+        self._learner, self._upkeep = learner, upkeep
+        self.bridge, self._watcher = bridge, watcher
 
     def record(self, numbers: dict[str, float], before: float) -> bool:
         """Record an update, and tell whether it was the last."""
-        last = self._learner.spent >= 1 or (self._bridge is not None and self._bridge.stop_asked)
-        self._recorder.after_update(numbers, before, last)
+        last = self._learner.spent >= 1 or (self.bridge is not None and self.bridge.stop_asked)
+        self._upkeep.after_update(numbers, before, last)
         return self.report() or last
 
     def report(self) -> bool:
         """Show the watcher where the run stands, and tell whether it has stopped the run."""
         try:
-            self._watcher(self._recorder.status)
+            self._watcher(self._upkeep.status)
         except StopTraining:
-            self._recorder.conclude()
+            self._upkeep.conclude()
             return True
         return False
 
     def save(self) -> None:
         """Leave the folder ready to resume."""
-        self._recorder.checkpoint()
-        self._recorder.draw()
+        self._upkeep.checkpoint()
+        self._upkeep.draw()
 
 
 def _accept_new_budget(learner: Learner, folder: RunFolder) -> None:
@@ -163,6 +163,7 @@ def _accept_new_budget(learner: Learner, folder: RunFolder) -> None:
             f"The run has already taken {done.steps} steps and {done.seconds:.0f} seconds. "
             "To extend it, give a larger total."
         )
+    folder.upgrade()
     folder.write_settings(new)
 
 

@@ -1,6 +1,7 @@
 """Who sits beside the learner: itself, its past snapshots, and fixed agents."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,17 +9,18 @@ from numpy.typing import NDArray
 
 from ..agents import Agent, load
 from ..agents.agent import check_rules
+from ..agents.names import located
 from ..agents.policy import Policy
 from ..agents.seating.lineups import ANY_SEAT, Opponents, OpponentsLike, draw_seats, thresholds_of
-from ..agents.seating.loop import CALLER
+from ..agents.seating.roster import CALLER
 from ..nets.kinds.architecture import Weights
 from ..rules.core import MAX_PLAYERS
 from ..rules.game_batch import Games
 from ..support.compiled import Ints
 from ..support.errors import UserError
-from .algorithms.algorithm import Batch
-from .names import POOL, SELF, located
+from .algorithms.batch import Batch
 from .settings import NAMES, Settings, rules_of
+from .settings.opponents import POOL, SELF
 
 # The share of a snapshot's record that is kept when new games are added: the learner moves on.
 _MEMORY = 0.8
@@ -58,12 +60,17 @@ class Lineups:
     thresholds: NDArray[np.float64]
     """[6, fixed agents + 2]: for each place after the learner, running sums of the chances of the
     fixed agents, the pool and the learner itself."""
+    alike: Ints
+    """The games in which every place gets whoever was drawn for the first."""
 
     def seats_of(self, games: Games) -> Ints:
         """[G, 7]: CALLER for the learner, who has a seat in every game, or else an opponent."""
         seats = np.empty((len(games), MAX_PLAYERS), np.int64)
         first_seats = np.empty(len(games), np.int64)
         draw_seats(games.state, games.all_rows(), ANY_SEAT, self.thresholds, first_seats, seats)
+        rows, own = self.alike, first_seats[self.alike]
+        seats[rows] = seats[rows, (own + 1) % self.players[rows], None]
+        seats[rows, own] = CALLER
         seats[seats == self.thresholds.shape[1] - 1] = CALLER
         return seats
 
@@ -72,7 +79,7 @@ class OpponentMix:
     """Draws the line-ups of training games, and keeps the pool."""
 
     def __init__(self, settings: Settings, origin: Path = Path()) -> None:
-        self._settings = settings
+        self._settings, self._origin = settings, origin
         self.pool: list[Snapshot] = []
         weights = {name: weight for name, weight in settings.opponents.items() if weight}
         pool, own = weights.pop(POOL, 0.0), weights.pop(SELF, 0.0)
@@ -81,6 +88,13 @@ class OpponentMix:
 
     def replace_all(self, opponents: OpponentsLike) -> None:
         """From now on seat only these agents, which are given as an environment takes them."""
+        found = partial(located, origin=self._origin)
+        if isinstance(opponents, dict):
+            opponents = {found(a) if isinstance(a, str) else a: w for a, w in opponents.items()}
+        elif isinstance(opponents, list):
+            opponents = [found(each) if isinstance(each, str) else each for each in opponents]
+        elif isinstance(opponents, str):
+            opponents = found(opponents)
         given = Opponents.of(opponents, max(self._settings.players))
         chances = np.diff(given.thresholds, prepend=0)
         self._use(given.agents, np.pad(chances, [(0, 0), (0, 2)]))
@@ -108,10 +122,13 @@ class OpponentMix:
         One snapshot plays all the pool's seats of a batch, since each network costs a call a turn.
         """
         players = rng.choice(self._settings.players, games)
-        if not self.uses_pool:
-            return Lineups(players, self._fixed, None, self._thresholds)
-        drawn = int(rng.choice(len(self.pool), p=self.pool_chances()))
-        return Lineups(players, [*self._fixed, self.pool[drawn].policy], drawn, self._thresholds)
+        agents, drawn, alike = self._fixed, None, np.zeros(0, np.int64)
+        if self.uses_pool:
+            drawn = int(rng.choice(len(self.pool), p=self.pool_chances()))
+            agents = [*agents, self.pool[drawn].policy]
+        if self._settings.alike:
+            alike = np.flatnonzero(rng.random(games) < self._settings.alike)
+        return Lineups(players, agents, drawn, self._thresholds, alike)
 
     def pool_results(self, lineups: Lineups, batch: Batch) -> NDArray[np.float64]:
         """[pool, 2]: each snapshot's wins and losses against the learner in these games.

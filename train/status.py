@@ -24,6 +24,10 @@ class Status:
     """The latest evaluation among each of `eval_opponents`."""
     evaluated_at: int = 0
     """The step of that evaluation. It equals `steps` when the evaluation is new."""
+    sample: bool = False
+    """Whether the policy sampled its actions in that evaluation, and did not take the best."""
+    nash_conv: float | None = None
+    """Its exact NashConv then, with the setting `exact`."""
 
 
 class StopTraining(Exception):

@@ -2,15 +2,15 @@ import pytest
 import tomli_w
 
 from sevens.train import Settings
-from sevens.train.settings import as_stored
+from sevens.train.settings import as_stored, with_defaults
 
 
 @pytest.fixture
 def tiny():
     """Settings for a run of a few updates."""
-    return Settings(steps=6000, games=64, width=8, critic_width=8, batch_size=256).changed(
-        {"eval_games": 100, "evaluations": 2, "snapshots": 3}
-    )
+    sizes = {"steps": 6000, "games": 64, "width": 8, "critic_width": 8, "batch_size": 256}
+    watching = {"eval_games": 100, "evaluations": 2, "snapshots": 3}
+    return with_defaults(Settings(), sizes | watching)
 
 
 @pytest.fixture

@@ -13,7 +13,8 @@ from tensorboard.plugins.hparams import metadata
 import sevens.train
 from sevens.agents import load
 from sevens.rules import UserError
-from sevens.train import train
+from sevens.train import resume, train
+from sevens.train.runs.folder import RunFolder
 
 
 class AtTheStart(BaseCallback):
@@ -50,10 +51,49 @@ def test_a_callback_changes_the_opponents(tiny, tmp_path):
     assert changed.fingerprint() == direct.fingerprint()
 
 
-def test_a_change_that_can_have_no_effect_draws_a_warning(tiny, tmp_path):
-    change = AtTheStart(lambda callback: setattr(callback.model, "n_steps", 64))
-    with pytest.warns(UserWarning, match="n_steps is ignored"):
-        train(tiny.changed({"steps": 1}), tmp_path / "run", callbacks=change)
+@pytest.mark.parametrize(
+    ("name", "changes"), [("n_steps", {}), ("gamma", {"algorithm": "distil", "teacher": "smarty"})]
+)
+def test_a_change_that_can_have_no_effect_is_refused(tiny, tmp_path, name, changes):
+    change = AtTheStart(lambda callback: setattr(callback.model, name, 0.5))
+    with pytest.raises(UserError, match=f"model.{name} in vain"):
+        train(tiny.changed(changes), tmp_path / "run", callbacks=change)
+
+
+def slow_down_among_blocker(callback):
+    callback.model.learning_rate, callback.model.ent_coef = 1e-5, 0.5
+    callback.training_env.env_method("set_opponents", {"blocker": 1, "random": 1})
+
+
+@pytest.mark.parametrize("changes", [{}, {"algorithm": "playouts", "network": "lookup"}])
+def test_what_a_callback_set_is_kept_on_resume(tiny, tmp_path, changes):
+    settings = tiny.changed({"steps": 2000, "checkpoint_seconds": 0, **changes})
+    change = AtTheStart(slow_down_among_blocker)
+    whole = train(settings, tmp_path / "whole", callbacks=change)
+    with pytest.raises(ZeroDivisionError):
+        train(
+            settings, tmp_path / "run", callbacks=change, progress=lambda at: 1 / (at.steps < 500)
+        )
+    assert resume(tmp_path / "run").fingerprint() == whole.fingerprint()
+    assert RunFolder(tmp_path / "run").read_log()[-1]["train/learning_rate"] == 1e-5
+
+
+def test_a_callbacks_schedule_is_followed_and_is_needed_again_to_resume(tiny, tmp_path):
+    change = AtTheStart(lambda own: setattr(own.model, "lr_schedule", lambda left: left / 1000))
+    train(tiny.changed({"steps": 1500}), tmp_path, callbacks=change)
+    _, first, second, *_ = RunFolder(tmp_path).read_log()
+    assert second["train/learning_rate"] == pytest.approx((1 - first["step"] / 1500) / 1000)
+    with pytest.raises(UserError, match=r"learning_rate.*Pass it again as callbacks="):
+        resume(tmp_path, steps=3000)
+    resume(tmp_path, steps=3000, callbacks=change)
+
+
+@pytest.mark.slow
+def test_several_workers_follow_what_a_callback_sets(tiny, tmp_path):
+    settings = tiny.changed({"steps": 2000, "workers": 2, "schedule": "constant"})
+    changed = train(settings, tmp_path / "changed", callbacks=AtTheStart(slow_down_among_blocker))
+    same = {"learning_rate": 1e-5, "ent_coef": 0.5, "opponents": ["blocker", "random"]}
+    assert changed.fingerprint() == train(settings.changed(same), tmp_path / "set").fingerprint()
 
 
 def test_a_function_is_a_callback_and_none_is_none(tiny, tmp_path):
@@ -69,7 +109,7 @@ def test_a_function_is_a_callback_and_none_is_none(tiny, tmp_path):
 
 
 def test_a_callback_that_cannot_work_is_refused_with_its_cure(tiny, tmp_path):
-    unmasked = EvalCallback(gymnasium.make("sevens.envs:Sevens-v0"), eval_freq=1)
+    unmasked = EvalCallback(gymnasium.make("sevens.envs:Sevens-v1"), eval_freq=1)
     for callbacks, cure in [
         (unmasked, "MaskableEvalCallback"),
         (CallbackList([unmasked]), "MaskableEvalCallback"),
@@ -102,33 +142,26 @@ def test_the_latest_evaluation_can_be_read_and_the_run_stopped(tiny, tmp_path, t
     assert max(logged) == stored.training["steps"]
 
 
-def test_the_settings_are_in_tensorboards_hparams(tiny, tmp_path):
+def test_the_latest_settings_are_in_tensorboards_hparams(tiny, tmp_path):
     train(tiny.changed({"steps": 1, "players": [3, 4]}), tmp_path / "run")
+    resume(tmp_path / "run", steps=1500)
     events = EventAccumulator(str(tmp_path / "run/tensorboard")).Reload()
     (content,) = events.PluginTagToContent("hparams").values()
     shown = metadata.parse_session_start_info_plugin_data(content).hparams
     assert (shown["width"].number_value, shown["players"].string_value) == (8, "3 4")
     assert shown["normalize_advantage"].bool_value
+    assert shown["steps"].number_value == 1500
 
 
-def test_a_notebook_shows_a_bar_unless_the_caller_watches(tiny, tmp_path, monkeypatch):
-    shown = []
-
-    def show(bundle, raw):
-        shown.append(bundle["text/plain"])
-
-    shell, handle = SimpleNamespace(kernel=None), SimpleNamespace(display=show, update=show)
+def test_a_notebook_shows_a_bar_unless_the_caller_watches(tiny, tmp_path, monkeypatch, capsys):
+    shell = SimpleNamespace(kernel=None)
     train(tiny, tmp_path / "script")
     monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
-    monkeypatch.setitem(
-        sys.modules, "IPython.display", SimpleNamespace(DisplayHandle=lambda: handle)
-    )
-    monkeypatch.setattr("sevens.support.progress.NOTEBOOK_SECONDS", 0)
     train(tiny, tmp_path / "watched", progress=lambda status: None)
-    assert not shown
+    assert "steps" not in capsys.readouterr().err
     train(tiny, tmp_path / "run")
-    assert shown[-2].startswith("6,000 of 6,000 steps")
-    assert not any("games" in text for text in shown)
+    shown = capsys.readouterr().err
+    assert " of 6,000 steps" in shown and "games" not in shown
 
 
 @pytest.mark.parametrize(

@@ -7,31 +7,49 @@ from specimens import real_views, untrained_policy
 
 from sevens.agents import load
 from sevens.agents.policy_file import write_policy
-from sevens.agents.seating.loop import CALLER
-from sevens.envs import sevens_v0
+from sevens.agents.seating.roster import CALLER
+from sevens.envs import sevens_v1
+from sevens.exact import nash_conv
 from sevens.league import match
-from sevens.nets.features.arms import PADDING
+from sevens.nets.actions import PADDING
 from sevens.rules import PASS, Options, Rules, UserError
 from sevens.rules.game_batch import Games
 from sevens.train import Settings, train
-from sevens.train.algorithms.advantages import gae_targets, paired_targets, seat_advantages
-from sevens.train.algorithms.collector import collect
+from sevens.train.algorithms.batch import Batch
 from sevens.train.algorithms.critic import Critic
-from sevens.train.algorithms.torch_algorithm import minibatch_count
+from sevens.train.algorithms.ppo import gae_targets, paired_targets
+from sevens.train.algorithms.rollout import collect, play_out, seat_advantages
+from sevens.train.evaluation import WATCHING_SEED
 from sevens.train.learner import new_learner
 from sevens.train.opponents import OpponentMix as Opponents
 from sevens.train.parallel.ranks import Ranks
+from sevens.train.runs.folder import RunFolder
+from sevens.train.runs.rows import series
+from sevens.train.sb3.insides import ActorCritic
+
+
+def batch_of(games, seats=CALLER, opponents=()):
+    return Batch(
+        number=0,
+        spent=0,
+        rng=np.random.default_rng(0),
+        games=games,
+        seats=np.broadcast_to(seats, (len(games), 7)).copy(),
+        opponents=opponents,
+        seed=0,
+        ranks=Ranks(),
+    )
 
 
 def self_play(players, reward="win", games=50, policy=None):
-    dealt = Games.dealt(1, np.arange(games), players)
-    network = (policy or untrained_policy()).network
-    return collect(network, dealt, np.full((games, 7), CALLER), [], reward)
+    policy = policy or untrained_policy()
+    options = Options(view=policy.options.view, reward=reward)
+    return collect(policy.network, batch_of(Games.dealt(1, np.arange(games), players)), options)
 
 
 def before(rollout):
     """The game as it stood at each decision."""
-    return next(rollout.positions(len(rollout.rows)))[1]
+    return Games(rollout.read(lambda games: games.state))
 
 
 @pytest.mark.parametrize("players", [3, 7])
@@ -39,7 +57,7 @@ def before(rollout):
 def test_without_discount_every_return_is_its_own_seats_payoff(players, reward):
     rollout = self_play(players, reward)
     targets = gae_targets(rollout, Critic(players, 8, False), gamma=1, gae_lambda=1)
-    paid = rollout.payoffs[rollout.rows, before(rollout).state["turn"]]
+    paid = rollout.payoffs[rollout.games, before(rollout).state["turn"]]
     assert targets.returns == pytest.approx(paid, abs=1e-5)
 
 
@@ -47,10 +65,10 @@ def test_each_seat_is_paid_once_also_when_another_ends_the_game():
     rollout = self_play(4)
     seats = before(rollout).state["turn"].copy()
     no_values = np.zeros(len(seats), np.float32)
-    rewards = seat_advantages(rollout.rows, seats, no_values, rollout.payoffs, 0.0, 0.0)
+    rewards = seat_advantages(rollout.games, seats, no_values, rollout.payoffs, 0.0, 0.0)
     totals, decided = np.zeros_like(rollout.payoffs), np.zeros(rollout.payoffs.shape, bool)
-    np.add.at(totals, (rollout.rows, seats), rewards)
-    decided[rollout.rows, seats] = True
+    np.add.at(totals, (rollout.games, seats), rewards)
+    decided[rollout.games, seats] = True
     assert (totals == rollout.payoffs)[decided].all()
     assert np.count_nonzero(rewards) == decided.sum()
     assert (totals < 0).sum() > 2 * (totals > 0).sum()
@@ -68,8 +86,8 @@ def test_advantages_follow_each_seats_own_turns_in_a_worked_example():
 
 def test_paired_advantages_are_those_of_playing_each_card_out():
     rollout, smarty = self_play(4, games=4), load("smarty")
-    targets = paired_targets(rollout, [smarty], "win")
-    assert 0 < len(targets.decisions) < len(rollout.rows)
+    targets = paired_targets(rollout, play_out(rollout, [smarty]))
+    assert 0 < len(targets.decisions) < len(rollout.games)
     for decision, cards in enumerate(rollout.cards):
         results = []
         for card in cards[cards != PADDING]:
@@ -89,13 +107,15 @@ def test_paired_advantages_are_those_of_playing_each_card_out():
 def test_the_collector_sees_and_is_paid_what_the_environment_gives(players, view, reward):
     rollout = self_play(players, reward, 3, untrained_policy("mlp", options=Options(view=view)))
     for row in range(3):
-        env = sevens_v0.env(players=players, view=view, reward=reward, skip="forced")
-        env.reset(options={"hands": rollout.games.single(row).deal})
-        for decision in np.flatnonzero(rollout.rows == row):
-            seen, cards = env.last()[0], rollout.cards[decision]
-            assert (seen["observation"] == rollout.inputs[decision].numpy()).all()
-            assert (np.flatnonzero(seen["action_mask"]) == cards[cards != PADDING]).all()
-            env.step(cards[rollout.slots[decision]])
+        env = sevens_v1.env(
+            players=players, view=view, reward=reward, skip="forced", ask_every_seat=False
+        )
+        env.reset(options={"hands": rollout.batch.games.single(row).deal})
+        for decision in np.flatnonzero(rollout.games == row):
+            seen = env.last()[0]
+            assert (seen["observation"] == rollout.observations[decision]).all()
+            assert (seen["action_mask"] == rollout.action_masks[decision]).all()
+            env.step(rollout.actions[decision])
         assert all(env.terminations.values())
         assert list(env.rewards.values()) == pytest.approx(rollout.payoffs[row, :players])
 
@@ -136,11 +156,14 @@ def test_a_strong_snapshot_is_rated_above_an_untrained_learner(tiny):
     assert learner.opponents.pool[0].rating > 50
 
 
-def test_no_minibatch_has_a_single_row():
-    for decisions in range(40):
-        for batch_size in (2, 3, 16):
-            count = minibatch_count([decisions, 39], batch_size)
-            assert decisions // count >= 2 if count else decisions < 2
+def test_no_minibatch_has_a_single_row(tiny):
+    for batch_size in (2, 3, 16):
+        algorithm = new_learner(tiny.changed({"batch_size": batch_size})).algorithm
+        with algorithm._working_on(batch_of(Games.empty(0))):
+            for decisions in range(40):
+                parts = list(algorithm.minibatches(decisions))
+                assert all(len(part) >= 2 for part in parts)
+                assert sum(map(len, parts)) == (decisions if decisions > 1 else 0)
 
 
 @pytest.mark.parametrize("advantages", ["gae", "paired"])
@@ -162,7 +185,8 @@ def test_weights_that_are_not_finite_are_never_saved(tmp_path):
 
 def test_predict_cannot_be_called_without_a_mask_or_with_an_empty_one(tiny):
     views, learner = real_views(5), new_learner(tiny)
-    for model in (learner.policy.predict, lambda o, m: learner.ppo.predict(o, action_masks=m)):
+    stock = ActorCritic(learner.algorithm)
+    for model in (learner.policy.predict, lambda o, m: stock.predict(o, action_masks=m)):
         with pytest.raises(UserError, match="needs its action mask"):
             model(views.observations(), None)
         with pytest.raises(UserError, match="empty"):
@@ -190,13 +214,13 @@ def test_a_short_run_learns_to_beat_random_players(advantages, tmp_path):
 def test_a_rollouts_positions_are_those_that_the_learner_was_shown(rules):
     learner = new_learner(Settings(rules=rules, players=[3, 7], view="history", width=4))
     dealt = Games.dealt(1, np.arange(60), 5, learner.policy.options.rules)
-    seats = np.tile([CALLER, 0, CALLER, 0, 0, 0, 0], (60, 1))
-    rollout = collect(learner.policy.network, dealt, seats, [load("miser")], "places")
-    for block, games in rollout.positions(100):
-        shown = learner.policy.network.prepare(games.views(games.all_rows()))
-        assert torch.equal(shown, rollout.inputs[block])
-        assert (games.state["turn"] == rollout.movers[block]).all()
-    passed = rollout.cards[np.arange(len(rollout.rows)), rollout.slots] == PASS
+    batch = batch_of(dealt, [CALLER, 0, CALLER, 0, 0, 0, 0], [load("miser")])
+    rollout = collect(learner.policy.network, batch, learner.policy.options)
+    games = before(rollout)
+    shown = learner.policy.network.prepare(games.views(games.all_rows()))
+    assert (shown.numpy() == rollout.inputs).all()
+    assert (games.state["turn"] == rollout.seats).all()
+    passed = rollout.actions == PASS
     assert passed.any() == (rules == "shichinarabe")
 
 
@@ -238,7 +262,9 @@ def test_workers_gradients_are_averaged_before_they_are_clipped(tiny):
     sent, learner = [], new_learner(tiny.changed({"max_grad_norm": 1e-4}))
     learner.ranks = WithATwin(rank=0, count=2)
     learner.update()
-    gradient = torch.cat([weight.grad.flatten() for weight in learner.ppo.policy.parameters()])
+    gradient = torch.cat(
+        [weight.grad.flatten() for weight in ActorCritic(learner.algorithm).parameters()]
+    )
     assert min(sent) > 1e-2
     assert gradient.norm().item() == pytest.approx(1e-4, rel=1e-2)
 
@@ -248,3 +274,49 @@ def test_training_reseeds_no_gpu(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "manual_seed_all", seeds.append)
     train(tiny.changed({"steps": 1}), tmp_path / "run")
     assert not seeds
+
+
+def test_alike_tables_seat_copies_of_one_opponent(tiny):
+    def kinds_at_each_table(alike):
+        mix = Opponents(tiny.changed({"opponents": ["smarty", "random"], "alike": alike}))
+        lineups = mix.draw(400, np.random.default_rng(0))
+        seats = lineups.seats_of(Games.dealt(1, np.arange(400), lineups.players))[:, :4]
+        assert ((seats == CALLER).sum(axis=1) == 1).all()
+        return np.mean([len(set(table)) == 2 for table in seats.tolist()])
+
+    assert [kinds_at_each_table(a) for a in (0, 0.5, 1)] == pytest.approx(
+        [0.25, 0.625, 1], abs=0.07
+    )
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"sample": True, "critic": "all-hands", "view": "history"},
+        {"advantages": "paired", "network": "mlp", "opening": "all", "passes": 1, "suits": 1},
+        {"algorithm": "playouts", "network": "lookup", "reward": "cards"},
+    ],
+)
+def test_a_small_deck_logs_the_exact_nash_conv_of_the_policy_as_it_is_meant_to_play(
+    tiny, tmp_path, changes
+):
+    small = {"players": 3, "suits": 2, "ranks": 4 + 2 * ("passes" in changes), "exact": True}
+    settings, seen = tiny.changed({"steps": 600, **small, **changes}), []
+    train(settings, tmp_path, progress=seen.append)
+    policy, reward = load(tmp_path), changes.get("reward")
+    exact = nash_conv(policy, 3, reward=reward, rules=policy.options.rules).nash_conv
+    assert policy.sample == seen[-1].sample == ("sample" in changes)
+    logged = series(RunFolder(tmp_path).read_log(), "nash_conv")
+    assert len(logged) == 3 and logged[-1] == [seen[-1].nash_conv] == pytest.approx([exact])
+
+
+def test_a_policy_that_is_meant_to_sample_is_evaluated_and_pooled_so(sevens, tiny_toml, tmp_path):
+    flags = "--steps 1 --eval-games 2000 --opponents pool --init champion --width 64 --sample"
+    assert "sampling: wins" in sevens("train", "--config", tiny_toml, *flags.split()).err
+    logged = RunFolder(tmp_path / "runs/train").read_log()[0]["eval/smarty/win_rate"]
+    rates = [
+        match([name, *["smarty"] * 3], 2000, seed=WATCHING_SEED).players[0].win_rate
+        for name in ("champion,sample", "champion")
+    ]
+    assert logged == rates[0] != rates[1]
+    assert new_learner(Settings(sample=True, opponents="pool")).opponents.pool[0].policy.sample

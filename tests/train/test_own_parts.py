@@ -51,7 +51,8 @@ def test_each_kind_of_run_gives_a_policy_that_records_its_options(tiny, tmp_path
     trained, stored = train(settings, tmp_path / "run"), load(tmp_path / "run")
     views = real_views(100)
     assert (stored.act(views) == trained.act(views)).all()
-    for option in ("players", "view", "reward", "opening"):
+    assert stored.options.rules.opening == settings.opening
+    for option in ("players", "view", "reward"):
         assert getattr(stored.options, option) == getattr(settings, option)
 
 
@@ -76,7 +77,7 @@ def test_an_own_network_is_imported_only_when_the_user_names_it(sevens, tiny, tm
     train(tiny.changed({"network": "own.py:Net"}), "run")
     (tmp_path / "imported").unlink()
     (tmp_path / "own.py").write_text(OWN_CODE + "# Edited, so that it would be imported anew.")
-    assert sevens("match", "run", "smarty", "smarty").refused(",network=net.py:Net")
+    assert sevens("match", "run", "smarty", "smarty").refused(",network=own.py:Net")
     assert not (tmp_path / "imported").exists()
     assert sevens("league", "run,network=own.py:Net", "smarty", "--games", 100).status == 0
     assert sevens("export", "run,network=own.py:Net", "--lang", "onnx").status == 0
@@ -109,7 +110,7 @@ def test_init_starts_from_the_policys_weights_and_shape(tmp_path):
 
 
 def test_stock_callbacks_evaluate_save_and_stop(tiny, tmp_path):
-    env = gymnasium.make("sevens.envs:Sevens-v0", illegal="raise")
+    env = gymnasium.make("sevens.envs:Sevens-v1", illegal="raise")
     evaluation = MaskableEvalCallback(env, eval_freq=2, n_eval_episodes=3, warn=False, verbose=0)
     saving = sb3.CheckpointCallback(2, str(tmp_path / "zips"))
     stopping = sb3.StopTrainingOnMaxEpisodes(3 * tiny.games)
@@ -118,7 +119,7 @@ def test_stock_callbacks_evaluate_save_and_stop(tiny, tmp_path):
     )
     assert stopping.n_calls == 3
     assert np.isfinite(evaluation.last_mean_reward)
-    (saved,) = (tmp_path / "zips").iterdir()
+    (saved,) = (tmp_path / "zips").glob("*.safetensors")
     assert 0 < load(saved).training["steps"] < stopping.num_timesteps
     assert "eval/mean_reward" in (tmp_path / "run/progress.csv").read_text()
     assert load(tmp_path / "run").training["steps"] == stopping.num_timesteps
@@ -177,9 +178,3 @@ def test_ppo_trains_a_lookup_network_and_widens_one_for_pips(tiny, tmp_path, vie
     sided = train(settings.changed(still), tmp_path / "sided")
     assert sided.architecture.sided and not first.architecture.sided
     assert sided.probabilities(views) == pytest.approx(first.probabilities(views), abs=1e-5)
-
-
-def test_a_setting_that_nothing_reads_draws_a_warning(tmp_path):
-    changes = {"steps": 1, "games": 8, "eval_opponents": (), "gamma": 0.9, "layers": 3}
-    with pytest.warns(UserWarning, match="nothing reads gamma, layers"):
-        train(Settings.from_toml("fast").changed(changes), tmp_path / "run")

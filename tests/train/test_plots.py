@@ -13,7 +13,7 @@ from sevens.train import Settings, plot
 from sevens.train.evaluation import WATCHING_SEED
 from sevens.train.plots.run_curve import draw_run
 from sevens.train.runs.folder import RunFolder
-from sevens.train.runs.progress_table import ProgressTable
+from sevens.train.runs.rows import as_lines
 
 STORED_RUN = Path(__file__).parents[1] / "pins/stored/run"
 
@@ -22,11 +22,12 @@ def logged(path, rates, *, every=1000, rival="smarty", more=lambda index: {}, **
     """A run's folder, with an evaluation of each of these win rates."""
     folder = RunFolder(path)
     folder.create(replace(Settings(eval_opponents=(rival,)), **settings))
-    table = ProgressTable(folder.progress, 0)
+    rows = []
     for index, rate in enumerate(rates):
         parts = {"win_rate": rate, "low": rate - 0.01, "high": rate + 0.01}
         numbers = {f"eval/{rival}/{part}": value for part, value in parts.items()}
-        table.add(index * every, numbers | {"time/seconds": 2.0 * index} | more(index))
+        rows.append(numbers | {"step": index * every, "time/seconds": 2.0 * index} | more(index))
+    folder.log.write_text(as_lines(rows))
     return path
 
 

@@ -12,6 +12,7 @@ import sys
 import time
 from pathlib import Path
 
+import matplotlib.figure  # noqa: F401 - a short run draws its curve only if this is loaded.
 import pytest
 from specimens import SAMPLES
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -74,8 +75,8 @@ def test_a_crashed_and_moved_run_ends_as_an_unbroken_one(
     with pytest.raises(ZeroDivisionError):
         train(settings, tmp_path / "broken", progress=crash_after(3000))
     (tmp_path / "broken").rename(moved)
-    with (moved / "progress.csv").open("a") as file:
-        file.write("99,0.")
+    with (moved / "log.jsonl").open("a") as file:
+        file.write('{"step": 99')
     resume(moved)
     assert (moved / "policy.safetensors").read_bytes() == (
         whole / "policy.safetensors"
@@ -157,14 +158,15 @@ def test_a_pickle_in_place_of_a_checkpoint_or_policy_is_never_run(tiny, tmp_path
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_run_folder_resumes(tmp_path, version):
     run = shutil.copytree(SAMPLES / f"run-v{version}", tmp_path / "run")
     steps = column(run, "step")
     resume(run, steps=2 * steps[-1])
     assert column(run, "step")[: len(steps)] == steps
     assert column(run, "step")[-1] >= 2 * steps[-1]
-    assert '"version": 2' in (run / "run.json").read_text()
+    assert [file.name for file in run.glob("*.csv")] == ["progress.csv"]
+    assert '"version": 3' in (run / "run.json").read_text()
     (run / "run.json").write_text('{"version": 99}')
     with pytest.raises(UserError, match="Upgrade"):
         resume(run)
@@ -172,7 +174,7 @@ def test_a_stored_run_folder_resumes(tmp_path, version):
 
 def wait_for_rows(run, process, rows):
     deadline = time.monotonic() + 600
-    log = run / "progress.csv"
+    log = run / "log.jsonl"
     while not (log.exists() and log.read_text().count("\n") > rows):
         assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.01)

@@ -4,6 +4,7 @@ import inspect
 import re
 import threading
 from dataclasses import fields
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -14,7 +15,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from sevens.train import train
 from sevens.train.learner import new_learner
-from sevens.train.sb3.insides import Minibatch, Model
+from sevens.train.parallel.ranks import Ranks
+from sevens.train.sb3.insides import ActorCritic, Minibatch, StockPPO, stock_update
 
 
 def attributes_read(function, owner):
@@ -22,30 +24,26 @@ def attributes_read(function, owner):
 
 
 def test_the_update_is_the_stock_one_and_reads_only_what_it_is_given():
-    assert Model.train is MaskablePPO.train
-    assert attributes_read(Model.train, "rollout_data") == {f.name for f in fields(Minibatch)}
-    assert attributes_read(Model.train, "self.rollout_buffer") == {"get", "values", "returns"}
-    assert "_current_progress_remaining" in attributes_read(Model.train, "self")
-    assert "_num_timesteps_at_start" in attributes_read(Model.dump_logs, "self")
-    assert "_total_timesteps" in attributes_read(Model._setup_learn, "self")
+    assert StockPPO.train is MaskablePPO.train
+    assert attributes_read(StockPPO.train, "rollout_data") == {f.name for f in fields(Minibatch)}
+    assert attributes_read(StockPPO.train, "self.rollout_buffer") == {"get", "values", "returns"}
+    assert "_current_progress_remaining" in attributes_read(StockPPO.train, "self")
+    assert "_num_timesteps_at_start" in attributes_read(StockPPO.dump_logs, "self")
+    assert "_total_timesteps" in attributes_read(StockPPO._setup_learn, "self")
 
 
 def test_the_model_has_no_stock_layers(tiny):
-    names = {name.partition(".")[0] for name, _ in new_learner(tiny).ppo.policy.named_parameters()}
+    policy = ActorCritic(new_learner(tiny).algorithm)
+    names = {name.partition(".")[0] for name, _ in policy.named_parameters()}
     assert names == {"actor", "critic"}
 
 
 def test_the_stock_update_minimises_the_loss_that_our_ppo_states(tiny):
     settings = tiny.changed({"normalize_advantage": False, "final_ent_coef": 0.0})
-    model = new_learner(settings).ppo
-    weight = model.policy.actor.score.weight
+    algorithm = new_learner(settings).algorithm
+    weight = next(algorithm.network.parameters())
     values, entropy = torch.tensor([0.5, 0.0]), torch.tensor([1.0, 3.0])
     ratios, advantages = torch.tensor([2.0, 0.5, 1.1]), torch.tensor([1.0, 1.0, -1.0])
-    model.policy.evaluate_actions = lambda *_, **__: (
-        values + 0 * weight.sum(),
-        ratios.log(),
-        entropy,
-    )
     minibatch = Minibatch(
         observations=None,
         actions=torch.arange(3),
@@ -54,18 +52,18 @@ def test_the_stock_update_minimises_the_loss_that_our_ppo_states(tiny):
         old_values=values,
         returns=torch.ones(2),
     )
-    norms = []
-    logged = model.train_on(
-        lambda: iter([minibatch]),
+    logged = stock_update(
+        algorithm,
+        SimpleNamespace(spent=0.5, number=0, ranks=Ranks()),
+        iter([minibatch]),
+        per_epoch=1,
+        evaluate=lambda *_: (values + 0 * weight.sum(), ratios.log(), entropy),
         values=values.numpy(),
         returns=values.numpy(),
-        spent=0.5,
-        before_step=norms.append,
     )
     expected = -(1.2 + 0.5 - 1.1) / 3 - settings.ent_coef / 2 * 2 + settings.vf_coef * 1.25 / 2
     assert logged["train/loss"] == pytest.approx(expected)
     assert logged["train/learning_rate"] == pytest.approx(settings.learning_rate / 2)
-    assert norms == [settings.max_grad_norm]
 
 
 def test_callbacks_write_to_the_runs_one_event_file_without_a_thread(tiny, tmp_path):
@@ -78,7 +76,7 @@ def test_callbacks_write_to_the_runs_one_event_file_without_a_thread(tiny, tmp_p
         return True
 
     train(tiny.changed({"steps": 1}), tmp_path / "run", callbacks=ConvertCallback(log))
-    (file,) = (tmp_path / "run/tensorboard").iterdir()
+    (file,) = (tmp_path / "run/tensorboard").glob("*[0-9]")
     events = EventAccumulator(str(file)).Reload()
     assert events.Images("mine/picture")[0].width == 2
     assert events.Scalars("mine/direct")[0].value == 7

@@ -1,11 +1,14 @@
-from dataclasses import replace
+import pickle
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 
 from sevens.rules import Rules, UserError
 from sevens.train import Settings, train
-from sevens.train.settings import scheduled
+from sevens.train.resolving import resolve
+from sevens.train.runs.folder import RunFolder
+from sevens.train.settings import scheduled, with_defaults
 
 
 def test_flags_win_over_the_file_and_replace_its_budget(sevens, tiny_toml, tmp_path):
@@ -27,7 +30,7 @@ def test_flags_win_over_the_file_and_replace_its_budget(sevens, tiny_toml, tmp_p
         ("learning_rate = nan", "must be a number"),
         ("games = 1.5", "games must be a whole number"),
         ("games = true", "games must be a whole number"),
-        ("gamma = 2", "from 0 to 1"),
+        ("gamma = 2", "gamma must be at most 1"),
         ("batch_size = 1", "at least 2"),
         ("players = [4, 8]", "3 to 7"),
         ("view = 'histry'", "Did you mean 'history'"),
@@ -36,7 +39,7 @@ def test_flags_win_over_the_file_and_replace_its_budget(sevens, tiny_toml, tmp_p
         ("opponents = {self = 0}", "above 0"),
         ("[opponents]\nbot.py = 1", "quotes"),
         ("eval_opponents = 'nobody'", "Unknown agent"),
-        ("playout = 'champion'", "playout must be one of"),
+        ("advantages = 'paired'\nplayout = 'champion'", "playout"),
         ("network = 'missing.py:Net'", "missing.py"),
         ("init = 'smarty'", "trained policy"),
         ("init = 'champion-history'", "--view history"),
@@ -59,6 +62,16 @@ def test_flags_win_over_the_file_and_replace_its_budget(sevens, tiny_toml, tmp_p
         ("rules = 'shichinarabe'\neval_opponents = 'champion'", "cannot play under"),
         ("rules = 'shichinarabe'\ninit = 'champion'", "cannot play under"),
         ("teacher = 'blocker'", "distil"),
+        ("algorithm = 'pop'", "Did you mean 'ppo'"),
+        ("suits = 1\nranks = 5", "larger deck"),
+        ("exact = true", "nearest decks that fit"),
+        ("schedule = 'constant'\nfinal_learning_rate = 0.001", "cannot use final_learning_rate"),
+        ("pool_size = 8", "pool is not among the opponents"),
+        ("layers = 3", "only the network mlp"),
+        ("advantages = 'paired'\ncritic_width = 8", "no critic"),
+        ("playout = 'smarty'", "only paired"),
+        ("eval_opponents = []\neval_games = 8", "no eval_opponents"),
+        ("algorithm = 'playouts'\nnetwork = 'lookup'\ngamma = 0.9", "cannot use gamma"),
     ],
     ids=lambda text: text[:40],
 )
@@ -68,9 +81,8 @@ def test_a_wrong_setting_is_refused_before_any_work(sevens, tmp_path, line, word
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
-    (tmp_path / "a.toml").write_bytes("steps = 1e6\r\nplayers = 5\r\n".encode(encoding))
+def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+    (tmp_path / "a.toml").write_bytes("steps = 1e6\r\nplayers = 5\r\n".encode("utf-8-sig"))
     assert Settings.from_toml(tmp_path / "a.toml") == Settings(steps=1_000_000, players=(5,))
 
 
@@ -103,12 +115,56 @@ def test_a_preset_changes_the_defaults_and_leaves_what_was_given():
     assert game_of(own) == game_of(replace(own, seed=1)) == ("any", 2, "first", "win")
 
 
+def test_replace_drops_nothing_that_it_is_told():
+    told = {"rules": "shichinarabe", "opening": "7D", "passes": None, "reward": "win"}
+    assert game_of(replace(Settings(), **told)) == ("7D", None, "places", "win")
+    assert replace(Settings(), **told) == Settings(**told) == replace(Settings(**told), seed=0)
+    with pytest.raises(UserError, match="cannot use pool_size"):
+        resolve(replace(Settings(), pool_size=8))
+
+
+def test_settings_survive_a_dict_and_a_pickle():
+    settings = Settings(rules="shichinarabe", passes=2, opponents=["self@2", "miser"], steps=9)
+    assert resolve(Settings(**asdict(settings))).settings == settings
+    assert game_of(pickle.loads(pickle.dumps(settings)).changed({"rules": "contest"}))[:2] == (
+        "7D",
+        2,
+    )
+
+
+def test_only_what_the_user_gave_is_refused_as_unused(tmp_path):
+    lookup = {"algorithm": "playouts", "network": "lookup"}
+    RunFolder(tmp_path).create(Settings(gamma=0.9, pool_size=3))
+    for settings in [
+        Settings.from_toml("champion"),
+        Settings.from_toml(tmp_path / "settings.toml"),
+        with_defaults(Settings(), {"gamma": 0.9}),
+    ]:
+        assert resolve(settings.changed(lookup)).settings == settings.changed(lookup)
+        with pytest.raises(UserError, match="cannot use gamma"):
+            resolve(settings.changed(lookup | {"gamma": 0.9}))
+
+
+def test_an_update_too_large_for_the_memory_is_refused_at_once(sevens, tmp_path, monkeypatch):
+    monkeypatch.setattr("sevens.support.limits.free_memory", lambda: 8e9)
+    flags = ["--games", 262144, "--view", "history", "--out", "run"]
+    assert sevens("train", *flags).refused("GB of memory", "Lower --games")
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_advice_names_the_runs_own_rival_and_table(sevens, tiny_toml):
+    flags = "--steps 1 --players 3 --rules shichinarabe --eval-opponents miser --out run"
+    said = sevens("train", "--config", tiny_toml, *flags.split()).out
+    assert "sevens match run miser miser --rules shichinarabe" in said
+
+
 def test_a_files_preset_gives_way_to_another_but_its_own_choices_stay(tiny_toml):
     assert Settings.from_toml(tiny_toml).changed({"rules": "shichinarabe"}).passes == 3
     tiny_toml.write_text("rules = 'shichinarabe'\npasses = 'none'\nreward = 'pips'")
     assert game_of(Settings.from_toml(tiny_toml)) == ("all", None, "places", "pips")
-    tiny_toml.write_text("passes = 2")
-    assert Settings.from_toml(tiny_toml).changed({"rules": "shichinarabe"}).passes == 2
+    tiny_toml.write_text("passes = 2\nopening = '7D'\nreward = 'win'")
+    changed = Settings.from_toml(tiny_toml).changed({"rules": "shichinarabe"})
+    assert game_of(changed) == ("7D", 2, "places", "win")
 
 
 def test_shipped_settings_are_found_by_name_unless_a_file_has_it(sevens, tmp_path):
@@ -126,8 +182,8 @@ def test_an_opponent_whose_path_ends_like_a_weight_is_taken_whole(tmp_path, monk
     (tmp_path / "run").mkdir()
     assert Settings(opponents=["run@2"]).opponents == {"run": 2}
     (tmp_path / "run@2").mkdir()
-    with pytest.warns(UserWarning, match=r"write run@\+2"):
-        assert Settings(opponents=["run@2"]).opponents == {"run@2": 1}
+    with pytest.raises(UserError, match=r"run@2@1 for the first, or run@\+2"):
+        Settings(opponents=["run@2"])
     assert Settings(opponents=["run@2@3", "run@+2"]).opponents == {"run@2": 3, "run": 2}
 
 

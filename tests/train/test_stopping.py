@@ -1,10 +1,6 @@
 """Runs that are stopped, that fail, or whose files others have touched, lose no work."""
 
-import builtins
-import errno
-import io
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,17 +9,18 @@ from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
-from specimens import REPOSITORY, SAMPLES
+from specimens import REPOSITORY
 
 from sevens.agents import load
 from sevens.rules import UserError
 from sevens.train import resume, train
+from sevens.train.runs.folder import RunFolder
 
 posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
 
 def steps_logged(run):
-    return [int(line.partition(",")[0]) for line in (run / "progress.csv").read_text().split()[1:]]
+    return [row["step"] for row in RunFolder(run).read_log()]
 
 
 @contextmanager
@@ -53,7 +50,7 @@ def wait_for(condition, process):
 
 
 def has_rows(folder, rows=3):
-    return any(file.read_text().count("\n") > rows for file in folder.rglob("progress.csv"))
+    return any(file.read_text().count("\n") >= rows for file in folder.rglob("log.jsonl"))
 
 
 def test_a_run_that_failed_before_its_first_save_can_be_given_again(tiny, tmp_path):
@@ -75,54 +72,6 @@ def test_a_run_that_has_saved_or_holds_other_files_is_never_replaced(tiny, tmp_p
     for name in ("saved", "noted"):
         with pytest.raises(UserError, match="not empty"):
             train(settings, tmp_path / name)
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        lambda text: text.encode("utf-8-sig"),
-        lambda text: text.replace(",", ";").replace(".", ",").encode("cp1252"),
-        lambda text: text.replace(",", "\t").encode("utf-16"),
-        lambda text: text.replace("\n", "\r").replace("1264,", "1.264E+03,").strip().encode(),
-    ],
-    ids=["BOM", "semicolons", "tabs", "CR"],
-)
-def test_a_log_that_a_spreadsheet_has_saved_keeps_its_rows(tmp_path, saved):
-    run = shutil.copytree(SAMPLES / "run-v1", tmp_path / "run")
-    log = run / "progress.csv"
-    before = log.read_text()
-    log.write_bytes(saved(before))
-    resume(run, steps=1300)
-    after = log.read_text().replace("1.264E+03,", "1264,").splitlines()
-    assert len(after) == 5
-    assert all(map(str.startswith, after, before.splitlines()))
-
-
-@pytest.mark.parametrize("unlocked_at", [4000, 10**9])
-def test_a_locked_log_ends_no_run_and_loses_no_row(tiny, tmp_path, monkeypatch, unlocked_at):
-    """Windows refuses to open or replace a file that a spreadsheet has open."""
-    run, locked = tmp_path / "run", [False]
-
-    def refusing(function, target):
-        def call(*arguments, **keywords):
-            if locked[0] and str(arguments[target]).endswith("progress.csv"):
-                raise PermissionError(errno.EACCES, "Permission denied")
-            return function(*arguments, **keywords)
-
-        return call
-
-    def progress(status):
-        locked[0] = 0 < status.steps < unlocked_at
-
-    train(tiny, tmp_path / "whole")
-    monkeypatch.setattr(io, "open", refusing(builtins.open, 0))
-    monkeypatch.setattr(os, "replace", refusing(os.replace, 1))
-    with pytest.warns(UserWarning, match="locked"):
-        train(tiny, run, progress=progress)
-    monkeypatch.undo()
-    if unlocked_at > tiny.steps:
-        (run / "progress-2.csv").replace(run / "progress.csv")
-    assert steps_logged(run) == steps_logged(tmp_path / "whole")
 
 
 @pytest.mark.slow

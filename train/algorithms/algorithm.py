@@ -1,115 +1,200 @@
-"""All that the training loop asks of an algorithm. Nothing here needs torch."""
+"""What the training loop asks of an algorithm, and what it offers one. Torch is loaded on use."""
 
+from __future__ import annotations
+
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin, get_type_hints
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ...agents.agent import Agent
 from ...agents.policy import Policy
-from ...nets.kinds.architecture import Architecture, Weights
-from ...rules.game_batch import Games
-from ...rules.options import Options
-from ...support.compiled import Flags, Ints
-from ..parallel.ranks import Ranks
-from ..settings import Settings
+from ...nets.model import Model
+from ...support.chance import stream
+from ...support.compiled import Ints
+from ...support.errors import UserError
+from ..settings import BASIC_LEARNING, LEARNING, NAMES, Settings, scheduled
+from .batch import Batch, Task
 
 if TYPE_CHECKING:
-    from ..sb3.insides import Model
+    import torch
+
+    from ...nets.networks import Network
+    from .rollout import Chances, Rollout
+    from .torch_parts import TorchParts
 
 Arrays = dict[str, NDArray[Any]]
 
+_PLAIN = (bool, int, float, str, tuple)
 
-@dataclass(frozen=True)
-class Task:
-    """What an algorithm is to train."""
+
+class Algorithm(ABC):
+    """A way to learn. Subclass it and write `update`; the run deals, evaluates, logs and saves.
+
+    An annotated attribute with a default, such as `tau: float = 0.05`, declares a setting, or
+    gives another default to one of `Settings`. On an instance it has the run's value.
+    """
+
+    uses: ClassVar[tuple[str, ...]] = ()
+    """Further learning settings that it reads from `settings`, such as `gamma`."""
 
     settings: Settings
-    """The run's, with paths that lead to their files from the working folder."""
-    architecture: Architecture
-    options: Options
-    """The policy's options. Their reward is a built-in name or the function itself."""
-    weights: Weights | None
-    """The network's first weights, or None to draw them from the seed."""
-
-
-@dataclass(frozen=True)
-class Batch:
-    """This worker's G games of one update, freshly dealt."""
-
-    games: Games
-    seats: Ints
-    """[G, 7]: who sits where: CALLER for the learner, else an index into `opponents`."""
-    opponents: Sequence[Agent]
-    spent: float
-    """The share of the budget that was used before this update, for `scheduled`."""
-    rng: np.random.Generator
-    """For all of the update's draws. It follows from the seed, so a checkpoint needs none."""
-    seed: int
-    """The same for a library that has its own generator."""
-    ranks: Ranks
-    """The workers, which must all make the same changes to their weights."""
-
-    def held_by(self, sitter: int) -> Flags:
-        """[G, 7]: the seats of the learner, or of one opponent."""
-        seated = np.arange(self.seats.shape[1]) < self.games.state["players"][:, None]
-        return np.asarray(seated & (self.seats == sitter))
-
-
-class Experience(Protocol):
-    """What the loop reads of whatever an algorithm keeps from playing a batch."""
-
-    @property
-    def rows(self) -> Ints:
-        """[N]: the game of each of the learner's decisions. N is the number of steps."""
-
-    @property
-    def infer_seconds(self) -> float:
-        """The part of the playing time that went on the learner's network, if that is known."""
-
-
-Kept = TypeVar("Kept", bound=Experience)
-
-
-class Algorithm(ABC, Generic[Kept]):
-    """A way to learn. The loop deals, seats, counts, evaluates, logs and saves."""
-
-    ignored_settings: tuple[str, ...] = ()
-    """Settings that it does not read. A new run that changes one of them draws a warning."""
+    """The run's settings."""
+    network: Network
+    """The policy's torch module, from observations [N, size] to logits [N, 53]."""
+    optimizer: torch.optim.Optimizer
+    """Adam over `network` and every module that `setup` made, unless `setup` sets another."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.settings = task, task.settings
+        self.task = task
+        self._torch: TorchParts | None = None
+        self._take_on(task.settings)
+        if not self._needs_torch():
+            self.setup()
+            return
+        from .torch_parts import TorchParts
+
+        self._torch = parts = TorchParts(task)
+        with parts.seeded(stream(task.settings.seed, "weights")):
+            self.network = parts.new_network(task.weights)
+            self.setup()
+        self.optimizer = parts.take_on(self.network, vars(self))
+        model, sample = Model.around(self.network), task.settings.sample
+        self._policy = Policy(model, options=task.options, sample=sample, name="learner")
+
+    def setup(self) -> None:  # noqa: B027 - many algorithms need nothing more.
+        """Make whatever else it needs, such as a critic or a replay buffer, as attributes."""
+
+    def play(self, batch: Batch) -> Any:
+        """Play the batch's games, and return what `update` is to get: by default, `collect`'s."""
+        return self.collect(batch)
+
+    @abstractmethod
+    def update(self, rollout: Any, batch: Batch) -> Mapping[str, Any] | None:
+        """Learn from what `play` returned. The numbers that it returns are logged as train/NAME."""
 
     @property
-    @abstractmethod
     def policy(self) -> Policy:
-        """The learner as it plays now."""
+        """The learner as it plays now: what is evaluated, snapshot and saved."""
+        return self._policy
 
-    @abstractmethod
-    def play(self, batch: Batch) -> Kept:
-        """Play the batch's games to their end, in place."""
+    def collect(self, batch: Batch, chances: Chances | None = None) -> Rollout:
+        """Play the batch's games to their end, with the learner drawing its actions.
 
-    @abstractmethod
-    def update(self, experience: Kept, batch: Batch) -> dict[str, float]:
-        """Learn from what `play` returned. The result is logged: name its keys `train/...`."""
+        It draws by the softmax of `network`, or else by `chances(turns)`, which gives weights
+        [N, 53]. `turns` has the `observations`, `action_masks`, `games` and `seats` of N decisions.
+        """
+        from .rollout import collect
 
-    @abstractmethod
+        return collect(self.network, batch, self.task.options, chances)
+
+    def minibatches(self, count: int) -> Iterator[Ints]:
+        """The numbers below `count`, shuffled into parts of about `batch_size`, `epochs` times.
+
+        Every worker gets as many parts, and no part has a single row.
+        """
+        counts = self._batch.ranks.gather([count])[:, 0]
+        parts = min(max(round(counts.mean() / self.settings.batch_size), 1), int(counts.min()) // 2)
+        for _ in range(self.settings.epochs if parts else 0):
+            yield from np.array_split(self._batch.rng.permutation(count), parts)
+
+    def descend(self, loss: torch.Tensor, optimizer: torch.optim.Optimizer | None = None) -> None:
+        """Take a step down the workers' mean gradient of `loss`, clipped to `max_grad_norm`.
+
+        `self.optimizer` steps at the scheduled `learning_rate`, and any other at its own. Every
+        worker must make the same calls.
+        """
+        if optimizer is None:
+            optimizer = self.optimizer
+            for group in optimizer.param_groups:
+                group["lr"] = self.scheduled("learning_rate")
+        self._parts.descend(loss, optimizer, self._batch.ranks, self.settings.max_grad_norm)
+
+    def scheduled(self, name: str) -> float:
+        """A setting's value in this update, on its way to that of `final_NAME` if there is one."""
+        return scheduled(self.settings, name, self._batch.spent)
+
+    def tensor(self, array: ArrayLike) -> torch.Tensor:
+        """An array as a tensor on the run's device."""
+        return self._parts.tensor(array)
+
+    def new_network(self) -> Network:
+        """Another module like `network`, with fresh weights."""
+        return self._parts.new_network()
+
     def state_dict(self) -> Arrays:
-        """All that an exact resumption needs. The network's keys start with `learner/`."""
+        """What a checkpoint keeps, as arrays by name."""
+        return dict(self._parts.state_dict(self.optimizer))
 
-    @abstractmethod
     def load_state_dict(self, state: Arrays) -> None:
         """The inverse of `state_dict`. It raises `ValueError` or `LookupError` on a misfit."""
+        self._parts.load_state_dict(state, self.optimizer)
 
-    def warm_up(self, batch: Batch) -> None:
+    @classmethod
+    def unused(cls, settings: Settings) -> dict[str, str]:
+        """The settings that it would not read, each with the reason. A run refuses those."""
+        used = {*BASIC_LEARNING, *cls.uses, *declared_settings(cls)}
+        names = [name for name in LEARNING if not {name, name.removeprefix("final_")} & used]
+        called = settings.algorithm if isinstance(settings.algorithm, str) else cls.__name__
+        return dict.fromkeys(names, f"the algorithm {called} does not use it")
+
+    # The rest is for the loop and the built-in algorithms, and named so that no subclass clashes.
+
+    def _needs_torch(self) -> bool:
+        """Without torch, an algorithm brings its own `policy`, `play` and state."""
+        return True
+
+    def _warm_up(self, batch: Batch) -> None:
         """Compile kernels before the clock starts, on a few games. It must change no state."""
-        self.play(batch)
+        self.collect(batch)
 
-    def sb3_model(self) -> "Model":
-        """What Stable-Baselines3's callbacks get as their `model`."""
-        from ..sb3.insides import ActorCritic, Model
+    @property
+    def _parts(self) -> TorchParts:
+        assert self._torch
+        return self._torch
 
-        return Model(self.settings, ActorCritic(lambda: self.policy))
+    def _take_on(self, settings: Settings) -> None:
+        """Use these settings from now on."""
+        earlier, self.settings = getattr(self, "settings", None), settings
+        for name in declared_settings(type(self)):
+            if earlier is None or getattr(earlier, name) != getattr(settings, name):
+                setattr(self, name, getattr(settings, name))
+
+    @contextmanager
+    def _working_on(self, batch: Batch, *, learning: bool = False) -> Iterator[None]:
+        """The surroundings of `play` and of `update`."""
+        self._batch = batch
+        with ExitStack() as stack:
+            if self._torch:
+                stack.enter_context(self._torch.seeded(batch.seed))
+                if learning:
+                    stack.enter_context(self._torch.in_training())
+            yield
+
+
+def declared_settings(algorithm: type[Algorithm]) -> dict[str, tuple[Any, Any]]:
+    """The annotation and the default of each setting that a class or its bases declare."""
+    declared = {}
+    for cls in reversed(algorithm.__mro__[: algorithm.__mro__.index(Algorithm)]):
+        for name, hint in inspect.get_annotations(cls).items():
+            default = getattr(algorithm, name, ...)
+            if name.startswith("_") or not isinstance(default, (*_PLAIN, type(None))):
+                continue
+            # Under `from __future__ import annotations`, an annotation is its text.
+            alone = type(name, (), {"__annotations__": {name: hint}, "__module__": cls.__module__})
+            hint = get_type_hints(alone, include_extras=True)[name]
+            if ClassVar not in (hint, get_origin(hint)) and (
+                default is not None or _is_plain(hint)
+            ):
+                declared[name] = (hint, default)
+    for name in declared.keys() & {*dir(Algorithm), *dir(Settings), "task"} - {*NAMES}:
+        raise UserError(f"{algorithm.__name__} cannot have a setting called {name}. Rename it.")
+    return declared
+
+
+def _is_plain(hint: Any) -> bool:
+    """Whether something that may be None is otherwise a value that a TOML file can hold."""
+    return hint in _PLAIN or get_origin(hint) is tuple or any(map(_is_plain, get_args(hint)[:1]))

@@ -9,7 +9,6 @@ action's result in hand there is nothing to estimate and nothing to clip: the ob
 over the choices whose results differ.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -40,9 +39,10 @@ from ...support.chance import stream
 from ...support.compiled import Floats, Ints, Rows, kernel
 from ...support.errors import UserError, check_choice
 from ...support.spelling import option_set_to
-from ..settings import ONLY_FOR_PPO, scheduled
+from ..settings import Settings
 from .adam import Adam
-from .algorithm import Algorithm, Arrays, Batch, Task
+from .algorithm import Algorithm, Arrays
+from .batch import Batch, Task
 from .stand_ins import with_stand_ins
 
 # A choice whose actions had different results.
@@ -50,26 +50,21 @@ LESSON = np.dtype([("reading", READING), ("results", np.float32, MAX_LEGAL)], al
 _SCORE_DEVIATION = 0.25
 
 
-@dataclass(frozen=True)
-class Lessons:
-    """What a batch of games has to teach."""
-
-    rows: Ints
-    """The game of each of the learner's choices."""
-    lessons: Rows
-    infer_seconds: float = 0.0
-
-
-class Playouts(Algorithm[Lessons]):
+class Playouts(Algorithm):
     """The policy gradient on paired playouts."""
 
-    ignored_settings = (
-        *(name for name in ONLY_FOR_PPO if name not in ("playout", "ent_coef", "final_ent_coef")),
-        *("max_grad_norm", "threads"),
-    )
+    uses = ("playout", "ent_coef")
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
+    @classmethod
+    def unused(cls, settings: Settings) -> dict[str, str]:
+        idle = dict.fromkeys(("max_grad_norm", "threads"), "playouts runs without torch")
+        return super().unused(settings) | idle
+
+    def _needs_torch(self) -> bool:
+        return False
+
+    def setup(self) -> None:
+        task = self.task
         _check(task)
         self._kind = kind_of(task.architecture, task.options.view, task.options.rules)
         weights = task.weights or self._fresh_weights()
@@ -81,27 +76,25 @@ class Playouts(Algorithm[Lessons]):
     @cached_property
     def policy(self) -> Policy:
         model = Model.stored(self._kind, self._weights)
-        return Policy(model, self.task.architecture, self.task.options, name="learner")
+        return Policy(model, options=self.task.options, sample=self.settings.sample, name="learner")
 
-    def play(self, batch: Batch) -> Lessons:
+    def play(self, batch: Batch) -> Rows:
         seating = Seating(batch.games, batch.opponents, batch.seats)
         roster = roster_of([*with_stand_ins(batch.opponents, self.settings.playout), self.policy])
         # Without the caller's entry, the learner is the player that CALLER finds.
         roster = roster._replace(players=roster.players[:CALLER])
-        spare, live = np.zeros(1, GAME), batch.games.all_rows()
-        chosen_in, lessons = list[Ints](), list[Rows]()
-        while len(live):
-            rows, others = seating.step(live)
-            live, room = np.concatenate([rows, others]), np.empty(len(rows), LESSON)
+        spare, lessons = np.zeros(1, GAME), [np.zeros(0, np.uint8)]
+        for rows in seating.turns():
+            room = np.empty(len(rows), LESSON)
             count = _decide(batch.games.state, rows, batch.seats, roster, self._reward, spare, room)
-            chosen_in.append(rows)
+            batch.count(rows)
             lessons.append(room[:count].view(np.uint8))  # Bytes are quicker to join than records.
-        return Lessons(np.concatenate(chosen_in), np.concatenate(lessons).view(LESSON))
+        return np.concatenate(lessons).view(LESSON)
 
-    def update(self, experience: Lessons, batch: Batch) -> dict[str, float]:
-        settings, lessons, adam = self.settings, experience.lessons, self._adam
-        rate = scheduled(settings, "learning_rate", batch.spent)
-        ent_coef = scheduled(settings, "ent_coef", batch.spent)
+    def update(self, lessons: Rows, batch: Batch) -> dict[str, float]:
+        settings, adam = self.settings, self._adam
+        rate = self.scheduled("learning_rate")
+        ent_coef = self.scheduled("ent_coef")
         # Every worker makes as many steps, since each step adds up their gradients.
         steps = max(round(batch.ranks.gather([len(lessons)]).mean() / settings.batch_size), 1)
         entropy = 0.0
@@ -114,8 +107,8 @@ class Playouts(Algorithm[Lessons]):
         seen = max(len(lessons) * settings.epochs, 1)
         return {"train/entropy": entropy / seen, "train/learning_rate": rate}
 
-    def warm_up(self, batch: Batch) -> None:
-        self._add_gradient(self.play(batch).lessons, np.zeros(0, np.int64), 0.0)
+    def _warm_up(self, batch: Batch) -> None:
+        self._add_gradient(self.play(batch), np.zeros(0, np.int64), 0.0)
 
     def state_dict(self) -> Arrays:
         weights = {f"learner/{name}": array.copy() for name, array in self._weights.items()}

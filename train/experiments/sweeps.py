@@ -21,12 +21,12 @@ from ...support.errors import UserError
 from ...support.files import parse_toml, write_atomically
 from ...support.outputs import check_empty, locked
 from ...support.spelling import option
-from ..algorithms.first_network import starting_point
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
-from ..learner import new_learner, warn_of_ignored_settings
+from ..learner import new_learner
 from ..plots.drawing import WIN_RATE, Chart, draw_scores
 from ..plots.plotting import plot
 from ..plots.saving import save
+from ..resolving import resolve
 from ..runs.folder import RunFolder
 from ..settings import NETWORK_SHAPE, Settings, agent_name, rules_of
 from .jobs import finish_runs, wait_until_free
@@ -181,7 +181,6 @@ def _plan(
         if base.init and changes.keys() & NETWORK_SHAPE:
             _refuse_shapes_beside_init(base, changes, label)
         learner = new_learner(base.changed(changes))  # This refuses what cannot run.
-        warn_of_ignored_settings(learner)
         try:
             check_rules(learner.policy, rules_of(base))
         except UserError as error:
@@ -201,7 +200,7 @@ def _plan(
 
 
 def _refuse_shapes_beside_init(base: Settings, changes: Mapping[str, Any], label: str) -> None:
-    fitted = starting_point(base).settings
+    fitted = resolve(base).settings
     if any(changes[name] != getattr(fitted, name) for name in changes.keys() & NETWORK_SHAPE):
         raise UserError(f"{label} cannot be tried, since init decides the network. Drop init.")
 

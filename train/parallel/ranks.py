@@ -47,7 +47,8 @@ class Ranks:
         sent = np.zeros(int(self.gather([len(data)])[0, 0]), np.uint8)
         if self.leads:
             sent[:] = np.frombuffer(data, np.uint8)
-        self.add_up(sent)
+        if len(sent):
+            self.add_up(sent)
         return sent.tobytes()
 
 

@@ -3,9 +3,7 @@
 A pipe closes however its other end goes, so nobody waits for a worker that has died.
 """
 
-import os
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -14,14 +12,14 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.errors import UserError
-from ..algorithms import algorithm_class
 from .ranks import Ranks, WorkerLostError
-from .stopping import child_process, end_with_parent
+from .stopping import child_process
 
 
 @dataclass(frozen=True)
-class _Link:
+class Link:
+    """The pipes to one other process."""
+
     incoming: IO[bytes]
     outgoing: IO[bytes]
 
@@ -40,8 +38,10 @@ class _Link:
 
 
 @dataclass(frozen=True)
-class _PipedRanks(Ranks):
-    links: tuple[_Link, ...] = ()
+class PipedRanks(Ranks):
+    """Ranks on one machine, which add up through the leader."""
+
+    links: tuple[Link, ...] = ()
     """The leader's to each worker, or a worker's to the leader."""
 
     def add_up(self, array: NDArray[Any]) -> None:
@@ -62,12 +62,15 @@ def own_workers(count: int, algorithm: str) -> Iterator[Ranks]:
         links = []
         for rank in range(1, count):
             worker = child_process(
-                __name__, [rank, count, algorithm], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                f"{__package__}.worker_main",
+                [rank, count, algorithm],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
             )
             stack.callback(_dismiss, worker)
             assert worker.stdout and worker.stdin
-            links.append(_Link(incoming=worker.stdout, outgoing=worker.stdin))
-        yield _PipedRanks(rank=0, count=count, links=tuple(links))
+            links.append(Link(incoming=worker.stdout, outgoing=worker.stdin))
+        yield PipedRanks(rank=0, count=count, links=tuple(links))
 
 
 def _dismiss(worker: "subprocess.Popen[bytes]") -> None:
@@ -81,28 +84,3 @@ def _dismiss(worker: "subprocess.Popen[bytes]") -> None:
     finally:
         worker.kill()
         worker.wait()
-
-
-def _work(parent: str, rank: str, count: str, algorithm: str) -> None:
-    """Follow the leader until the run ends."""
-    end_with_parent(int(parent), grace=1)
-    # The pipes leave the standard streams, which users' code may read and print to.
-    link = _Link(incoming=os.fdopen(os.dup(0), "rb"), outgoing=os.fdopen(os.dup(1), "wb"))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    try:
-        from ..loop import follow
-
-        algorithm_class(algorithm)  # Import it while the leader does.
-        follow(_PipedRanks(rank=int(rank), count=int(count), links=(link,)))
-    except (KeyboardInterrupt, WorkerLostError):
-        pass  # The leader tells the user.
-    except UserError as error:
-        sys.exit(f"sevens: worker {rank}: {error}")
-    finally:
-        with suppress(OSError):
-            link.outgoing.close()
-
-
-if __name__ == "__main__":
-    _work(*sys.argv[1:])

@@ -9,7 +9,6 @@ from typing import Any
 
 from ...support.errors import UserError
 from ..runs.folder import RunFolder
-from ..runs.progress_table import read_rows
 from ..settings import Settings, as_stored
 
 # More differences than this make a worse label than the folders' names do.
@@ -53,8 +52,7 @@ class Run:
 
 def read_run(folder: RunFolder, label: str = "") -> Run:
     """A run's settings and log. This imports none of the code that they name."""
-    rows = [{name: float(v) for name, v in row.items() if v} for row in read_rows(folder.progress)]
-    return Run(folder, folder.read_settings(), rows, label)
+    return Run(folder, folder.read_settings(), folder.read_log(), label)
 
 
 def find_runs(names: Sequence[str | os.PathLike[str]]) -> list[Run]:
@@ -68,9 +66,9 @@ def find_runs(names: Sequence[str | os.PathLike[str]]) -> list[Run]:
             raise UserError(f"There is no folder {name}. Name a run's folder, or a sweep's.")
         label, path = found[0][0], Path(found[0][1]).expanduser()
         folders = [RunFolder(path)]
-        if not folders[0].progress.exists():
+        if not folders[0].is_run():
             inside = map(RunFolder, sorted(each for each in path.iterdir() if each.is_dir()))
-            folders = [folder for folder in inside if folder.progress.exists()]
+            folders = [folder for folder in inside if folder.is_run()]
         if not folders:
             raise UserError(f"{path} holds no run. Name a run's folder, or a sweep's.")
         for folder in folders:

@@ -10,13 +10,14 @@ from ...support.errors import UserError
 from ...support.spelling import option
 from ..algorithms.algorithm import Arrays
 from ..learner import Counters, Learner
+from ..resolving import resolve
 from ..settings import Settings
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 
 
 def checkpoint_bytes(learner: Learner) -> bytes:
-    """The algorithm's state, the pool and the counters.
+    """The algorithm's state, the pool, the counters and what callbacks have changed.
 
     No generator is saved: every draw follows from the seed and the counters.
     """
@@ -24,11 +25,16 @@ def checkpoint_bytes(learner: Learner) -> bytes:
     for index, snapshot in enumerate(learner.opponents.pool):
         weights = snapshot.policy.weights
         arrays |= {f"pool{index}/{name}": array for name, array in weights.items()}
+    changes = dict(learner.changes)
+    if "opponents" in learner.unsaved:
+        del changes["opponents"]
     description = {
         "version": CHECKPOINT_VERSION,
         "architecture": learner.policy.architecture.to_json(),
         "progress": asdict(learner.counters),
         "pool": [[each.steps, each.wins, each.losses] for each in learner.opponents.pool],
+        "changes": changes,
+        "unsaved": sorted(learner.unsaved),
     }
     return tensor_bytes(arrays, description)
 
@@ -36,7 +42,9 @@ def checkpoint_bytes(learner: Learner) -> bytes:
 def restore(settings: Settings, data: bytes, path: Path, origin: Path) -> Learner:
     """The learner that `checkpoint_bytes` saved. Relative paths count from `origin`."""
     arrays, description = _parse(data, path)
-    learner = Learner(settings, Architecture.from_json(description["architecture"]), None, origin)
+    learner = Learner(
+        resolve(settings, origin, Architecture.from_json(description["architecture"]))
+    )
     try:
         learner.counters = Counters(**description["progress"])
         for index, (steps, wins, losses) in enumerate(description["pool"]):
@@ -46,6 +54,8 @@ def restore(settings: Settings, data: bytes, path: Path, origin: Path) -> Learne
         learner.algorithm.load_state_dict(arrays)
     except (ValueError, LookupError, TypeError) as error:
         raise UserError(f"{path} does not fit the run's settings. Undo changes to them.") from error
+    learner.change(description.get("changes", {}))
+    learner.unsaved = set(description.get("unsaved", ()))
     if learner.opponents.uses_pool and not learner.opponents.pool:
         learner.opponents.add_snapshot(learner.policy, learner.counters.steps)
     return learner

@@ -11,12 +11,14 @@ import tomli_w
 
 from ...support.errors import UserError, check_version
 from ...support.files import parse_json, read_bytes, read_text, write_atomically
-from ...support.outputs import LOCK_FILE, PARTIAL_FILES, check_empty
+from ...support.outputs import LOCK_FILE, PARTIAL_FILES, RECORD, check_empty, is_ours, write_output
 from ...support.shell import command_line
 from ...support.spelling import option, option_set_to, spelled
 from ..settings import Settings, as_stored
+from ..settings.model import read_settings
+from .rows import Row, as_csv, as_lines, read_lines
 
-RUN_VERSION = 2
+RUN_VERSION = 3
 _LIBRARIES = ("sevens", "torch", "stable-baselines3", "sb3-contrib", "numba", "numpy")
 
 
@@ -30,6 +32,7 @@ class RunFolder:
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.policy = self.path / "policy.safetensors"
         self.snapshots = self.path / "snapshots"
+        self.log = self.path / "log.jsonl"
         self.progress = self.path / "progress.csv"
         self.tensorboard = self.path / "tensorboard"
         self.curve = self.path / "curve.png"
@@ -54,10 +57,18 @@ class RunFolder:
         """Start a run here, in place of any that ended before it had saved an update."""
         self.claim()
         shutil.rmtree(self.tensorboard, ignore_errors=True)
-        for file in (self.checkpoint, self.progress, self.curve, self.settings):
+        for file in (self.checkpoint, self.log, self.settings):
             file.unlink(missing_ok=True)
-        self.write_about()
+        for file in filter(is_ours, (self.progress, self.curve)):
+            file.unlink()
+        self._write_about(_about_this_run())
+        write_atomically(self.log, "")
         self.write_settings(settings)
+
+    def is_run(self) -> bool:
+        """Whether a run has been started here."""
+        signs = (self.about, self.log, self.progress, self.checkpoint)
+        return self.settings.exists() and any(file.exists() for file in signs)
 
     def holds_a_run(self) -> bool:
         """Whether there is a run here that has learned something."""
@@ -67,11 +78,13 @@ class RunFolder:
         """Whether the folder holds only what a run writes before it has learned anything."""
         from .checkpoint import saved_updates
 
-        early = {self.about, self.settings, self.checkpoint, self.progress, self.curve}
+        early = {self.about, self.settings, self.checkpoint, self.log, self.progress, self.curve}
         try:
             for file in self.path.rglob("*"):
                 events = file.parent == self.tensorboard and file.match("events.out.tfevents.*")
-                scrap = file.is_dir() or file.name == LOCK_FILE or file.match(PARTIAL_FILES)
+                scrap = (
+                    file.is_dir() or file.name in (LOCK_FILE, RECORD) or file.match(PARTIAL_FILES)
+                )
                 if not (file in early or events or scrap):
                     return False
             if "libraries" not in self._read_about():
@@ -83,11 +96,28 @@ class RunFolder:
 
     def read_settings(self) -> Settings:
         """The settings that the run was last started with."""
-        for needed in (self.settings, self.checkpoint if self.checkpoint.exists() else self.about):
-            if not needed.exists():
-                raise UserError(f"{self.path} is not a run folder: it has no {needed.name}.")
-        self.started_in()  # A newer release's settings must be refused for its version.
-        return Settings.from_toml(self.settings)
+        if not self.is_run():
+            lacking = self.about if self.settings.exists() else self.settings
+            raise UserError(f"{self.path} is not a run folder: it has no {lacking.name}.")
+        self._read_about()  # A newer release's settings must be refused for its version.
+        return read_settings(self.settings, stored=True)
+
+    def read_log(self) -> list[Row]:
+        """The logged numbers, a row a step. Those of an older version are pieced together."""
+        self._read_about()
+        if self.log.exists():
+            return read_lines(self.log)
+        from .old_log import recovered_rows
+
+        return recovered_rows(self.progress, self.tensorboard)
+
+    def upgrade(self) -> None:
+        """Bring a run to this version of the format. An edited progress.csv is set aside."""
+        if not self.log.exists():
+            write_atomically(self.log, as_lines(rows := self.read_log()))
+            # The same text again makes the file ours, so one that nobody has touched just stays.
+            write_output(self.progress, as_csv(rows))
+        self._write_about(self._read_about() | {"version": RUN_VERSION})
 
     def require_settings(self, settings: Settings) -> None:
         """Refuse to go on with a run that was made with other settings."""
@@ -97,32 +127,20 @@ class RunFolder:
             )
 
     def write_settings(self, settings: Settings) -> None:
-        """Save the settings in the form that `--config` reads, and as this format version."""
-        if (about := self._read_about())["version"] < RUN_VERSION:
-            self._write_about(about | {"version": RUN_VERSION})
+        """Save the settings in the form that `--config` reads."""
         write_atomically(self.settings, tomli_w.dumps(as_stored(settings)))
-
-    def write_about(self) -> None:
-        """Save the format's version, the libraries' versions and where the run was started."""
-        about = {
-            "version": RUN_VERSION,
-            "started_in": str(Path.cwd()),
-            "python": platform.python_version(),
-            "libraries": {name: version(name) for name in _LIBRARIES},
-        }
-        self._write_about(about)
 
     def _write_about(self, about: dict[str, Any]) -> None:
         write_atomically(self.about, json.dumps(about, indent=2) + "\n")
 
     def started_in(self) -> Path:
         """The folder that relative paths in the settings count from; here, if that is gone."""
-        if not self.about.exists():
-            self.write_about()
         origin = Path(str(self._read_about().get("started_in", ".")))
         return origin if origin.is_dir() else Path()
 
     def _read_about(self) -> dict[str, Any]:
+        if not self.about.exists():
+            return {"version": RUN_VERSION}
         text = read_text(self.about)
         try:
             about: dict[str, Any] = dict(parse_json(text))
@@ -153,3 +171,12 @@ class RunFolder:
                 file.unlink()
         for file in self.path.rglob(PARTIAL_FILES):
             file.unlink()
+
+
+def _about_this_run() -> dict[str, Any]:
+    return {
+        "version": RUN_VERSION,
+        "started_in": str(Path.cwd()),
+        "python": platform.python_version(),
+        "libraries": {name: version(name) for name in _LIBRARIES},
+    }

@@ -1,65 +1,63 @@
-"""A run's numbers, in TensorBoard and in progress.csv. Nothing here needs torch."""
+"""Writing a run's numbers: to its log, and from there to progress.csv and TensorBoard."""
 
-import time
+import math
+import warnings
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, Protocol
+from numbers import Integral
+from typing import Protocol
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.plugins.hparams.summary_v2 import hparams_pb
-from tensorboard.summary.writer.record_writer import RecordWriter
+from ...support.errors import UserError
+from ...support.files import write_atomically
+from ...support.outputs import write_output
+from .events import EventFile
+from .folder import RunFolder
+from .rows import Row, as_csv, as_lines
 
-from .progress_table import ProgressTable
 
+class RunLog:
+    """Opened at a checkpoint, it keeps the rows before `first_step`. The rest are made again."""
 
-class EventFile:
-    """A TensorBoard event file, which tells TensorBoard to drop older events from `first_step` on.
-
-    It is written in the caller's thread. The usual writer has a thread of its own, which can
-    hang on Ctrl-C and cannot report a full disk.
-    """
-
-    def __init__(self, folder: Path, first_step: int) -> None:
-        folder.mkdir(exist_ok=True)
-        # TensorBoard reads a folder's files in the order of their names.
-        seconds, nanoseconds = divmod(time.time_ns(), 10**9)
-        self.path = folder / f"events.out.tfevents.{seconds}.{nanoseconds:09d}"
-        self._records = RecordWriter(self.path.open("xb"))
-        self.add_event(Event(step=first_step, file_version="brain.Event:2"))
-        self.add_event(Event(step=first_step, session_log=SessionLog(status=SessionLog.START)))
-
-    def add_event(self, event: Event) -> None:
-        """Write an event through to the file."""
-        event.wall_time = event.wall_time or time.time()
-        self._records.write(event.SerializeToString())
-        self._records.flush()
+    def __init__(self, folder: RunFolder, first_step: int) -> None:
+        self._folder, self._in_table = folder, -1
+        self._rows = [row for row in folder.read_log() if row["step"] < first_step]
+        write_atomically(folder.log, as_lines(self._rows))
+        self.events = EventFile(folder.tensorboard, first_step)
 
     def add(self, step: int, numbers: Mapping[str, float]) -> None:
-        """Add a point to the curve of each number."""
-        values = [Summary.Value(tag=name, simple_value=value) for name, value in numbers.items()]
-        self.add_event(Event(step=step, summary=Summary(value=values)))
+        """Add a row to the log. Numbers that are not finite are left out."""
+        row: Row = {
+            name: int(value) if isinstance(value, Integral) else float(value)
+            for name, value in {**numbers, "step": step}.items()
+            if math.isfinite(value)
+        }
+        self._rows.append(row)
+        with self._folder.log.open("a", encoding="utf-8") as file:
+            file.write(as_lines([row]))
 
-    def add_settings(self, step: int, settings: Mapping[str, Any]) -> None:
-        """Show the settings in the HParams dashboard, which takes only numbers and text."""
-        shown = {name: _as_hparam(value) for name, value in settings.items()}
-        self.add_event(Event(step=step, summary=hparams_pb(shown)))
+    def write_table(self) -> bool:
+        """Bring progress.csv up to date. False if that must wait for a spreadsheet to unlock it."""
+        try:
+            if self._in_table != len(self._rows):
+                write_output(self._folder.progress, as_csv(self._rows))
+        except UserError as error:
+            if not isinstance(error.__cause__, PermissionError):
+                raise
+            return False
+        self._in_table = len(self._rows)
+        return True
 
     def close(self) -> None:
-        """Close the file. What a full disk has kept out of it was reported when it was added."""
-        with suppress(OSError):
-            self._records.close()
-
-
-def _as_hparam(value: Any) -> bool | float | str:
-    if isinstance(value, Mapping):
-        return " ".join(f"{name}@{weight:g}" for name, weight in value.items())
-    if isinstance(value, tuple):
-        return " ".join(map(str, value))
-    exact = isinstance(value, float) or (isinstance(value, int) and value < 2**53)
-    return value if exact else str(value)
+        """Close the files. A full disk has been reported by now, and the log has the rows."""
+        self.events.close()
+        with suppress(UserError):
+            if not self.write_table():
+                warnings.warn(
+                    f"{self._folder.progress} is locked, and lacks the latest rows. Close it, and "
+                    f"then {self._folder.how_to_resume} writes it again.",
+                    stacklevel=1,
+                )
 
 
 class Logger(Protocol):
@@ -78,9 +76,9 @@ class Logger(Protocol):
 class PlainLogger:
     """The logger of a run without callbacks."""
 
-    def __init__(self, table: ProgressTable, events: EventFile) -> None:
-        self._table, self._events = table, events
-        self._row: dict[str, float] = {}
+    def __init__(self, log: RunLog) -> None:
+        self._log = log
+        self._row: Row = {}
         self._counts: Counter[str] = Counter()
 
     def record(self, key: str, value: float) -> None:
@@ -92,7 +90,7 @@ class PlainLogger:
         self._row[key] = mean + (value - mean) / self._counts[key]
 
     def dump(self, step: int) -> None:
-        self._table.add(step, self._row)
-        self._events.add(step, self._row)
+        self._log.add(step, self._row)
+        self._log.events.add(step, self._row)
         self._row.clear()
         self._counts.clear()

@@ -1,7 +1,6 @@
 """Keeping the run folder up to date: evaluations, logs, snapshots and checkpoints."""
 
 import time
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,18 +8,17 @@ from pathlib import Path
 from ...agents import Agent
 from ...agents.policy_file import write_policy
 from ...league import PlayerResult
-from ...support.errors import UserError
 from ...support.files import write_atomically
-from ..curve import draw_curve
-from ..evaluation import WATCHING_SEED, among, evaluation_players
+from ..evaluation import WATCHING_SEED, among, distance_from_equilibrium
 from ..learner import Learner
 from ..parallel.stopping import GRACE_SECONDS
+from ..plots.run_curve import draw_run
 from ..settings import as_stored
 from ..status import Status
 from .checkpoint import checkpoint_bytes
+from .events import show_settings
 from .folder import RunFolder
-from .log import EventFile, Logger, PlainLogger
-from .progress_table import ProgressTable
+from .log import Logger, PlainLogger, RunLog
 
 # However long a run is, it logs about this many rows, and a short one fewer.
 _LOG_ROWS = 1000
@@ -28,22 +26,22 @@ _LOG_ROWS_A_SECOND = 20
 _SECONDS_BETWEEN_PICTURES = 60
 
 
-class Recorder:
+class Upkeep:
     """Follows a learner and writes its run folder."""
 
     def __init__(self, learner: Learner, folder: RunFolder, rivals: list[Agent]) -> None:
         self._learner, self._folder, self._rivals = learner, folder, rivals
         self._win_rates: dict[str, PlayerResult] = {}
+        self._nash_conv: float | None = None
         self._evaluated_at = 0
         self._saved = self._drawn = self._updated = time.monotonic()
         seconds = learner.settings.seconds
         self._rows = min(_LOG_ROWS, round(_LOG_ROWS_A_SECOND * seconds)) if seconds else _LOG_ROWS
         first_step = learner.counters.steps + 1 if learner.counters.updates else 0
         folder.forget_after(learner.counters.steps)
-        self.table = ProgressTable(folder.progress, first_step)
-        self.events = EventFile(folder.tensorboard, first_step)
-        self.events.add_settings(first_step, as_stored(learner.settings))
-        self.logger: Logger = PlainLogger(self.table, self.events)
+        self.log = RunLog(folder, first_step)
+        self.logger: Logger = PlainLogger(self.log)
+        show_settings(folder.tensorboard, as_stored(learner.settings))
 
     @property
     def status(self) -> Status:
@@ -54,6 +52,8 @@ class Recorder:
             seconds=self._learner.counters.seconds,
             win_rates=dict(self._win_rates),
             evaluated_at=self._evaluated_at,
+            sample=self._learner.settings.sample,
+            nash_conv=self._nash_conv,
         )
 
     def start(self) -> None:
@@ -98,18 +98,12 @@ class Recorder:
     def checkpoint(self) -> None:
         """Save all that resuming needs."""
         write_atomically(self._folder.checkpoint, checkpoint_bytes(self._learner))
+        self.log.write_table()
         self._saved = time.monotonic()
 
     def draw(self) -> None:
-        """Draw the learning curve so far. A viewer that locks the old picture ends no run."""
-        if self._rivals:
-            players = evaluation_players(self._learner.settings)
-            try:
-                draw_curve(self.table, list(self._win_rates), players, self._folder.curve)
-            except UserError as error:
-                if not isinstance(error.__cause__, PermissionError):
-                    raise
-                warnings.warn(f"{self._folder.curve} is locked, and stays as it is.", stacklevel=1)
+        """Draw the learning curve so far."""
+        draw_run(self._folder)
         self._drawn = time.monotonic()
 
     def finish(self) -> None:
@@ -119,14 +113,16 @@ class Recorder:
 
     def close(self) -> None:
         """Close the logs."""
-        self.events.close()
-        self.table.close()
+        self.log.close()
 
     def _evaluate(self) -> None:
         policy, settings = self._learner.policy, self._learner.settings
         for rival in self._rivals:
             result = among(policy, rival, settings, settings.eval_games, WATCHING_SEED, 1)
             self._win_rates[rival.name] = result
+        if settings.exact:
+            reward = self._learner.algorithm.task.options.reward
+            self._nash_conv = distance_from_equilibrium(policy, settings, reward)
         self._evaluated_at = self._learner.counters.steps
 
     def _log(self, *, evaluated: bool) -> None:
@@ -135,7 +131,11 @@ class Recorder:
             for part in ("win_rate", "low", "high", "mean_place"):
                 if (value := getattr(result, part)) is not None:
                     logger.record(f"eval/{name}/{part}", value)
+        if evaluated and self._nash_conv is not None:
+            logger.record("nash_conv", self._nash_conv)
         logger.record("time/seconds", learner.counters.seconds)
+        logger.record("time/cpu_seconds", learner.counters.cpu_seconds)
+        logger.record("rollout/playouts", learner.counters.playouts)
         logger.record("rollout/games", learner.counters.games)
         for age, snapshot in enumerate(reversed(learner.opponents.pool), start=1):
             logger.record(f"pool/rating_{age}", snapshot.rating)
