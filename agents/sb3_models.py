@@ -1,6 +1,7 @@
 """A MaskablePPO model as a player, and what tells that one learned on our own observations."""
 
 import inspect
+import threading
 from contextlib import suppress
 from typing import Any
 
@@ -16,11 +17,8 @@ from ..support.compiled import Ints
 from ..support.errors import UserError
 from .agent import Agent, Needs, check_knowledge
 
-CHANGED = (
-    "learned on observations that a wrapper had changed, and does not hold that change. Give it "
-    "its VecNormalize again, as in MaskablePPO.load(path, env=VecNormalize.load(...)), or write an "
-    "agent whose act() makes the change"
-)
+# A model keeps its latest distribution in an attribute, so two threads would swap their moves.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def is_model(thing: object) -> bool:
@@ -66,7 +64,11 @@ class ModelPlayer(Agent):
         if self.normaliser:
             latest, original = original, None
         if not saw_our_observations(space.low, space.high, latest, original is not None):
-            raise UserError(f"This {self.name} {CHANGED}.")
+            raise UserError(
+                f"This {self.name} learned on observations that a wrapper had changed, and does "
+                "not hold that change. Load it with its VecNormalize as its env, or write an agent "
+                "whose act() makes the change."
+            )
 
     @property
     def normaliser(self) -> Any:
@@ -88,7 +90,8 @@ class ModelPlayer(Agent):
         check_knowledge(self, views.knows, "Use a model that was trained on the contest view.")
         seen, masks = views.observations(self.view, self._preset), views.action_masks()
         seen = self.normaliser.normalize_obs(seen) if self.normaliser else seen
-        return np.asarray(self.model.predict(seen, action_masks=masks, deterministic=True)[0])
+        with _ONE_AT_A_TIME:
+            return np.asarray(self.model.predict(seen, action_masks=masks, deterministic=True)[0])
 
     def _needs(self) -> Needs:
         knowledge = Knowledge.STANDING if self._preset.shows_standing else Knowledge.POSITION

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ...rules.core import MAX_PLAYERS
 from ...support.errors import UserError
 from .bot_commands import read_commands
 from .executables import check_script, located
@@ -52,7 +53,7 @@ class BotFolder:
         check_script(self.commands.run, self._built, origin)
         if not (self._built / self.commands.files).is_dir():
             raise UserError(f"{origin} has no folder {self.commands.files}. Correct bot.toml.")
-        self._idle: list[Path] = []
+        self._idle: list[list[Path]] = [[] for _ in range(MAX_PLAYERS)]
 
     def __deepcopy__(self, memo: object) -> "BotFolder":
         return self
@@ -62,14 +63,17 @@ class BotFolder:
         return BotFolder, (self._full_path,)
 
     @contextmanager
-    def borrowed(self) -> Iterator[Path]:
-        """A built copy that no other thread is using. One that led to an error is not reused."""
+    def borrowed(self, seat: int = 0) -> Iterator[Path]:
+        """A built copy that no other thread is using. One that led to an error is not reused.
+
+        Each seat has its own, so that a bot that keeps notes never sees two hands of a deal.
+        """
         try:
-            copy = self._idle.pop()
+            copy = self._idle[seat].pop()
         except IndexError:
             copy = self._copy(self._built)
         yield copy
-        self._idle.append(copy)
+        self._idle[seat].append(copy)
 
     def start(self, copy: Path, timeout: float, *, elsewhere: bool = False) -> Finished:
         """Run the bot of one copy, in that copy or else with its paths spelt out in full."""

@@ -49,6 +49,9 @@ class ProgramBot(Agent):
             self._check_shell_line()
 
     def act(self, views: Views) -> Ints:
+        return self._act_in(0, views)
+
+    def _act_in(self, seat: int, views: Views) -> Ints:
         self._check_rules(views.rules)
         cards = np.full(len(views), PASS, np.int64)
         for i, (hand, table, playable) in enumerate(views.rows[["hand", "table", "playable"]]):
@@ -56,7 +59,7 @@ class ProgramBot(Agent):
                 # To a bot, an empty table means that 7D opens. So the host lays any other seven.
                 cards[i] = min(indices_in(playable))
             elif playable:
-                answer = self.ask(format_input(hand, table), int(playable))
+                answer = self.ask(format_input(hand, table), int(playable), seat=seat)
                 cards[i] = answer.card
                 if answer.trouble:
                     warn_of_fault(self, answer.trouble)
@@ -66,7 +69,7 @@ class ProgramBot(Agent):
         return f"program:{self.folder.digest}:{self.move_timeout:g}"
 
     def _needs(self) -> Needs:
-        return Needs(guard=False, batch_deals=1, wants_threads=True)
+        return Needs(guard=False, batch_deals=1, wants_threads=True, by_seat=True)
 
     def _check_rules(self, rules: Rules) -> None:
         if reason := beyond_protocol(rules):
@@ -75,13 +78,13 @@ class ProgramBot(Agent):
                 "under forced play with the full deck, or write the bot as a Python function."
             )
 
-    def ask(self, text: bytes, playable: int, *, elsewhere: bool = False) -> Answer:
+    def ask(self, text: bytes, playable: int, *, seat: int = 0, elsewhere: bool = False) -> Answer:
         """Start the bot on one input.txt, whose playable cards are the mask `playable`.
 
         Its working directory is its folder, unless it is started `elsewhere`.
         """
         try:
-            with self.folder.borrowed() as copy:
+            with self.folder.borrowed(seat) as copy:
                 files = copy / self.folder.commands.files
                 _remove(files / "move.txt")
                 _remove(files / "input.txt")

@@ -234,6 +234,13 @@ def test_a_program_is_refused_under_rules_that_its_files_cannot_hold(sevens, fol
     assert sevens("match", folder(FIRST_CARD), "smarty", "smarty", *flags).refused(cause)
 
 
+def test_a_program_that_keeps_notes_never_sees_two_hands_of_a_deal(sevens, folder, tmp_path):
+    noting = f"head -n 1 input.txt >> notes; cp notes '{tmp_path}'/$(basename \"$PWD\").notes"
+    bot = folder(f"{noting}; {FIRST_CARD}")
+    assert sevens("match", bot, "smarty", "smarty", "smarty", "--games", 4).status == 0
+    assert [len(set(notes.read_text().split())) for notes in tmp_path.glob("*.notes")] == [13] * 4
+
+
 def test_a_copy_of_a_bot_plays_on(folder):
     bot = load(folder(FIRST_CARD))
     for other in (copy.deepcopy(bot), pickle.loads(pickle.dumps(bot))):
