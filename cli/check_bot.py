@@ -29,7 +29,7 @@ def command(
     Parameters
     ----------
     folder
-        An exported entry, or any folder with a bot.toml or an executable named bot.
+        An exported entry or module, or any folder with a bot.toml or an executable named bot.
     against
         An agent whose every choice the bot must repeat, such as the policy it was exported from.
     games

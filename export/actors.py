@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from ..agents.choosing import TIE
 from ..agents.policy import Policy
 from ..agents.sb3_models import ModelPlayer
+from ..nets.positions import every_turn
 from ..support.errors import UserError
-from .positions import every_turn
 
 
 class Actor(nn.Module):

@@ -25,7 +25,8 @@ def export(
 ) -> list[Path]:
     """Write a policy or a MaskablePPO model into `out`, and return the files, the main one first.
 
-    `lang` is `cpp`, `java`, `csharp` or `python` for a contest entry, or `onnx` for a model.
+    `lang` is `cpp`, `java`, `csharp` or `python` for a contest entry, `module` for one Python file
+    that needs only NumPy, or `onnx` for a model.
     `author` and `website` go into the entry's header comment, or the model's metadata.
 
     An earlier export in `out` is replaced. Files that it did not write, or that have been
@@ -34,19 +35,23 @@ def export(
     # Checking a bot and making a move need none of these.
     from .onnx.model import onnx_model
     from .source.files import SOURCE_LANGUAGES, entry_files
+    from .source.module import MODULE_FILE, module_source
     from .source.steps import describe
 
-    check_choice("The language", lang, [*SOURCE_LANGUAGES, "onnx"])
+    check_choice("The language", lang, [*SOURCE_LANGUAGES, "module", "onnx"])
     policy = _policy_of(ModelPlayer(agent) if is_model(agent) else load(agent))
-    if policy.sample:
-        raise UserError(
-            f"{policy.name} samples its moves, and this export would always lay its best-scored "
-            "card. If that is what you want, add ,greedy to its name."
-        )
-    if lang == "onnx":
+    as_module = f"Export it with {option_set_to('lang', 'module')}"
+    if lang == "module":
+        files = {MODULE_FILE: module_source(policy, author, website)}
+    elif lang == "onnx":
         files = {"policy.onnx": onnx_model(policy, author, website)}
+    elif policy.sample:
+        raise UserError(
+            f"{policy.name} samples its moves, and an entry always lays its best-scored card. "
+            f"{as_module}, or add ,greedy to its name."
+        )
     else:
-        check_fits_protocol(policy, f"Export it with {option_set_to('lang', 'onnx')}.")
+        check_fits_protocol(policy, f"{as_module}.")
         files = entry_files(describe(policy), lang, author, website)
     folder, forced = Path(out).expanduser(), spelled(command="--force", python="force=True")
     for name in () if force else files:

@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,17 +11,20 @@ from pathlib import Path
 import numpy as np
 
 from ...agents import Agent, load
+from ...agents.agent import check_rules
 from ...agents.asking import Fault, ask
 from ...agents.hosting.bot_commands import SHELL, holds_a_bot
 from ...agents.hosting.programs import Answer, ProgramBot
 from ...agents.hosting.protocol import format_input, parse_input
 from ...agents.loading import MOVE_TIMEOUT, AgentLike
 from ...agents.policy import Policy
-from ...rules.cards import action_name, mask_of
+from ...nets.positions import every_turn
+from ...rules.cards import PASS, action_index, action_name, mask_of
+from ...rules.variants import Rules
 from ...rules.view_batch import Views
 from ...support.errors import UserError
 from ...support.limits import Limit
-from ..positions import every_turn
+from ...support.user_code import error_line, import_object
 from .cases import LOOSE_FILES, POSITIONS, Case
 from .moving import check_fits_protocol
 
@@ -71,13 +75,19 @@ def check_bot(
 ) -> BotReport:
     """Build a bot, and try it on set positions and at every turn of whole games.
 
-    `folder` holds a bot.toml or an executable `bot`. `seed` deals the `games`, at tables of 3 to 7.
+    `folder` holds a bot.toml, an executable `bot` or an exported module, which may also be named
+    by its file. `seed` deals the `games`, at tables of 3 to 7.
     `against` is an agent whose every choice the bot must repeat, such as the policy that it was
     exported from. `move_timeout` is the seconds that the bot may take over a move.
     """
     games, exam = _GAMES.count("The number of games", games), _Examination()
     model = None if against is None else load(against, move_timeout=move_timeout)
-    _try_program(exam, Path(folder).expanduser(), model, games, seed, move_timeout)
+    path = Path(folder).expanduser()
+    module = path if path.suffix == ".py" or holds_a_bot(path) else path / "policy.py"
+    if module.suffix == ".py" and module.is_file():
+        _try_module(exam, module, model, games, seed)
+    else:
+        _try_program(exam, path, model, games, seed, move_timeout)
     return BotReport(
         passed=not any(trial.required and trial.problems for trial in exam.trials),
         faults=dict(exam.faults),
@@ -167,7 +177,30 @@ def _try_program(
             exam.run("another working directory", answers(POSITIONS[:1], True), required=False)
 
 
+def _try_module(exam: _Examination, file: Path, model: Agent | None, games: int, seed: int) -> None:
+    play, rules = import_object(f"{file}:play"), Rules.of(import_object(f"{file}:RULES"))
+    if model:
+        check_rules(model, rules)
+    views = every_turn(games, seed, rules)
+
+    def answer(i: int) -> Answer:
+        view, started = views[i], time.perf_counter()
+        try:
+            move = play(view)
+        except Exception as error:  # It may have been edited.
+            return Answer(Fault.CRASH, f"raised {error_line(error, str(file.resolve()))}")
+        seconds = time.perf_counter() - started
+        if move in view.playable or (view.may_pass and move in ("pass", PASS)):
+            return Answer(action_index(move), seconds=seconds)
+        return Answer(Fault.ILLEGAL, f"answered {move!r}, which is not legal", seconds)
+
+    answers = ((_described(views, i), answer(i)) for i in range(len(views)))
+    actions = exam.run("moves in whole games", answers)
+    if model:
+        exam.compare(model, views, actions)
+
+
 def _described(views: Views, i: int) -> str:
-    """A view's hand and runs, as input.txt has them, on one line."""
+    """A view's hand and table on one line, as input.txt has them."""
     text = format_input(views.rows["hand"][i], views.rows["table"][i])
     return " / ".join(text.decode().splitlines())

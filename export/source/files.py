@@ -58,12 +58,11 @@ _PROJECT_ID = "{5E7E2014-7D07-4C3A-9B52-53455645E5B0}"
 def entry_files(network: Description, lang: str, author: str, website: str) -> dict[str, bytes]:
     """An entry's files by name, entry.zip among them. The same arguments give the same bytes."""
     language = SOURCE_LANGUAGES[lang]
-    credits = {"Author": _one_line(author), "Website": _one_line(website)}
     values = {
         "network": network,
         "weights": network.weights,
         "language": language,
-        "credits": [f"{key}: {value}" for key, value in credits.items() if value],
+        "credits": credit_lines(author, website),
         "tie": TIE,
         "project_id": _PROJECT_ID,
         "toml_version": BOT_TOML_VERSION,
@@ -86,6 +85,12 @@ def entry_files(network: Description, lang: str, author: str, website: str) -> d
         files[language.project.rpartition(".")[0] + ".sln"] = filled("solution.sln", "\r\n")
         files[language.project] = filled(language.project, "\r\n")
     return files | {"entry.zip": _zipped(files)}
+
+
+def credit_lines(author: str, website: str) -> list[str]:
+    """The lines for a header comment."""
+    credits = {"Author": _one_line(author), "Website": _one_line(website)}
+    return [f"{key}: {value}" for key, value in credits.items() if value]
 
 
 def _decimal_lines(weights: Floats) -> list[str]:

@@ -12,12 +12,14 @@ activations and these functions, which are all that a language's template has to
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...agents.policy import Policy
-from ...nets.features.arms import ARM_STATES, MEMBERS, Level
+from ...nets.features.arms import ARM_STATES
+from ...nets.features.feature import MEMBERS, Level
 from ...nets.graph import operations as ops
 from ...nets.graph.operations import Graph, Value
 from ...nets.graph.recipe import Untraceable
@@ -51,7 +53,8 @@ _CARD_ARMS = {
 }
 # Names that the templates use themselves.
 _TAKEN = {*_CARD_ARMS, "card", "position", "scores", "best", "state", "row", "part", "join"}
-_TAKEN |= {"RANKS", "SUITS", "SEVEN", "TIE", "WEIGHTS", "CARDS", "DIGITS", "pool", "used", "fresh"}
+_TAKEN |= {"RANKS", "SUITS", "SEVEN", "TIE", "WEIGHTS", "CARDS", "DIGITS"}
+_TAKEN |= {"pool", "used", "fresh", "view"}
 _LONGEST_UNNAMED = 60
 # Within these, every method of a Java entry stays under 64 KiB, and compilers have the memory.
 MOST_WEIGHTS, MOST_CALLS = 10_000_000, 2500
@@ -132,28 +135,34 @@ class Description:
 
 def describe(policy: Policy) -> Description:
     """The description of a policy that reads only the hand and the table."""
-    other = option_set_to("lang", "onnx")
-    try:
-        network = _Writer(checked_graph(policy)).description()
-    except Untraceable as error:
-        raise UserError(
-            f"The network of {policy.name} uses {error}, which cannot be written as source. Use "
-            f"{other}, or only linear layers, activations, layer norm and sums."
-        ) from error
+    # An entry never passes by choice.
+    network = described(policy, lambda graph: Writer(Graph(graph.method, graph.scores)))
     if len(network.weights) > MOST_WEIGHTS or network.calls() > MOST_CALLS:
         raise UserError(
             f"{policy.name} has {len(network.weights):,} weights and {network.calls():,} "
-            f"operations, and an entry holds {MOST_WEIGHTS:,} and {MOST_CALLS:,}. Use {other}."
+            f"operations, and an entry holds {MOST_WEIGHTS:,} and {MOST_CALLS:,}. Use "
+            f"{option_set_to('lang', 'module')}."
         )
     return network
 
 
-class _Writer:
+def described(policy: Policy, writer: "Callable[[Graph], Writer]") -> Description:
+    """What a writer makes of a policy's graph."""
+    try:
+        return writer(checked_graph(policy)).description()
+    except Untraceable as error:
+        raise UserError(
+            f"The network of {policy.name} uses {error}, which cannot be written as source. Use "
+            f"{option_set_to('lang', 'onnx')}, or only linear layers, activations, layer norm "
+            "and sums."
+        ) from error
+
+
+class Writer:
     """Turns values into expressions, and gives steps of their own to those that deserve a name."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph = Graph(graph.method, graph.scores)  # An entry never passes by choice.
-        self._values = self._graph.values()
+        self._graph, self._values = graph, graph.values()
         self._uses = Counter(operand for value in self._values for operand in value.operands)
         self._names = set(_TAKEN)
         self._layers: dict[Value, str] = {}
@@ -163,6 +172,7 @@ class _Writer:
         self._card_steps: list[Step] = []
 
     def description(self) -> Description:
+        """The steps of the whole graph."""
         for value in self._values:  # In this order, a deep network needs no deep recursion.
             if value.level == Level.POSITION:
                 self._expression(value, 0)
@@ -177,11 +187,14 @@ class _Writer:
             for name, (expression, note) in _CARD_ARMS.items()
             if name in words
         ]
+        return self._described(score, *arms)
+
+    def _described(self, score: str, *arms: Step) -> Description:
         return Description(
             method=self._graph.method,
             matrices=self._matrices,
             position_steps=self._position_steps,
-            card_steps=arms + self._card_steps,
+            card_steps=[*arms, *self._card_steps],
             score=score,
             widest=max(value.width for value in self._values),
         )

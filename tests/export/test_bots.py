@@ -69,7 +69,7 @@ def test_the_widest_cpp_entry_plays_on_a_quarter_of_windowss_stack(tmp_path):
 
 
 def test_near_ties_go_to_the_lowest_card(built, policies, lang):
-    layer = policies("linear").network.module[0]
+    layer = policies("linear").module.module[0]
     with torch.no_grad():
         layer.weight.zero_()
         layer.bias.zero_()
@@ -155,7 +155,7 @@ def test_no_author_or_website_can_break_the_source(built, lang):
 def test_the_source_holds_the_weights_exactly(lang, tmp_path):
     policy = untrained_policy("mlp", (8,))
     with torch.no_grad():
-        policy.network.module[0].bias[:5] = torch.tensor([1e-45, -0.0, 3.4e38, 123456792, 1])
+        policy.module.module[0].bias[:5] = torch.tensor([1e-45, -0.0, 3.4e38, 123456792, 1])
     source = export(policy, lang, tmp_path)[0].read_text()
     if lang in ("cpp", "csharp"):
         found = np.array(re.findall(r"(-?\d+\.[\de+-]*)f,", source), np.float64).astype(">f4")

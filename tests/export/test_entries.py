@@ -105,7 +105,7 @@ def test_the_stored_sample_of_a_record_still_vouches_for_its_files(sevens, files
 )
 def test_a_policy_that_needs_more_than_input_txt_is_refused(sevens, options, cause):
     Policy.from_module(nets.make("mlp", **options)).save("p.safetensors")
-    assert sevens("export", "p.safetensors", "--out", "out").refused(cause, "--lang onnx")
+    assert sevens("export", "p.safetensors", "--out", "out").refused(cause, "--lang module")
     assert not Path("out").exists()
 
 
@@ -165,13 +165,13 @@ def test_a_nested_record_vouches_for_nothing(sevens, files):
 
 def test_python_callers_are_not_advised_to_use_flags(tmp_path):
     (tmp_path / "bot.py").write_text("mine")
-    for name, cure in [("champion", "force=True"), ("champion-history", "lang='onnx'")]:
+    for name, cure in [("champion", "force=True"), ("champion-history", "lang='module'")]:
         with pytest.raises(UserError, match=cure):
             export(name, "python", tmp_path)
 
 
 def test_a_graph_that_differs_from_its_module_is_not_exported(tmp_path):
     policy = untrained_policy("mlp", (8,))
-    policy.network.module.register_forward_hook(lambda module, inputs, logits: -logits)
+    policy.module.module.register_forward_hook(lambda module, inputs, logits: -logits)
     with pytest.raises(UserError, match="does not score as its torch module"):
         export(policy, "cpp", tmp_path)
