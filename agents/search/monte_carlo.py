@@ -25,7 +25,7 @@ from ...support.errors import UserError
 from ..agent import Agent, Needs, ask_in, check_knowledge, check_rules, needs
 from ..heuristics import Heuristic
 from ..seating.roster import Roster, chosen, roster_of
-from .posterior import Chain, new_chain, next_deal, start_chain
+from .posterior import COOLING, Chain, new_chain, next_deal, reheat, start_chain
 
 REDEALS = 1000
 # After each round of redeals, actions that trail by this many standard errors are dropped. That
@@ -183,6 +183,8 @@ def _play_out(
     if not _begin(shop, roster, chain, view):
         return False
     for number in range(len(deals)):
+        if chain is not None and number % COOLING == 0:
+            reheat(chain, shop.dealer, roster, view, number + 1, shop.hands, shop.seats)
         _redeal(shop, roster, chain, view, number)
         actions = legal_in(view)
         while actions:

@@ -37,6 +37,7 @@ _LINK = np.dtype(
         ("chances", np.float64, (MAX_PLAYERS, MAX_MODELS)),  # Of each seat's moves, by model.
         ("proposal", np.int64, MAX_PLAYERS),
         ("proposed_chances", np.float64, MAX_PLAYERS),
+        ("weight", np.float64),  # The power of the likelihood: 1, but less in `reheat`.
         ("hidden", np.int64),
         ("holders", np.int64, MAX_PLAYERS),  # The opponents that hold any cards.
         ("holder_count", np.int64),
@@ -50,6 +51,8 @@ ALL_ALIKE = 0.7
 SWAPS = 6
 ROUND = 4
 BURN_IN = 24
+# The draws that one `reheat` takes, and that are kept before the next.
+COOLING = 128
 
 
 class Chain(NamedTuple):
@@ -77,6 +80,7 @@ def start_chain(
     for seat in range(1, view.players):
         link.holders[link.holder_count] = seat
         link.holder_count += view.sizes[seat] > 0
+    link.weight = 1.0
     _replay(chain, view, hands)
     for number in range(-BURN_IN, 0):
         next_deal(chain, dealer, roster, view, number, hands, seats)
@@ -104,10 +108,24 @@ def next_deal(
                 after = _chance_of_moves(chain, roster, seat, link.proposal[seat], seats[seat] - 1)
                 link.proposed_chances[seat] = after
                 odds *= after / before
-        if fraction(draw(luck, 1)) < odds:
+        if fraction(draw(luck, 1)) < (odds if link.weight == 1 else odds**link.weight):
             for seat in range(1, view.players):
                 hands[seat] = link.proposal[seat]
                 link.chances[seat, seats[seat] - 1] = link.proposed_chances[seat]
+
+
+@called
+def reheat(
+    chain: Chain, dealer: Row, roster: Roster, view: Row, number: int, hands: Ints, seats: Ints
+) -> None:
+    """Loosen the hold of the moves on the hands, then tighten it again, as in annealing.
+
+    Swaps seldom lead from one explanation of the moves to another, so a chain that is left alone
+    is too sure of the first that it finds.
+    """
+    for tightened in range(1, COOLING + 1):
+        chain.link[0].weight = tightened / COOLING
+        next_deal(chain, dealer, roster, view, (number << 32) + tightened, hands, seats)
 
 
 @inlined

@@ -8,9 +8,10 @@ import pytest
 from specimens import real_views
 
 from sevens.agents import load
-from sevens.agents.search.monte_carlo import Method, played_out
+from sevens.agents.search.monte_carlo import Method, places_played_out
 from sevens.agents.search.posterior import ALL_ALIKE, MODEL
-from sevens.agents.seating.loop import CALLER, Seating
+from sevens.agents.seating.loop import Seating
+from sevens.agents.seating.roster import CALLER
 from sevens.rules import Rules, UserError, View
 from sevens.rules.cards import DECK, card_index, cards_in, indices_in, mask_of
 from sevens.rules.game_batch import Games
@@ -87,7 +88,7 @@ def test_the_sampler_matches_the_brute_force_posterior_of_small_endgames(rules, 
     method, from_uniform = Method([load(name) for name in ["blocker", *models]], stated, 1.0), []
     for row, view in zip(views.rows, views, strict=True):
         exact = brute_force_posterior(row, view, Rules.of(rules), models)
-        drawn = Counter(map(tuple, played_out(row, 30_000, method)[0].tolist()))
+        drawn = Counter(map(tuple, places_played_out(row, 30_000, method)[0].tolist()))
         assert set(drawn) <= set(exact)
         assert sum(abs(drawn[hands] / 30_000 - p) for hands, p in exact.items()) / 2 < 0.04
         from_uniform.append(sum(abs(1 / len(exact) - p) for p in exact.values()) / 2)
@@ -98,8 +99,7 @@ def choices_among(opponent, games, rules):
     """At each choice of seat 0, which plays as its opponents do: the games, and their rows."""
     tables = Games.dealt(stream(1, "sleuth"), np.arange(games), 4, Rules.of(rules))
     seating = Seating(tables, [agent := load(opponent)], np.tile([CALLER, 0, 0, 0], (games, 1)))
-    rows = tables.all_rows()
-    while len(rows := seating.step(rows)[0]):
+    for rows in seating.turns():
         yield tables, rows
         tables.play(rows, agent.act(tables.views(rows)))
 
@@ -127,7 +127,7 @@ def test_told_the_model_its_chances_of_who_holds_a_card_are_calibrated(model, ru
     for games, rows in choices_among(model, 30, rules):
         for hands, view in zip(games.state["hands"][rows], games.views(rows).rows, strict=True):
             hidden = np.array(list(indices_in(DECK & ~view["hand"] & ~view["table"])))
-            deals = played_out(view, 2000, method)[0][:, 1:]
+            deals = places_played_out(view, 2000, method)[0][:, 1:]
             stated += [*(deals[..., None] >> hidden & 1).mean(axis=0).flat]
             unread += [*(redeals(view, 500)[:, 1:4, None] >> hidden & 1).mean(axis=0).flat]
             held += [*(hands[1:4, None] >> hidden & 1).flat]
@@ -140,7 +140,23 @@ def test_told_the_model_its_chances_of_who_holds_a_card_are_calibrated(model, ru
         assert held[inside].mean() == pytest.approx(stated[inside].mean(), abs=0.05)
 
 
-@pytest.mark.parametrize("options", [{"finish": "places"}, {"passes": 1}, {"opening": "any"}])
+@pytest.mark.slow
+def test_what_it_calls_unlikely_is_unlikely_where_a_network_explains_the_moves():
+    model, rules = "champion-shichinarabe", "shichinarabe"
+    method, happened = load(f"sleuth,model={model}").method_under(Rules.of(rules)), []
+    for games, rows in choices_among(model, 16, rules):
+        for hands, view in zip(games.state["hands"][rows], games.views(rows).rows, strict=True):
+            hidden = np.array(list(indices_in(DECK & ~view["hand"] & ~view["table"])), int)
+            deals = places_played_out(view, 1000, method)[0][:, 1:]
+            stated = (deals[..., None] >> hidden & 1).mean(axis=0)
+            happened += [*(hands[1:4, None] >> hidden & 1)[stated < 0.03]]
+    assert len(happened) > 300 and np.mean(happened) < 0.005
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"finish": "places"}, {"passes": 1}, {"opening": "any"}, {"ranks": 10, "passes": 2}],
+)
 def test_it_plays_legally_under_any_rules(options):
     views = real_views(100, rules=Rules(**options))
     assert views.allows(load("sleuth,redeals=16").act(views)).all()
