@@ -2,7 +2,7 @@
 
 from ..rules.view_batch import Views
 from .agent import Agent
-from .loading import load
+from .loading import Mixture, load
 from .policy import Policy
 
-__all__ = ["Agent", "Policy", "Views", "load"]
+__all__ = ["Agent", "Mixture", "Policy", "Views", "load"]

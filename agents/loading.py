@@ -2,7 +2,8 @@
 
 import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .agent import Agent
 from .heuristics import HEURISTICS, Heuristic
 from .hosting.bot_commands import holds_a_bot
 from .hosting.python_bots import PythonBot
+from .mixture import Mixing, members_in
 from .names import BUILT_IN as BUILT_IN
 from .names import POLICY_FILE as POLICY_FILE
 from .names import POLICY_SWITCHES, SEARCHERS, Name, can_be_found
@@ -29,13 +31,31 @@ MOVE_TIMEOUT = 5.0
 
 AgentLike = str | os.PathLike[str] | Agent | Callable[[View], Any]
 
-_KINDS = f"Use one of {', '.join(BUILT_IN)}, a policy file, a run or bot folder, or file.py:name."
+_KINDS = f"Use one of {', '.join(BUILT_IN)}, a policy or mixture file, a run or bot folder, or file.py:name."
+
+
+class Mixture(Mixing):
+    """An agent that draws one of `members` for each game, and lets that one play all of it.
+
+    `members` maps agents, named as for `load`, to their weights. A list weighs them alike. Each
+    seat draws for itself, by its views' `keys`.
+    """
+
+    def __init__(
+        self,
+        members: Mapping[Any, float] | Sequence[AgentLike],
+        *,
+        name: str = "mixture",
+        move_timeout: float = MOVE_TIMEOUT,
+    ) -> None:
+        super().__init__(members, partial(load, move_timeout=move_timeout), name)
 
 
 def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
     """The agent that a name stands for. Agents pass through, and a function becomes one.
 
-    A name is a built-in one, a policy file, a run folder, `my_bot.py:name` or a bot folder.
+    A name is a built-in one, a policy, solution or mixture file, a run folder, `my_bot.py:name` or
+    a bot folder.
     `label=` before it renames the agent. After it, a policy takes `,sample` or `,greedy`, and
     `,network=net.py:Class`. `search` takes `,base=AGENT` and `,redeals=N`, and `sleuth` takes
     those and `,model=AGENT`.
@@ -66,6 +86,10 @@ def _load(name: Name, move_timeout: float) -> Agent:
     target = name.target
     if target in SEARCHERS:
         return _searcher(name, move_timeout)
+    if (path := Path(target)).suffix == ".toml" and can_be_found(target):
+        name.check_switches()
+        with members_in(path.expanduser()) as members:
+            return Mixture(members, move_timeout=move_timeout)
     if policy_file := _policy_file(target):
         if holds_solution(policy_file):
             return _solution(name, policy_file)

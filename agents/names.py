@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -78,11 +79,28 @@ def located(text: str, origin: Path) -> str:
     """
     if origin.resolve() == Path.cwd().resolve():
         return text
+    return _with_paths(text, origin, lambda path: str(origin / path))
+
+
+def seen_from(folder: Path, text: str) -> str:
+    """The inverse of `located`: a name whose relative paths count from `folder`, not from here."""
+
+    def moved(path: str) -> str:
+        if Path(path).is_absolute():
+            return path
+        relative = Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
+        return f"./{relative}" if relative in BUILT_IN else relative
+
+    return _with_paths(text, _HERE, moved)
+
+
+def _with_paths(text: str, origin: Path, change: Callable[[str], str]) -> str:
+    """A name with a change to each of its paths that leads somewhere from `origin`."""
     name = parse_name(text, origin)
-    inner = {key: located(value, origin) for key, value in name.switches.items() if key in _NAMING}
+    inner = {k: _with_paths(v, origin, change) for k, v in name.switches.items() if k in _NAMING}
     name, file = replace(name, switches=name.switches | inner), _file_of(name.target)
-    if file and name.target not in BUILT_IN and exists(str(origin / file)):
-        name = replace(name, target=str(origin / name.target))
+    if file and name.target not in BUILT_IN and os.path.exists(origin / file):  # noqa: PTH110
+        name = replace(name, target=change(file) + name.target[len(file) :])
     return str(name)
 
 

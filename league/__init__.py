@@ -3,6 +3,7 @@
 from .comparisons import Comparison, compare
 from .datasets import Decisions, decisions
 from .matches import MatchResult, PlayerResult, match
+from .populations import Payoff, Payoffs, payoffs
 from .stored.leagues import league
 from .stored.standings import LeagueResult
 
@@ -11,9 +12,12 @@ __all__ = [
     "Decisions",
     "LeagueResult",
     "MatchResult",
+    "Payoff",
+    "Payoffs",
     "PlayerResult",
     "compare",
     "decisions",
     "league",
     "match",
+    "payoffs",
 ]

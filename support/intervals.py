@@ -37,13 +37,16 @@ def rate_over_deals(deals_by_wins: Ints, seats: int = 1) -> Rate:
     )
 
 
-def reach_over_deals(squares: float, deals: int) -> float:
-    """Half the interval of the mean wins a deal, from the sum of their squared deviations."""
+def reach_over_deals(squares: float, deals: int, step: float = 1) -> float:
+    """Half the interval of the mean wins a deal, from the sum of their squared deviations.
+
+    For another measure than wins, `step` is the most that one game can change a deal's.
+    """
     if deals < 2:
         return math.inf
     # Deals that all end alike do not prove that there is no spread. So add two imagined ones,
     # a win above and below the mean, which then give about the "rule of three".
-    return student_reach(deals - 1) * math.sqrt((squares + 2) / (deals - 1) / deals)
+    return student_reach(deals - 1) * math.sqrt((squares + 2 * step**2) / (deals - 1) / deals)
 
 
 def rate_over_trials(share: float, trials: float) -> Rate:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
-from math import inf
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from ...support.compiled import Ints, Row, Rows, inlined, kernel
 from ...support.errors import UserError
 from ..agent import Agent
 from ..loading import AgentLike, load
+from ..mixture import check_weights
 from .roster import CALLER
 
 OpponentsLike = AgentLike | Iterable[AgentLike] | Mapping[AgentLike, float]
@@ -78,10 +77,10 @@ def _wrong_count(needs: str, line_up: Any) -> UserError:
 def _pool(given: Any) -> tuple[list[Agent], list[float]]:
     if isinstance(given, Set):
         agents = _in_fixed_order(given)
-        return agents, _checked([1] * len(agents))
+        return agents, check_weights([1] * len(agents))
     if not isinstance(given, Mapping):
         return [load(given)], [1]
-    weights = _checked(list(given.values()))
+    weights = check_weights(list(given.values()))
     return [load(agent) for agent in given], weights
 
 
@@ -95,15 +94,6 @@ def _in_fixed_order(given: Set[AgentLike]) -> list[Agent]:
                 "would not repeat. Give each its own name, or use dict.fromkeys(agents, 1)."
             )
     return agents
-
-
-def _checked(weights: list[Any]) -> list[float]:
-    if not (all(isinstance(w, Real) and 0 <= float(w) < inf for w in weights) and any(weights)):
-        raise UserError(
-            f"Opponents cannot be drawn with the weights {weights}. "
-            "Give at least one agent, and numbers from 0 up that are not all 0."
-        )
-    return weights
 
 
 def thresholds_of(chances: NDArray[Any]) -> NDArray[np.float64]:
