@@ -6,18 +6,21 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...agents.policy import Policy
+from ...nets.actions import by_action
 from ...nets.model import Model
 from ...support.chance import stream
-from ...support.compiled import Ints
+from ...support.compiled import Floats, Ints
 from ...support.errors import UserError
 from ..settings import BASIC_LEARNING, LEARNING, NAMES, Settings, scheduled
 from .batch import Batch, Task
+from .stand_ins import with_stand_ins
 
 if TYPE_CHECKING:
     import torch
@@ -90,6 +93,18 @@ class Algorithm(ABC):
         from .rollout import collect
 
         return collect(self.network, batch, self.task.options, chances)
+
+    def action_values(self, rollout: Rollout) -> Floats:
+        """float32[N, 53]: the deciding seat's reward after each legal action, and 0 for the rest.
+
+        Each action is played out once on the true deal, by the same opponents and with `policy`
+        sampling. If the algorithm uses the setting `playout`, that stands in for slow agents.
+        """
+        from .rollout import play_out
+
+        stand_in = "seated" if "playout" in self.unused(self.settings) else self.settings.playout
+        players = [*rollout.batch.opponents, replace(self.policy.snapshot(), sample=True)]
+        return by_action(play_out(rollout, with_stand_ins(players, stand_in)), rollout.cards, 0)
 
     def minibatches(self, count: int) -> Iterator[Ints]:
         """The numbers below `count`, shuffled into parts of about `batch_size`, `epochs` times.
