@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,9 +67,14 @@ def by_rival(level: Level) -> bool:
     return level in (Level.RIVAL, Level.RIVAL_ARM)
 
 
+def grid(level: Level, rivals: int) -> tuple[int, int]:
+    """A level's entry in `GRIDS`, if only the first `rivals` are counted."""
+    return rivals if by_rival(level) else 1, GRIDS[level][1]
+
+
 def members(level: Level, rivals: int) -> int:
-    """How many members a level has, if only the first `rivals` are counted."""
-    return GRIDS[level][1] * (rivals if by_rival(level) else 1)
+    """How many members that grid has."""
+    return prod(grid(level, rivals))
 
 
 @cache
@@ -78,7 +84,6 @@ def links(source: Level, target: Level, rivals: int = RIVALS) -> Ints:
     def along(sources: int, targets: int) -> Ints:
         return np.arange(sources).repeat(max(targets // sources, 1)).reshape(targets, -1)
 
-    seats = along(*(rivals if by_rival(level) else 1 for level in (source, target)))
-    parts = along(GRIDS[source][1], GRIDS[target][1])
+    seats, parts = map(along, grid(source, rivals), grid(target, rivals))
     linked = seats[:, None, :, None] * GRIDS[source][1] + parts[:, None]
     return np.asarray(linked.reshape(members(target, rivals), -1))

@@ -13,7 +13,7 @@ from ...rules.cards import PASS
 from ..actions import NO_ACTION, PADDING
 from ..compiled.row_sums import sum_rows
 from ..features.arms import ARMS_OF_CARD
-from ..features.feature import MEMBERS, RIVALS, Feature, Level, links, members
+from ..features.feature import MEMBERS, RIVALS, Feature, Level, grid, members
 from . import operations as ops
 from .blocks import CardSlots
 from .operations import Graph, Numbers, Value
@@ -60,8 +60,9 @@ class TorchPass:
         values = graph.values()
         self._uses = Counter([*graph.outputs, *(x for value in values for x in value.operands)])
         self._results: dict[Value, Tensor | _Rows] = {}
-        for value in values:
-            self._results[value] = self._worked_out(value)
+        for value in values:  # In this order, a deep network needs no deep recursion.
+            if not (isinstance(value, ops.Dense) and self._is_spare(value)):
+                self._result(value)
 
     @property
     def logits(self) -> Tensor:
@@ -89,6 +90,11 @@ class TorchPass:
         """The value that the graph has `called` so, for a head that only training needs."""
         return self._tensor(next(value for value in self._results if value.label == label))
 
+    def _result(self, value: Value) -> Tensor | _Rows:
+        if value not in self._results:
+            self._results[value] = self._worked_out(value)
+        return self._results[value]
+
     def _worked_out(self, value: Value) -> Tensor | _Rows:
         match value, value.operands:
             case ops.Read(feature=feature), _:
@@ -97,14 +103,17 @@ class TorchPass:
                 return _Rows(table, self._feature(feature).long())
             case ops.Constant(vector=vector), _:
                 return self._numbers(vector).expand(self._count, -1)
-            case ops.Gather(), [x]:
-                return self._gathered(x, value.level)
+            case ops.Gather(level=level), [x]:
+                return self._for_cards(x) if level == Level.CARD else self._regrouped(x, level)
             case ops.Dense() as dense, [x]:
                 return self._product(x, dense)
             case ops.Add(), [a, b]:
                 a, b = (a, b) if self._is_spare(a) else (b, a)
-                add = Tensor.add_ if self._is_spare(a) else Tensor.add
-                return add(self._tensor(a), self._tensor(b))
+                if not self._is_spare(a):
+                    return self._tensor(a) + self._tensor(b)
+                if isinstance(b, ops.Dense) and self._is_spare(b) and not b.has_bias:
+                    return self._tensor(a).addmm_(self._tensor(b.operands[0]), self._numbers(b.matrix))
+                return self._tensor(a).add_(self._tensor(b))
             case ops.Multiply(), [a, b]:
                 return self._tensor(a) * self._tensor(b)
             case ops.Activate(function="relu"), [x] if self._is_spare(x):
@@ -122,11 +131,12 @@ class TorchPass:
 
     def _is_spare(self, value: Value) -> bool:
         """Whether a value may be overwritten. Large allocations cost more than the arithmetic."""
-        fresh = isinstance(value, ops.Lookup | ops.Gather | ops.Dense | ops.Add)
+        summed = isinstance(value, ops.Gather) and value.level == Level.CARD
+        fresh = summed or isinstance(value, ops.Lookup | ops.Dense | ops.Add)
         return fresh and self._uses[value] == 1 and not value.label and self._actions is not None
 
     def _product(self, x: Value, dense: ops.Dense) -> Tensor:
-        matrix, source = self._numbers(dense.matrix), self._results[x]
+        matrix, source = self._numbers(dense.matrix), self._result(x)
         bias = self._numbers(dense.bias) if dense.has_bias else None
         if not isinstance(source, _Rows):
             return source @ matrix if bias is None else torch.addmm(bias, source, matrix)
@@ -136,26 +146,33 @@ class TorchPass:
             table if bias is None else table + bias / source.rows.shape[1], source.rows
         )
 
-    def _gathered(self, x: Value, level: Level) -> Tensor | _Rows:
-        if self._cards is not None and level == Level.CARD:
-            owners = self._indices(self._cards.owners[x.level])
+    def _for_cards(self, x: Value) -> Tensor | _Rows:
+        """A `Gather` to the cards."""
+        source = self._result(x)
+        numbers = source.rows if isinstance(source, _Rows) else source
+        if self._cards is None:
+            own = _OWNERS_OF_PAIRS[x.level]
+            each = numbers.reshape(-1, MEMBERS[x.level], numbers.shape[1])
+            picked = each.index_select(1, self._indices(own.ravel()))
+        elif isinstance(source, _Rows):
+            own = self._cards.owners[x.level]
+            picked = numbers.index_select(0, self._indices(own.ravel()))
         else:
-            each = members(x.level, self.rivals)
-            own = (
-                _OWNERS_OF_PAIRS[x.level]
-                if level == Level.CARD
-                else links(x.level, level, self.rivals)
-            )
-            firsts = torch.arange(self._count, device=self._like.device) * each
-            owners = (firsts[:, None, None] + self._indices(own)).reshape(-1, own.shape[1])
-        if not isinstance(source := self._results[x], _Rows):
-            return self._sum(source, owners)
-        return _Rows(
-            source.table,
-            source.rows.index_select(0, owners.flatten()).reshape(
-                -1, owners.shape[1] * source.rows.shape[1]
-            ),
-        )
+            return sum_rows(source, self._indices(self._cards.owners[x.level]))
+        picked = picked.reshape(-1, own.shape[1], numbers.shape[1])
+        return _Rows(source.table, picked.flatten(1)) if isinstance(source, _Rows) else picked.sum(1)
+
+    def _regrouped(self, x: Value, level: Level) -> Tensor | _Rows:
+        """Any other `Gather`: along each axis of the levels' grids, a sum or a repetition."""
+        (rivals, parts), (new_rivals, new_parts) = (grid(n, self.rivals) for n in (x.level, level))
+        source, shared = self._result(x), min(parts, new_parts)
+        if isinstance(source, _Rows) and rivals == new_rivals and parts > new_parts:
+            summed = parts // new_parts * source.rows.shape[1]
+            return _Rows(source.table, source.rows.reshape(-1, summed))
+        numbers = self._tensor(x).reshape(-1, rivals, shared, parts // shared, x.width)
+        if axes := [1] * (rivals > new_rivals) + [3] * (parts > new_parts):
+            numbers = numbers.sum(axes, keepdim=True)
+        return numbers.expand(-1, new_rivals, -1, new_parts // shared, -1).reshape(-1, x.width)
 
     def _feature(self, feature: Feature) -> Tensor:
         numbers, used = self._read[feature.name], members(feature.level, self.rivals)
@@ -164,14 +181,14 @@ class TorchPass:
         return numbers.reshape(-1, feature.width)
 
     def _tensor(self, value: Value) -> Tensor:
-        result = self._results[value]
+        result = self._result(value)
         return self._sum(result.table, result.rows) if isinstance(result, _Rows) else result
 
     def _sum(self, table: Tensor, rows: Tensor) -> Tensor:
         if self._actions is not None:
             return sum_rows(table, rows)
-        first, *others = (table.index_select(0, column) for column in rows.unbind(1))
-        return sum(others, start=first)
+        picked = table.index_select(0, rows.flatten())
+        return picked.reshape(-1, rows.shape[1], table.shape[1]).sum(1)
 
     def _numbers(self, numbers: Numbers) -> Tensor:
         if isinstance(numbers, Tensor):

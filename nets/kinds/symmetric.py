@@ -46,7 +46,7 @@ class Symmetric(Kind):
         [width] = self.architecture.hidden
 
         def half(name: str, layer: str, x: Value, rows: slice, columns: slice) -> Value:
-            return Dense(name, x, weights[f"{layer}.weight"].T[rows, columns])
+            return Dense(name, x, weights[f"{layer}.weight"][columns, rows].T)
 
         first, second, whole = slice(width), slice(width, None), slice(None)
         arms: Value = Lookup("arms", weights["arm.weight"], self.features[0])
@@ -73,7 +73,7 @@ class Symmetric(Kind):
 
         own_arms = Gather(arms, Level.CARD).called("own")
         card = Dense(
-            "card_from_arms", own_arms, weights["card.weight"].T[first], weights["card.bias"]
+            "card_from_arms", own_arms, weights["card.weight"][:, first].T, weights["card.bias"]
         )
         nearby = card + half("card_from_suit", "card", Gather(suits, Level.CARD), second, whole)
         passing = weights.get("passing.weight")
