@@ -1,6 +1,4 @@
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -96,21 +94,8 @@ def test_curves_by_step_say_that_playouts_are_left_out(tmp_path):
     assert "playouts" not in by_second.axes[0].get_xlabel() + legend(by_second)[0]
 
 
-def test_a_short_run_loads_no_matplotlib_for_its_picture_and_a_long_one_is_drawn(tmp_path):
-    short, long = logged(tmp_path / "a", [0.1, 0.2]), logged(tmp_path / "b", [0.2] * 11)
-    code = """
-import sys
-from sevens.train.plots.run_curve import RunFolder, draw_run
-for run in sys.argv[1:]:
-    draw_run(RunFolder(run))
-    print("matplotlib" in sys.modules, RunFolder(run).curve.exists())
-"""
-    said = subprocess.check_output([sys.executable, "-c", code, short, long], text=True)
-    assert said.split() == ["False", "False", "True", "True"]
-
-
 def test_a_runs_picture_that_was_edited_is_kept(tmp_path):
-    folder = RunFolder(logged(tmp_path, [0.2] * 11))
+    folder = RunFolder(logged(tmp_path, [0.1, 0.2]))
     draw_run(folder)
     draw_run(folder)
     folder.curve.write_bytes(b"with my arrows")

@@ -48,6 +48,10 @@ def finish_runs(
     folders: Sequence[RunFolder], jobs: int | None, progress: Callable[[str], None]
 ) -> None:
     """Resume each run, `jobs` at a time. One that fails is reported, and the others go on."""
+    if jobs == 1:  # This process has loaded all that they need, which saves seconds a run.
+        for done, folder in enumerate(folders, start=1):
+            progress(f"{done} of {len(folders)}: {folder.path} {_finish_here(folder)}")
+        return
     waiting, running, done = deque(folders), list[_Job](), 0
     with stop_requests(_SECONDS_TO_END) as stop_requested:
         try:
@@ -77,6 +81,14 @@ def wait_until_free(folder: RunFolder) -> None:
             if time.monotonic() > deadline:
                 raise
             time.sleep(_POLL_SECONDS)
+
+
+def _finish_here(folder: RunFolder) -> str:
+    try:
+        resume(folder.path)
+    except UserError as error:
+        return f"stopped: {error}"
+    return "is trained"
 
 
 def _start(folder: RunFolder) -> _Job:

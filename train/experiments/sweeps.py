@@ -1,71 +1,81 @@
 """A grid of settings times seeds, one run a core, judged by the spread across seeds."""
 
-import hashlib
 import json
 import math
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy import stats
 
-from ...agents import load
-from ...agents.agent import check_rules
-from ...league import PlayerResult
 from ...support import limits
 from ...support.errors import UserError
-from ...support.files import parse_toml, write_atomically
-from ...support.outputs import check_empty, locked
+from ...support.outputs import write_output
 from ...support.spelling import option
-from ..evaluation import CHOOSING_SEED, FRESH_SEED, among, evaluation_players, load_rivals
-from ..learner import new_learner
-from ..plots.drawing import WIN_RATE, Chart, draw_scores
-from ..plots.plotting import plot
+from ...support.tabular import Cells, Summary
+from ..evaluation import CHOOSING_SEED, FRESH_SEED, evaluation_players, load_rivals
+from ..plots.curves import curves_figure
+from ..plots.drawing import draw_scores
 from ..plots.saving import save
-from ..resolving import resolve
-from ..runs.folder import RunFolder
-from ..settings import NETWORK_SHAPE, Settings, agent_name, rules_of
-from .jobs import finish_runs, wait_until_free
+from ..resolving import unused
+from ..settings import Settings, rules_of, said, stated, with_defaults
+from ..settings.checking import toml_value
+from .layout import Report, check_counts, holding, plan_runs, train_missing
+from .scoring import Exam, ScoredRow, charts_of
 
-SWEEP_VERSION = 1
+SWEEP_VERSION = 2
 _ERROR_RATE = 0.05
 
 
-@dataclass(frozen=True)
-class Cell:
-    """One combination of the grid's values, and how its seeds did."""
-
-    settings: str
-    runs: list[str]
-    win_rates: list[float]
-    mean: float
-    low: float | None
-    """With `high`, the mean's 95% interval, over both seeds and deals. One seed gives none."""
-    high: float | None
-    worse_than_best: bool = False
-    """False also when the seeds are too few or too spread to tell."""
-
-    @property
-    def values(self) -> list[float]:
-        return self.win_rates
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SweepResult:
-    """The cells, best first."""
+    """The rows, best first."""
 
-    rival: str
     players: int
     games: int
-    cells: list[Cell]
+    rows: list[ScoredRow]
+    worse_than_best: list[bool]
+    """For each row. False also when the seeds are too few or too spread to tell."""
     best_on_fresh_deals: float
-    """The first cell's mean again, on deals that had no part in choosing it."""
+    """The first row's win rate again, on deals that had no part in choosing it."""
     failed: list[str]
-    """The combinations that are left out because a run of theirs stopped."""
+    """The rows that are left out because a run of theirs stopped."""
+
+    @property
+    def rival(self) -> str:
+        """The first of the opponents."""
+        return next(iter(self.rows[0].among))
+
+    def to_json(self) -> dict[str, Any]:
+        """What sweep.json holds. Each cell leads with its win rates among the first opponent."""
+        cells = []
+        for row, worse in zip(self.rows, self.worse_than_best, strict=True):
+            first, rest = asdict(row.among[self.rival]), asdict(row)
+            lead = {"settings": rest.pop("name"), "win_rates": first.pop("values")}
+            cells.append(lead | first | {"worse_than_best": worse} | rest)
+        names = ("rival", "players", "games", "best_on_fresh_deals", "failed")
+        return {name: getattr(self, name) for name in names} | {"cells": cells}
+
+    def summary(self) -> Summary:
+        """The table as text."""
+        verdicts = ["", *("worse" if each else "cannot tell" for each in self.worse_than_best[1:])]
+        rows: list[Cells] = [
+            {"Settings": row.name}
+            | row.cells()
+            | {"Seeds": " ".join(map(row.figure, row.score.values)), "Beside the best": verdict}
+            for row, verdict in zip(self.rows, verdicts, strict=True)
+        ]
+        games = f"{self.games:,} shared games at a table of {self.players}"
+        ranked = "exact NashConv" if self.rows[0].nash_conv else f"win rate among {self.rival}"
+        notes = [
+            f"Rows are ranked by their {ranked}. Win rates are from {games}.",
+            "Intervals allow for the luck of both the seeds and the deals.",
+            *(f"{label} is left out: a run stopped." for label in self.failed),
+            f"On fresh deals among {self.rival}, the best wins {self.best_on_fresh_deals:.2%}.",
+        ]
+        return Summary(rows, notes)
 
 
 def parse_grid(texts: Sequence[str]) -> dict[str, list[Any]]:
@@ -80,158 +90,109 @@ def parse_axis(text: str) -> tuple[str, list[Any]]:
     """`name=a,b,c`, or `name=[...]` with a TOML array, as a name and its values."""
     name, _, values = text.partition("=")
     if not values:
-        raise UserError(f"'{text}' is not an axis of a grid. Write one as width=16,32.")
-    parsed = _toml_value(values) if values.startswith("[") else map(_toml_value, values.split(","))
+        raise UserError(f"'{text}' is no settings file, and no axis. Write one as width=16,32.")
+    parsed = toml_value(values) if values.startswith("[") else map(toml_value, values.split(","))
     if isinstance(parsed, str):
         raise UserError(f"The values of {name} are not a TOML array. Put quotes round its text.")
     return name.replace("-", "_"), list(parsed)
 
 
 def sweep(
-    base: Settings,
+    bases: Mapping[str, Settings],
     grid: Mapping[str, Sequence[Any]],
     out: Path,
     *,
     seeds: int,
     jobs: int | None,
     games: int,
-    progress: Callable[[str], None],
+    report: Report,
 ) -> SweepResult:
-    """Train what `out` does not yet hold of the grid, then score every run on shared deals."""
-    limits.SWEEP_RUNS.count(option("seeds"), seeds)
-    limits.SWEEP_RUNS.check(seeds * math.prod(map(len, grid.values())))
-    limits.GAMES.count(option("final_games"), games)
-    if jobs is not None:
-        limits.THREADS.count(option("jobs"), jobs)
-    for name, values in grid.items():
-        if name in ("seed", "eval_opponents"):
-            raise UserError(f"{name} cannot be an axis: all rows share their seeds and opponent.")
-        if not values:
-            raise UserError(f"The axis {name} has no values. Give it some.")
-    if not base.eval_opponents:
-        raise UserError(
-            f"A sweep needs an agent to score against. Give {option('eval_opponents')}."
+    """Train what `out` does not yet hold, then score every run on shared deals.
+
+    There is a row for each of `bases`, by its label, with each combination of the grid's values.
+    """
+    check_counts(len(bases) * math.prod(map(len, grid.values())), seeds, jobs)
+    table = _shared_table(bases)
+    exam = Exam(
+        settings=table,
+        rivals=load_rivals(table),
+        games=limits.GAMES.count(option("final_games"), games),
+        seed=CHOOSING_SEED,
+        exact=table.exact,
+        threads=jobs,
+    )
+    plan = plan_runs(_rows(bases, grid), table.seed, seeds, rules_of(table), out)
+    with holding(out / "sweep.json", SWEEP_VERSION):
+        trained = train_missing(plan, jobs, report)
+        report(f"scoring {len(trained) * seeds} runs on {games:,} shared games each")
+        rows = sorted((exam.of_runs(*row) for row in trained.items()), key=lambda r: r.shortfall)
+        again = replace(exam, rivals=exam.rivals[:1], seed=FRESH_SEED, exact=False)
+        result = SweepResult(
+            players=evaluation_players(table),
+            games=games,
+            rows=rows,
+            worse_than_best=worse_than_first([row.score.values for row in rows]),
+            best_on_fresh_deals=again.of_runs("", trained[rows[0].name]).score.mean,
+            failed=[label for label in plan if label not in trained],
         )
-    rival = load_rivals(base)[0]
-    plan = _plan(base, grid, seeds, out)
-    runs = [run for cell in plan.values() for run in cell]
-    if not any(out.glob("*-seed-*/run.json")):
-        check_empty(out, f"Choose another {option('out')}.")
-    with locked(out, "sweeping"):
-        _lay_out(runs)
-        finish_runs([folder for folder, _ in runs if not folder.policy.exists()], jobs, progress)
-    failed = [label for label, cell in plan.items() if not all(f.policy.exists() for f, _ in cell)]
-    plan = {label: cell for label, cell in plan.items() if label not in failed}
-    if not plan:
-        raise UserError("Every row has a run that stopped. Mend the cause, and give it again.")
-
-    def scores(label: str, seed: int) -> list[PlayerResult]:
-        """At the table of the base settings, whatever a row was trained at."""
-        policies = (load(agent_name(folder.policy, settings)) for folder, settings in plan[label])
-        return [among(policy, rival, base, games, seed, jobs) for policy in policies]
-
-    progress(f"scoring {len(plan) * seeds} runs on {games:,} shared games each")
-    cells = [
-        _cell(label, [folder.path.name for folder, _ in cell], scores(label, CHOOSING_SEED))
-        for label, cell in plan.items()
-    ]
-    cells = judged(cells)
-    fresh = float(np.mean([each.win_rate for each in scores(cells[0].settings, FRESH_SEED)]))
-    result = SweepResult(rival.name, evaluation_players(base), games, cells, fresh, failed)
-    stored = {"version": SWEEP_VERSION} | asdict(result)
-    write_atomically(out / "sweep.json", json.dumps(stored, indent=2) + "\n")
-    title = f"Win rate among {rival.name}, at a table of {evaluation_players(base)}"
-    chart = Chart(title=title, measure=WIN_RATE, shown={c.settings: c for c in cells}, marks={})
-    save(draw_scores([chart]), out / "sweep.png")
-    try:
-        folders = [folder.path for cell in plan.values() for folder, _ in cell]
-        by = "seconds" if base.seconds else "steps"
-        plot(folders, out / "curves.png", by=by, among=rival.name)
-    except UserError as error:  # Rows may have been evaluated at different tables.
-        progress(f"curves.png is not drawn. {error}")
+        stored = {"version": SWEEP_VERSION} | result.to_json()
+        write_output(out / "sweep.json", json.dumps(stored, indent=2) + "\n")
+        save(draw_scores(charts_of(rows, {})), out / "sweep.png")
+        runs = [f"{label}={folder.path}" for label, row in trained.items() for folder, _ in row]
+        try:
+            by = "steps" if all(base.steps for base in bases.values()) else "seconds"
+            save(curves_figure(runs, by, result.rival, None), out / "curves.png")
+        except UserError as error:  # Rows may have been evaluated at different tables.
+            report(f"curves.png is not drawn. {error}")
     return result
 
 
-def judged(cells: list[Cell]) -> list[Cell]:
-    """The cells, best first, with those marked that are worse beyond the luck of seeds.
+def worse_than_first(rows: Sequence[Sequence[float]]) -> list[bool]:
+    """For each row of seeds' scores, whether it differs from the first beyond the luck of seeds.
 
-    Tukey's test allows for the best having been picked out of many.
+    Tukey's test allows for the first having been picked out of many.
     """
-    cells = sorted(cells, key=lambda cell: -cell.mean)
-    if len(cells) < 2 or not any(np.ptp(cell.win_rates) for cell in cells):
-        return cells
-    chances = stats.tukey_hsd(*(cell.win_rates for cell in cells)).pvalue[0]
-    return [
-        replace(cell, worse_than_best=bool(chance < _ERROR_RATE))
-        for cell, chance in zip(cells, chances, strict=True)
-    ]
+    if len(rows) < 2 or all(min(row) == max(row) for row in rows):
+        return [False] * len(rows)
+    return [bool(chance < _ERROR_RATE) for chance in stats.tukey_hsd(*rows).pvalue[0]]
 
 
-Run = tuple[RunFolder, Settings]
-
-
-def _plan(
-    base: Settings, grid: Mapping[str, Sequence[Any]], seeds: int, out: Path
-) -> dict[str, list[Run]]:
-    plan: dict[str, list[Run]] = {}
-    stems: dict[str, str] = {}
-    for values in product(*grid.values()):
-        changes = dict(zip(grid, values, strict=True))
-        label = " ".join(f"{name}={value}" for name, value in changes.items()) or "base"
-        if base.init and changes.keys() & NETWORK_SHAPE:
-            _refuse_shapes_beside_init(base, changes, label)
-        learner = new_learner(base.changed(changes))  # This refuses what cannot run.
-        try:
-            check_rules(learner.policy, rules_of(base))
-        except UserError as error:
+def _shared_table(bases: Mapping[str, Settings]) -> Settings:
+    """The settings that say how all rows are scored: among every opponent that any of them has."""
+    (label, first), *others = bases.items()
+    for other, base in others:
+        if (evaluation_players(base), rules_of(base)) != (
+            evaluation_players(first),
+            rules_of(first),
+        ):
             raise UserError(
-                f"{label} cannot be scored under the shared rules, {rules_of(base)}. "
-                "Sweep under each set of rules apart."
-            ) from error
-        stem = re.sub(r"[^\w.@-]+", "-", label).strip("-")[:150]
-        # Labels that differ only in punctuation or in case must not share a folder.
-        if stems.setdefault(stem.lower(), label) != label:
-            stem += "-" + hashlib.sha256(label.encode()).hexdigest()[:8]
-        plan[label] = [
-            (RunFolder(out / f"{stem}-seed-{seed}"), replace(learner.settings, seed=seed))
-            for seed in range(base.seed, base.seed + seeds)
-        ]
-    return plan
+                f"{label} and {other} differ in their rules or their table, so they cannot share "
+                f"their games. Give all rows the same, as with {option('players')}."
+            )
+    rivals = dict.fromkeys(name for base in bases.values() for name in base.eval_opponents)
+    if not rivals:
+        raise UserError(
+            f"A sweep needs an agent to score against. Give {option('eval_opponents')}."
+        )
+    exact = any(base.exact for base in bases.values())
+    return first.changed({"eval_opponents": list(rivals), "exact": exact})
 
 
-def _refuse_shapes_beside_init(base: Settings, changes: Mapping[str, Any], label: str) -> None:
-    fitted = resolve(base).settings
-    if any(changes[name] != getattr(fitted, name) for name in changes.keys() & NETWORK_SHAPE):
-        raise UserError(f"{label} cannot be tried, since init decides the network. Drop init.")
-
-
-def _lay_out(runs: list[Run]) -> None:
-    """Give every run its folder and settings, so that training it is the same as resuming it."""
-    for folder, settings in runs:
-        if folder.holds_a_run():
-            folder.require_settings(settings)
-    for folder, settings in runs:
-        if folder.settings.exists():
-            wait_until_free(folder)
-        if not folder.holds_a_run():
-            folder.create(settings)
-        folder.require_settings(settings)
-
-
-def _cell(label: str, runs: list[str], results: list[PlayerResult]) -> Cell:
-    rates = [each.win_rate for each in results]
-    mean = float(np.mean(rates))
-    if len(rates) < 2:
-        return Cell(label, runs, rates, mean, None, None)
-    over_seeds = stats.sem(rates) * stats.t.ppf(1 - _ERROR_RATE / 2, len(rates) - 1)
-    # The runs share their deals, so more seeds do not average the luck of those away.
-    over_deals = np.mean([(each.high - each.low) / 2 for each in results])
-    margin = math.hypot(over_seeds, over_deals)
-    return Cell(label, runs, rates, mean, max(mean - margin, 0), min(mean + margin, 1))
-
-
-def _toml_value(text: str) -> Any:
-    try:
-        return parse_toml(f"value = {text}")["value"]
-    except ValueError:
-        return text
+def _rows(bases: Mapping[str, Settings], grid: Mapping[str, Sequence[Any]]) -> dict[str, Settings]:
+    """Each row's settings. One that the rows share is refused only if none of them can use it."""
+    for name, values in grid.items():
+        if name in ("seed", "eval_opponents", "exact"):
+            raise UserError(f"{name} cannot be an axis: all rows share their seeds and scoring.")
+        if not values:
+            raise UserError(f"The axis {name} has no values. Give it some.")
+    rows, used = {}, set[str]()
+    for (file, base), values in product(bases.items(), product(*grid.values())):
+        changes = dict(zip(grid, values, strict=True))
+        label = " ".join([file, *(f"{name}={value}" for name, value in changes.items())]).strip()
+        rows[label or "base"] = row = base.changed(changes)
+        used |= said(row).keys() - unused(row).keys()
+    for label, row in rows.items():
+        given = said(row)
+        kept = {n: given[n] for n in given if n in grid or n not in used or n not in unused(row)}
+        rows[label] = with_defaults(Settings(), stated(row)).changed(kept)
+    return rows

@@ -123,10 +123,10 @@ def _nash_convs(run: Run, by: str) -> Evaluations:
 def _about(seeds: Sequence[Run], by: str, intervals: bool) -> str:
     """What the legend says of a curve."""
     run = seeds[0]
-    words = ["sampled" if vars(run.settings).get("sample") else "greedy"]
+    words = ["sampled" if run.settings.sample else "greedy"]
     if by == "steps" and run.plays_out:
-        counted = [playouts / step for step, playouts in run.series("step", "rollout/playouts")[1:]]
-        words.append(f"{counted[-1]:.1f} playouts a step" if counted else "with playouts")
+        steps, playouts = max(run.series("step", "rollout/playouts"), default=(0, 0))
+        words.append(f"{playouts / steps:.1f} playouts a step" if playouts else "with playouts")
     if seeds[1:]:
         words.append(f"mean of {len(seeds)} seeds; band: lowest to highest")
     elif intervals:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, product
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -126,7 +126,8 @@ def _plain(text: str) -> str:
 
 def _set_up(axes: Axes, axis: Axis, chart: Chart[Shown], values: Iterable[float]) -> None:
     """Give a chart its title and grid, and the axis of its measure room for these values."""
-    xy, values = "x" if axis is axes.xaxis else "y", [*values, *chart.marks.values()]
+    xy: Literal["x", "y"] = "x" if axis is axes.xaxis else "y"
+    values = [*values, *chart.marks.values()]
     if chart.measure == NASH_CONV:
         above_zero = [value for value in values if value > 0] or [1.0]
         low, high = min(above_zero) / 1.3, max(above_zero) * 1.3
@@ -137,6 +138,7 @@ def _set_up(axes: Axes, axis: Axis, chart: Chart[Shown], values: Iterable[float]
     else:
         margin = max(max(values) - min(values), 0.01) / 20
         low, high = min(values) - margin, max(values) + margin
+        axes.locator_params(xy, nbins=6)
         axis.set_major_formatter(PercentFormatter(1))
     axes.set(title=_plain(chart.title), **{f"{xy}label": chart.measure, f"{xy}lim": (low, high)})
     axes.spines[["top", "right"]].set_visible(False)

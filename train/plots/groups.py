@@ -9,6 +9,7 @@ from typing import Any
 
 from ...support.errors import UserError
 from ..runs.folder import RunFolder
+from ..runs.rows import series
 from ..settings import Settings, as_stored
 
 # More differences than this make a worse label than the folders' names do.
@@ -27,7 +28,7 @@ class Run:
 
     def series(self, *columns: str) -> list[list[float]]:
         """The values of these columns of the log, in each row that has them all."""
-        return sorted([row[c] for c in columns] for row in self.rows if row.keys() >= {*columns})
+        return sorted(series(self.rows, *columns))
 
     @property
     def rivals(self) -> list[str]:
