@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..league.intervals import Rate, rate_over_deals, reach_over_deals
-from ..rules.cards import action_name, cards_in
+from ..rules.cards import DECK, action_name, cards_in
 from ..rules.variants import Rules
 from ..support.compiled import Row, Rows
+from ..support.intervals import Rate, rate_over_deals, reach_over_deals
 from .disagreements import Priced
 from .findings import Example, Habit
-from .habits import both_moves, sort_into
-from .vocabulary import Contrast, cases
+from .habits import USUALLY, both_moves, chances_taken, qualified, sort_into
+from .vocabulary import Contrast, cases, said_of
 
 EXAMPLES = 3
 THE_REST = "differs in other ways"
@@ -44,6 +44,7 @@ class Accounts:
         self._sums = {words: _Sum() for words in self._words}
         self._cases = {words: defaultdict[str, _Sum](_Sum) for words in self._words}
         self._examples: dict[str, list[Example]] = {words: [] for words in self._words}
+        self._chances = np.zeros((len(habits), 3), np.int64)
         self._deals_by_wins = np.zeros((2, players + 1), np.int64)
         self.choices = 0
         self.faults = np.zeros(3, np.int64)
@@ -52,10 +53,11 @@ class Accounts:
         """Count a batch of deals."""
         for counts, wins in zip(self._deals_by_wins, priced.wins, strict=True):
             counts += np.bincount(wins, minlength=len(counts))
-        self.choices += priced.choices
+        self.choices += len(priced.choices)
+        self._chances += chances_taken(self._habits, priced.choices, self._rules.deck)
         self.faults += priced.faults
         self._all.add(priced.disagreements)
-        moves = both_moves(priced.disagreements)
+        moves = both_moves(priced.disagreements, self._rules.deck)
         habits, by_case = sort_into(self._habits, *moves), cases(*moves)
         case_of, case_words = np.argmax(list(by_case.values()), axis=0), list(by_case)
         for habit in np.unique(habits):
@@ -77,15 +79,23 @@ class Accounts:
 
     def habits(self) -> tuple[Habit, ...]:
         """The habits that occurred, in the order in which they take their disagreements."""
-        return tuple(
+        found = [
             replace(
                 self._habit(words, total),
                 cases=self._cases_of(words),
                 examples=tuple(self._examples[words]),
             )
             for words, total in self._sums.items()
-            if total.count
-        )
+        ]
+        for number, (chances, first, second) in enumerate(self._chances.tolist()):
+            found[number] = replace(
+                found[number],
+                words=qualified(found[number].words, first / chances),
+                first_does=first / chances,
+                second_does=second / chances,
+                exception=first / chances < USUALLY,
+            )
+        return tuple(habit for habit in found if habit.count)
 
     def _cases_of(self, words: str) -> tuple[Habit, ...]:
         found = (self._habit(case, total) for case, total in self._cases[words].items())
@@ -96,7 +106,7 @@ class Accounts:
         mean = total.worth / deals
         reach = reach_over_deals(total.squares - mean * total.worth, deals) if total.count else 0.0
         return Habit(
-            words=words,
+            words=said_of(self._rules.deck, words),
             count=total.count,
             share=total.count / max(self._all.count, 1),
             worth=mean / self._players,
@@ -109,9 +119,9 @@ class Accounts:
             hand=cards_in(found["hand"]),
             table=cards_in(found["table"]),
             stranded=cards_in(found["stranded"]),
-            playable=cards_in(found["playable"]),
+            playable=cards_in(found["legal"] & DECK),
             hand_sizes=tuple(found["sizes"][1 : self._players].tolist()),
-            passes_left=int(found["passes_left"][0]) if self._rules.passes else None,
+            passes_left=int(found["passes_left"]) if self._rules.passes else None,
             first=action_name(found["first"]),
             second=action_name(found["second"]),
         )

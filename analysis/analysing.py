@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from ..rules.options import table_sizes
 from ..rules.variants import Rules, RulesLike
 from ..support.errors import UserError
 from ..support.limits import GAMES
-from ..support.outputs import check_empty
+from ..support.outputs import claimed
 from ..support.progress import Advance, showing_progress
 from ..support.spelling import option
 from .accounts import Accounts
@@ -26,6 +27,8 @@ from .report import write_report
 
 # The habits are chosen from this many disagreements. Later ones are only sorted into them.
 SAMPLE = 50_000
+# Agents that hardly differ must not fill the memory before the sample is full.
+_MOST_CHOICES_HELD = 2_000_000
 
 
 def analyse(
@@ -51,35 +54,39 @@ def analyse(
     """
     rules = Rules.of(rules, **rule_options)
     games = GAMES.count("The number of games", games)
-    players, *more = table_sizes(players)
+    players, *more = table_sizes(players, rules)
     if more:
         raise UserError(f"An analysis is of one table size. Give {option('players')} one number.")
     agents = enter([first, second, second if among is None else among], copies=True)
     deals = -(-games // players)
     room = Room(agents, seed, "match", rules, threads=threads)
-    if out is not None:
-        check_empty(Path(out), f"Choose another {option('out')}.")
+    with nullcontext() if out is None else claimed(Path(out), "writing an analysis"):
+        with room, showing_progress(deals * players, instead=progress) as advance:
+            result = _analysis(room, deals, players, int(seed), advance)
+        if out is not None:
+            write_report(result, Path(out))
+    return result
 
-    def batches(advance: Advance) -> Iterator[Priced]:
+
+def _analysis(room: Room, deals: int, players: int, seed: int, advance: Advance) -> Analysis:
+    def batches() -> Iterator[Priced]:
         spans = room.spans(0, deals)
         for priced in room.threads.map(lambda span: price(room, span, players), spans):
             advance(priced.wins.shape[1] * players)
             yield priced
 
-    with room, showing_progress(deals * players, instead=progress) as advance:
-        accounts = _settle(batches(advance), players, rules)
-
+    agents, accounts = room.agents, _settle(batches(), players, room.rules)
     total, (first_rate, second_rate) = accounts.total(), accounts.win_rates()
     faults = dict.fromkeys((agent.name for agent in agents), 0)
     for agent, count in zip(agents, accounts.faults.tolist(), strict=True):
         faults[agent.name] += count
-    result = Analysis(
+    return Analysis(
         first=agents[0].name,
         second=agents[1].name,
         among=agents[2].name,
         players=players,
-        rules=rules,
-        seed=int(seed),
+        rules=room.rules,
+        seed=seed,
         games=deals * players,
         first_rate=first_rate,
         second_rate=second_rate,
@@ -90,21 +97,21 @@ def analyse(
         disagreements=total.count,
         habits=accounts.habits(),
         faults={name: count for name, count in faults.items() if count},
+        notes=room.notes([players]),
     )
-    if out is not None:
-        write_report(result, Path(out))
-    return result
 
 
 def _settle(batches: Iterator[Priced], players: int, rules: Rules) -> Accounts:
     """Choose the habits from the first batches, and add up all of them."""
-    held, count = [], 0
+    held, disagreements, choices = [], 0, 0
     for priced in batches:
         held.append(priced)
-        if (count := count + len(priced.disagreements)) >= SAMPLE:
+        disagreements += len(priced.disagreements)
+        choices += len(priced.choices)
+        if disagreements >= SAMPLE or choices >= _MOST_CHOICES_HELD:
             break
     sample = np.concatenate([priced.disagreements for priced in held])[:SAMPLE]
-    accounts = Accounts(choose_habits(sample), players, rules)
+    accounts = Accounts(choose_habits(sample, rules.deck), players, rules)
     for priced in chain(held, batches):
         accounts.add(priced)
     return accounts

@@ -16,9 +16,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..agents.asking import ask
-from ..agents.seating.loop import CALLER, Seating
-from ..league.room import Batch, Room
+from ..agents.seating.loop import Seating, ask_on_turn
+from ..agents.seating.roster import CALLER
+from ..league.room import Deals, Room
+from ..rules.cards import PASS
 from ..rules.core import MAX_PLAYERS
 from ..rules.game_batch import Games
 from ..support.compiled import Ints, Rows
@@ -26,17 +27,16 @@ from ..support.compiled import Ints, Rows
 # The room's agents.
 FIRST, SECOND, AMONG = range(3)
 
-_SEEN = ("hand", "table", "playable", "sizes", "passes_left")
-DISAGREEMENT = np.dtype(
+CHOICE = np.dtype(
     [
         ("deal", np.int64),  # Counted from the start of its batch.
         ("game", np.int64),
-        *((name, np.int64) for name in ("hand", "table", "playable", "stranded")),
+        *((name, np.int64) for name in ("hand", "table", "legal", "stranded")),
         ("sizes", np.int8, MAX_PLAYERS),
-        ("passes_left", np.int8, MAX_PLAYERS),
+        ("passes_left", np.int8),
         ("first", np.int8),  # Each agent's action.
         ("second", np.int8),
-        ("second_won", np.int8),
+        ("second_won", np.int8),  # This and the worth are set only where the actions differ.
         ("worth", np.int8),
     ],
     align=True,
@@ -47,22 +47,23 @@ DISAGREEMENT = np.dtype(
 class Priced:
     """Some deals, each played with the first agent in every seat."""
 
+    choices: Rows
+    """A `CHOICE` for each turn on which the first agent had two or more legal actions."""
     disagreements: Rows
-    """`DISAGREEMENT` records, game by game and in the order of play."""
+    """Those in which the agents differ, game by game and in the order of play."""
     wins: Ints
     """int64[2, D]: how many of each deal's games the first agent won, and the second."""
-    choices: int
-    """The turns on which the first agent had two or more legal actions."""
     faults: Ints
     """int64[3]: how often each of the room's agents failed."""
 
 
 def price(room: Room, deals: Ints, players: int) -> Priced:
     """Play deals at the tables that `match` sets for one agent among copies of another."""
-    batch = Batch(deals, np.where(room.orders(deals, players) == 0, CALLER, AMONG))
+    batch = Deals(deals, np.where(room.orders(deals, players) == 0, CALLER, AMONG))
     games, seats = room.deal(batch), batch.seats()
     walk = _Walk(room, games, seats)
-    found = walk.to_the_end()
+    choices = walk.to_the_end()
+    found = choices[choices["first"] != choices["second"]]
     found = found[np.argsort(found["game"], kind="stable")]
     found["deal"] = found["game"] // players
 
@@ -72,12 +73,8 @@ def price(room: Room, deals: Ints, players: int) -> Priced:
     found["worth"] = after_first - found["second_won"]
     wins = won.reshape(-1, players).sum(axis=1)
     gaps = np.bincount(found["deal"], found["worth"], len(deals)).astype(np.int64)
-    return Priced(
-        disagreements=found,
-        wins=np.stack([wins, wins - gaps]),
-        choices=walk.choices,
-        faults=walk.faults,
-    )
+    both = np.stack([wins, wins - gaps])
+    return Priced(choices=choices, disagreements=found, wins=both, faults=walk.faults)
 
 
 class _Walk:
@@ -85,44 +82,39 @@ class _Walk:
 
     def __init__(self, room: Room, games: Games, seats: Ints) -> None:
         self._room, self._games, self._seats = room, games, seats
-        self.choices = 0
         self.faults = np.zeros(len(room.agents), np.int64)
 
     def to_the_end(self) -> Rows:
-        """Play the games, and return their disagreements, whose worths are not yet set."""
+        """Play the games, and return their choices, whose worths are not yet set."""
         seating = Seating(self._games, self._room.agents, self._seats)
-        rows, found = self._games.all_rows(), [np.zeros(0, DISAGREEMENT)]
-        while len(rows) and not self._room.threads.called_off.is_set():
-            waiting, others = seating.step(rows)
-            if len(waiting):
-                found.append(self._take_turn(waiting))
-            rows = np.concatenate([waiting, others])
+        turns = seating.turns(self._room.threads.called_off)
+        found = [np.zeros(0, CHOICE), *map(self._take_turn, turns)]
         self.faults += seating.faults.sum(axis=1)
         return np.concatenate(found)
 
     def _take_turn(self, rows: Ints) -> Rows:
         views = self._games.views(rows)
-        first, second = (ask(self._room.agents[agent], views) for agent in (FIRST, SECOND))
-        self.choices += len(rows)
+        first, second = (ask_on_turn(each, self._games, rows) for each in self._room.agents[:AMONG])
         self.faults[:AMONG] += [np.count_nonzero(~views.allows(each)) for each in (first, second)]
+
+        found, seen = np.zeros(len(rows), CHOICE), views.rows
+        found["game"], found["stranded"] = rows, self._games.state["stranded"][rows]
+        found["legal"] = seen["playable"] | seen["may_pass"] << PASS
+        found["passes_left"] = seen["passes_left"][:, 0]
+        for name in ("hand", "table", "sizes"):
+            found[name] = seen[name]
 
         differ = np.flatnonzero(first != second)
         forks, seats = self._games.take(rows[differ]), self._seats[rows[differ]]
-        found = np.zeros(len(differ), DISAGREEMENT)
-        found["game"], found["stranded"] = rows[differ], forks.state["stranded"]
-        for name in _SEEN:
-            found[name] = views.rows[name][differ]
-
         self._games.play(rows, first)
         forks.play(forks.all_rows(), second[differ])
         # A random card is laid for a fault, so only the log tells what was played.
-        found["first"] = _latest_actions(self._games, rows[differ])
-        found["second"] = _latest_actions(forks, forks.all_rows())
+        found["first"] = found["second"] = _latest_actions(self._games, rows)
+        found["second"][differ] = _latest_actions(forks, forks.all_rows())
         faults = self._room.play_out(forks, np.where(seats == CALLER, SECOND, seats))
         self.faults += faults.sum(axis=1)
-        found["second_won"] = _won(forks, seats)
-        real: Rows = found[found["first"] != found["second"]]
-        return real
+        found["second_won"][differ] = _won(forks, seats)
+        return found
 
 
 def _latest_actions(games: Games, rows: Ints) -> Ints:

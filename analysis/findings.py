@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..league.intervals import Rate
 from ..league.wording import flat_row, rules_note
 from ..rules.cards import Card, Move
 from ..rules.variants import Rules
+from ..support.intervals import Rate
 from ..support.tabular import Cells, Summary, Tabular
 
 WORDS = (
-    "The cards behind a card cannot be laid before it: the 9 to the king are behind an 8. "
+    "The cards behind a card cannot be laid before it: the 9 and all above it are behind an 8. "
     "\"Its own\" are the agent's cards, and a gap is another seat's card on the way to them."
 )
 
@@ -39,10 +39,10 @@ class Example:
 
 @dataclass(frozen=True, kw_only=True)
 class Habit:
-    """Something that the first agent does, and the second does not."""
+    """Something that the first agent does where the second does not, as a rule or now and then."""
 
     words: str
-    """What it does, as words to follow its name."""
+    """What it does, and how often unless that is nearly whenever it can."""
     count: int
     """How many disagreements fall in it."""
     share: float
@@ -57,6 +57,12 @@ class Habit:
     """The same disagreements by the kind of cards at stake, commonest first."""
     examples: tuple[Example, ...] = ()
     """The first few that occurred, whoever went on to win."""
+    first_does: float | None = None
+    """Of all the choices in which it can be done, the share in which the first agent does it."""
+    second_does: float | None = None
+    """The second agent's share of the same choices. Cases and the last row have neither."""
+    exception: bool = False
+    """Whether the first agent does it less than two times in three, so that it is no rule."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +101,8 @@ class Analysis(Tabular):
     """Each takes what the ones before it have left. What no wording fits comes last."""
     faults: dict[str, int]
     """For each agent that failed, how often a random card was laid for it, playouts included."""
+    notes: tuple[str, ...] = ()
+    """Which policies played greedily or sampled, and which never trained at this table size."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         """The words and figures of each habit."""
@@ -102,9 +110,15 @@ class Analysis(Tabular):
 
     def summary(self) -> Summary:
         """A row for each habit and one for their sum, then the win rates."""
-        rows = [_cells(h.words, h.share, h.worth, h.low, h.high) for h in self.habits]
-        rows.append(_cells("all together", bool(rows), self.gap, self.low, self.high))
-        return Summary(rows, [*self.sentences(), WORDS])
+        total = Habit(
+            words="all together",
+            count=self.disagreements,
+            share=float(bool(self.habits)),
+            worth=self.gap,
+            low=self.low,
+            high=self.high,
+        )
+        return Summary([*map(_cells, (*self.habits, total))], [*self.sentences(), WORDS])
 
     def sentences(self) -> list[str]:
         """What was played, and how to read the table."""
@@ -115,10 +129,13 @@ class Analysis(Tabular):
             f"{self.second_rate.win_rate:.2%} on the same deals.",
             f"They disagree on {self.disagreements / max(self.choices, 1):.1%} of the choices, "
             f"{self.disagreements / self.games:.2f} times a game.",
-            f"A habit is what {first} does where {second} does not. Its share is of the "
-            "disagreements, and its worth is in percentage points of win rate.",
-            'Read each row as "otherwise": it counts only what no row above it fits.',
+            f'A row is what {first} does where {second} does not. "When it can" is how often '
+            f"{first} does it, and then {second}. An exception pays only in the positions that "
+            f"{first} picks for it, so do not copy it as a rule.",
+            "Share is of the disagreements, each under the first row that fits it. Worth is in "
+            "percentage points of win rate.",
             *rules_note(self.rules),
+            *self.notes,
             *(f"{name} failed {n:,} times, and laid at random." for name, n in self.faults.items()),
         ]
 
@@ -128,10 +145,12 @@ def points(rate: float) -> str:
     return f"{100 * rate:+z.2f}"
 
 
-def _cells(words: str, share: float, worth: float, low: float, high: float) -> Cells:
+def _cells(habit: Habit) -> Cells:
+    rates = (habit.first_does, habit.second_does)
     return {
-        "Habit": words,
-        "Share": f"{share:.1%}",
-        "Worth": points(worth),
-        "95% interval": f"{points(low)} to {points(high)}",
+        "Habit": habit.words,
+        "When it can": " / ".join(f"{rate:.0%}" for rate in rates if rate is not None),
+        "Share": f"{habit.share:.1%}",
+        "Worth": points(habit.worth),
+        "95% interval": f"{points(habit.low)} to {points(habit.high)}",
     }

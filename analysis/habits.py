@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ..rules.cards import ACTIONS
 from ..support.compiled import Ints, Rows
 from .vocabulary import Contrast, Moves, contrasts
 
@@ -17,20 +18,22 @@ LEAST_SHARE = 0.01
 _NEARLY_ALL = 0.9
 # In bits: as much as six disagreements give that all go one way.
 _LEAST_EVIDENCE = 6
+# Of the chances to do something: an agent that takes this many does it as a rule, or usually.
+_AS_A_RULE, USUALLY = 0.95, 2 / 3
 
 
-def both_moves(disagreements: Rows) -> tuple[Moves, Moves]:
+def both_moves(disagreements: Rows, deck: int) -> tuple[Moves, Moves]:
     """The first agent's moves, and the second's."""
     hands, tables = disagreements["hand"], disagreements["table"]
     return (
-        Moves(disagreements["first"], hands, tables),
-        Moves(disagreements["second"], hands, tables),
+        Moves(disagreements["first"], hands, tables, deck),
+        Moves(disagreements["second"], hands, tables, deck),
     )
 
 
-def choose_habits(disagreements: Rows) -> list[Contrast]:
+def choose_habits(disagreements: Rows, deck: int) -> list[Contrast]:
     """Take the most one-sided contrast, set aside what it fits, and go on with the rest."""
-    first, second = both_moves(disagreements)
+    first, second = both_moves(disagreements, deck)
     offered = [side for contrast in contrasts() for side in (contrast, contrast.turned())]
     fitting = np.array([np.packbits(contrast.fits(first, second)) for contrast in offered])
     loose = np.array([contrast.loose for contrast in offered])
@@ -56,6 +59,36 @@ def sort_into(habits: Sequence[Contrast], first: Moves, second: Moves) -> Ints:
     fitting = [habit.fits(first, second) for habit in habits]
     found: Ints = np.argmax([*fitting, np.ones_like(first.passes)], axis=0)
     return found
+
+
+def chances_taken(habits: Sequence[Contrast], choices: Rows, deck: int) -> Ints:
+    """int64[habits, 3]: in how many choices a habit can be followed, and each agent follows it.
+
+    A move follows a habit if the habit fits it beside any other legal move.
+    """
+    counts, sizes = np.zeros((len(habits), 3), np.int64), np.bitwise_count(choices["legal"])
+    for size in np.unique(sizes).tolist():
+        group = choices[sizes == size]
+        legal = np.nonzero(group["legal"][:, None] & 1 << np.arange(ACTIONS))[1].reshape(-1, size)
+        position = group["hand"][:, None, None], group["table"][:, None, None], deck
+        one, other = Moves(legal[:, :, None], *position), Moves(legal[:, None, :], *position)
+        first, second = (legal == group[agent][:, None] for agent in ("first", "second"))
+        for count, habit in zip(counts, habits, strict=True):
+            follows = np.any(habit.fits(one, other) & ~np.eye(size, dtype=bool), axis=2)
+            count += [follows.any(axis=1).sum(), follows[first].sum(), follows[second].sum()]
+    return counts
+
+
+def qualified(words: str, rate: float) -> str:
+    """A wording that says how often it holds, so that nobody takes an exception for a rule."""
+    if rate >= _AS_A_RULE:
+        return words
+    if rate >= USUALLY:
+        setting, comma, deed = words.rpartition(", ")
+        return f"{setting}{comma}usually {deed}"
+    times = round(1 / rate)
+    often = "only about half the time" if times <= 2 else f"as an exception, 1 time in {times:,}"
+    return f"{often}: {words}"
 
 
 def _evidence(counts: Ints, against: Ints) -> NDArray[np.float64]:

@@ -9,10 +9,19 @@ from itertools import combinations
 
 import numpy as np
 
-from ..rules.cards import ACES, ACTIONS, CARDS, HIGH_ARMS, LOW_ARMS, PASS, cards_behind, mask_of
+from ..rules.cards import (
+    ACES,
+    ACTIONS,
+    CARDS,
+    DECK,
+    HIGH_ARMS,
+    LOW_ARMS,
+    PASS,
+    cards_behind,
+    mask_of,
+)
 from ..support.compiled import Flags, Ints
 
-_ENDS = ACES | ACES << 12
 _BEHIND = np.array([*(mask_of(cards_behind(card)) for card in CARDS), 0], np.int64)
 _NEXT = _BEHIND & np.array([0b101 << action >> 1 for action in range(ACTIONS)], np.int64)
 
@@ -20,20 +29,24 @@ _NEXT = _BEHIND & np.array([0b101 << action >> 1 for action in range(ACTIONS)], 
 class Moves:
     """Actions, each in its own position, by what the seat on turn can see of them."""
 
-    def __init__(self, actions: Ints, hands: Ints, tables: Ints) -> None:
+    def __init__(self, actions: Ints, hands: Ints, tables: Ints, deck: int = DECK) -> None:
         actions = actions.astype(np.int64)
         self.passes: Flags = actions == PASS
         self.suit, self.rank = actions // 13, actions % 13 + 1
         self.distance = np.abs(self.rank - 7)
-        behind, hidden = _BEHIND[actions], ~hands & ~tables
-        self.own = np.bitwise_count(behind & hands)
-        """How many of the seat's cards are behind it."""
+        behind, hidden = _BEHIND[actions] & deck, deck & ~hands & ~tables
+        self.is_end: Flags = behind == 0
+        """Whether it is the last card of its arm: in the full deck, an ace or a king."""
+        self.own_cards = behind & hands
+        """The seat's cards that are behind it."""
+        self.gap_cards = behind & hidden & _on_the_way_to(hands)
+        """The others' cards behind it that must be laid before the seat's own can be."""
+        self.own, self.gaps = np.bitwise_count(self.own_cards), np.bitwise_count(self.gap_cards)
         self.others = np.bitwise_count(behind & hidden)
-        self.gaps = np.bitwise_count(behind & hidden & _on_the_way_to(hands))
-        """How many of the others' cards behind it must be laid before the seat's own can be."""
         self.spare = self.others - self.gaps
         self.opens: Flags = _NEXT[actions] & hidden != 0
-        self.own_end: Flags = behind & hands & _ENDS != 0
+        ends = sum(1 << card for card in range(PASS) if not _BEHIND[card] & deck)
+        self.own_end: Flags = self.own_cards & ends != 0
         self.suit_length = np.bitwise_count(hands >> 13 * self.suit & 0x1FFF)
 
 
@@ -71,6 +84,10 @@ def _among(attribute: str, *values: int) -> Trait:
     return lambda moves: wanted[getattr(moves, attribute)]
 
 
+def _inner(distance: int) -> Trait:
+    return lambda moves: (moves.distance == distance) & ~moves.is_end
+
+
 _RANK_NAMES = (
     *("an ace", "a two", "a three", "a four", "a five", "a six", "a seven"),
     *("an eight", "a nine", "a ten", "a jack", "a queen", "a king"),
@@ -79,29 +96,29 @@ _SUIT_NAMES = ("a club", "a diamond", "a heart", "a spade")
 
 # Each card is exactly one of these.
 _BY_DISTANCE: dict[str, Trait] = {
-    "a seven": _among("distance", 0),
-    "a six or eight": _among("distance", 1),
-    "a five or nine": _among("distance", 2),
-    "a four or ten": _among("distance", 3),
-    "a three or jack": _among("distance", 4),
-    "a two or queen": _among("distance", 5),
-    "an ace or king": _among("distance", 6),
+    "a seven": _inner(0),
+    "a six or eight": _inner(1),
+    "a five or nine": _inner(2),
+    "a four or ten": _inner(3),
+    "a three or jack": _inner(4),
+    "a two or queen": _inner(5),
+    "an ace or king": lambda m: m.is_end,
 }
 _STOPPER = "with nothing of its own behind it"
 _FOLLOWED = "that its own cards follow directly"
 _GAPPED = "with its own cards behind a gap"
 # What may lie behind a card that is no ace or king.
 _CLAUSES: dict[str, Trait] = {
-    _STOPPER: lambda m: (m.own == 0) & (m.distance < 6),
+    _STOPPER: lambda m: (m.own == 0) & ~m.is_end,
     "with its own ace or king behind it": lambda m: m.own_end,
     _FOLLOWED: lambda m: (m.own > 0) & (m.gaps == 0),
     _GAPPED: lambda m: m.gaps > 0,
     "with its own cards behind it": lambda m: m.own > 0,
-    "that opens nothing for the others": lambda m: ~m.opens & (m.distance < 6),
+    "that opens nothing for the others": lambda m: ~m.opens & ~m.is_end,
 }
 # Each card is also exactly one of these.
 _BY_USE: dict[str, Trait] = {
-    "an ace or king": lambda m: m.distance == 6,
+    "an ace or king": lambda m: m.is_end,
     **{f"a card {clause}": _CLAUSES[clause] for clause in (_STOPPER, _FOLLOWED, _GAPPED)},
 }
 _CARDS: dict[str, Trait] = {
@@ -157,6 +174,11 @@ def cases(first: Moves, second: Moves) -> dict[str, Flags]:
         for kept, is_kept in _BY_USE.items():
             found[_before(laid, kept)] = _are(is_laid, is_kept)(first, second)
     return found
+
+
+def said_of(deck: int, words: str) -> str:
+    """A wording for a deck whose arms may end before the ace and the king."""
+    return words if deck & ACES else words.replace("ace or king", "end card")
 
 
 def _about(card: str, trait: Trait) -> Iterator[Contrast]:

@@ -9,8 +9,8 @@ from .output import console, print_json
 
 
 def command(
-    agent: str,
-    file: Path = Path("input.txt"),
+    agent: str | None = None,
+    file: Path | None = None,
     /,
     *,
     game: int | None = None,
@@ -27,9 +27,10 @@ def command(
     Parameters
     ----------
     agent
-        The agent to ask. sleuth also shows who probably holds each hidden card.
+        The agent to ask; by default, the best built-in one that can see the position. sleuth also
+        shows who probably holds each hidden card.
     file
-        Recorded games, or a position in the contest's input.txt form.
+        Recorded games, or a position in the contest's input.txt form; by default, input.txt.
     game
         Which recorded game, counting from 1; by default, the first.
     move
@@ -46,8 +47,11 @@ def command(
     from ..viewer import explain
     from ..viewer.text import explanation_text
 
+    if agent and not file and agent.endswith((".jsonl", ".txt")):
+        file, agent = Path(agent), None
+    asked = None if agent is None else flags.load_one(agent, move_timeout)
     explanation = explain(
-        flags.load_one(agent, move_timeout), file, game=game, move=move, players=players,
+        asked, file or "input.txt", game=game, move=move, players=players,
         hand_sizes=hand_sizes, redeals=redeals, seed=seed,
     )  # fmt: skip
     if json:

@@ -1,15 +1,17 @@
 """`sevens play`."""
 
+import os
 import secrets
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import cycle, islice
 from pathlib import Path
-from threading import Thread
 from typing import TYPE_CHECKING
 
+from ..rules.core import MIN_PLAYERS
 from ..rules.options import table_sizes
+from ..rules.variants import most_players
 from ..support.errors import UserError
-from ..support.files import write_atomically
+from ..support.outputs import locked
 from . import flags
 from .output import console
 
@@ -35,26 +37,26 @@ def command(
     Parameters
     ----------
     agents
-        Your opponents, in order of play; by default, the champion for the rules. One agent fills a
-        table of four.
+        Your opponents, in order of play; by default, the best built-in agent for the rules. One
+        agent fills a table of four.
     players
         The size of the table, you included. The agents are repeated to fill it.
     games
         Stop after this many games; by default, when you quit.
     hints
-        The agent that gives hints; by default, the champion for the rules.
+        The agent that gives hints; by default, the best built-in one for the rules.
     seed
         Chooses the deals; by default, new ones each time.
     record
         A new file in which to save the finished games, for `sevens replay`.
     web
-        Play on a card table in your browser. Only this machine can reach it.
+        Play on a card table in your browser. Only the address that is printed can reach it.
     port
         With --web, the port to listen on; by default, any free one.
     no_browser
         With --web, print the table's address and open no browser.
     """
-    from ..viewer.default_agent import default_agent
+    from ..agents.shipped import best_agent
     from ..viewer.sitting import Sitting
     from ..viewer.terminal_game import TerminalGame
 
@@ -63,53 +65,42 @@ def command(
         raise UserError("--port and --no-browser are for a game in the browser. Add --web.")
     if games is not None and games < 1:
         raise UserError(f"--games must be 1 or more, not {games}.")
-    if record:
-        _check_new(record)
-    named = flags.load_all(agents, move_timeout) or [default_agent(rules)]
     if players is None:
-        players = len(named) + 1 if len(named) > 1 else 4
-    table_sizes(players)
+        usual = max(min(4, most_players(rules)), MIN_PLAYERS)
+        players = len(agents) + 1 if len(agents) > 1 else usual
+    table_sizes(players, rules)
+    named = flags.load_all(agents, move_timeout) or [best_agent(rules, players=players)]
     if len(named) >= players:
         raise UserError(f"You and {len(named)} agents need --players {len(named) + 1} or more.")
     sitting = Sitting(
         list(islice(cycle(named), players - 1)),
         rules=rules,
-        seed=secrets.randbelow(1_000_000) if seed is None else seed,
+        # Among few seeds, a bot could find the deal from its own hand.
+        seed=secrets.randbits(60) if seed is None else seed,
         adviser=flags.load_one(hints, move_timeout) if hints else None,
         games=games,
         record=record,
     )
-    if web:
-        _serve(sitting, port or 0, opens_browser=not no_browser)
-    else:
-        TerminalGame(sitting, console()).play()
-    if sitting.record and sitting.finished:
-        console().print(f"The finished games are in {sitting.record}.")
+    with locked(record, "recording") if record else nullcontext():
+        if record and os.path.lexists(record):
+            raise UserError(f"{record} already exists. Choose another file for --record.")
+        if web:
+            _serve(sitting, port or 0, opens_browser=not no_browser)
+        else:
+            TerminalGame(sitting, console()).play()
+    if record and sitting.finished:
+        console().print(f"The finished games are in {record}.")
 
 
 def _serve(sitting: "Sitting", port: int, *, opens_browser: bool) -> None:
     """Serve the table until Ctrl-C."""
-    import webbrowser
-
     from ..viewer.terminal_game import score_text
-    from ..viewer.web_game import address, web_server
+    from ..viewer.web_game import browser_opened, web_server
 
-    with web_server(sitting, port) as server, suppress(KeyboardInterrupt):
-        table = address(server.port)
-        print(f"The table is at {table}")
+    server, address = web_server(sitting, port)
+    browser = browser_opened(address) if opens_browser else nullcontext()
+    with server, browser, suppress(KeyboardInterrupt):
+        print(f"The table is at {address}")
         print(f"Ctrl-C closes it. --seed {sitting.seed} deals these hands again.", flush=True)
-        if opens_browser:  # Some browsers return only once they are closed.
-            Thread(target=webbrowser.open, args=[table], daemon=True).start()
         server.serve_forever()
     console().print("\nGoodbye.", score_text(sitting), sep="\n")
-
-
-def _check_new(record: Path) -> None:
-    """Refuse now, and not after a whole game, a file that exists or cannot be written."""
-    from ..league.recording import check_unused
-
-    check_unused(record)
-    # Under another name, so as not to touch what another sitting may be saving at this moment.
-    trial = record.with_name(f".{secrets.token_hex(4)}.partial")
-    write_atomically(trial, "")
-    trial.unlink()

@@ -24,8 +24,8 @@ def command(
     game
         Which of them to show, counting from 1.
     agent
-        The agent whose probabilities and disagreements the page shows; by default, the champion
-        for the game's rules.
+        The agent whose probabilities and disagreements the page shows; by default, the best
+        built-in one for the game's rules.
     seat
         Follow this seat, counting from 0, and leave the other hands out of the page.
     out

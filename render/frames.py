@@ -32,7 +32,7 @@ def render(scene: Scene, mode: str) -> Frame:
 
 
 def _text(scene: Scene) -> Text:
-    lines = [table_text(scene.game.table, scene.stranded), Text()]
+    lines = [table_text(scene.game.rules.deck, scene.game.table, scene.stranded), Text()]
     for seat, hand in enumerate(scene.game.hands):
         marked = seat == scene.marked
         label = f"{'>' if marked else ' '} {scene.name(seat, _NAME_WIDTH):<{_NAME_WIDTH}} "

@@ -4,7 +4,7 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageOps
 
-from ..rules.cards import CARDS, Card
+from ..rules.cards import Card, cards_in
 from .card_images import HEIGHT, WIDTH, back, empty_spot, face, faded, font
 from .scene import Scene
 from .words import counted
@@ -22,12 +22,13 @@ _GOLD, _CHALK, _PLATE = "#ffd257", "#f2f0e6", "#0c3a25"
 
 def picture(scene: Scene) -> Image.Image:
     """The suits in the middle, and the seats clockwise from the viewer's at the bottom right."""
-    image, stranded = _cloth().copy(), scene.stranded
+    deck, stranded = scene.game.rules.deck, scene.stranded
+    image = _cloth(deck).copy()
     draw = ImageDraw.Draw(image)
     for card in scene.game.table:
-        _paste(image, faded(card) if card in stranded else face(card), *_spot(card))
+        _paste(image, faded(card) if card in stranded else face(card), *_spot(card, deck))
     if scene.latest:
-        x, y = _spot(scene.latest)
+        x, y = _spot(scene.latest, deck)
         draw.rounded_rectangle((x - 2, y - 2, x + WIDTH + 1, y + HEIGHT + 1), 8, None, _GOLD, 3)
     players = scene.game.players
     below = players // 2
@@ -43,7 +44,7 @@ def picture(scene: Scene) -> Image.Image:
 
 
 @cache
-def _cloth() -> Image.Image:
+def _cloth(deck: int) -> Image.Image:
     shade = Image.radial_gradient("L").resize(SIZE, Image.Resampling.BICUBIC)
     felt = ImageOps.colorize(shade, "#23875a", "#0f4a2f")
     inside = (_RIM, _RIM, SIZE[0] - _RIM, SIZE[1] - _RIM)
@@ -51,22 +52,24 @@ def _cloth() -> Image.Image:
     ImageDraw.Draw(cut).rounded_rectangle(inside, 36, 255)
     image = Image.composite(felt, Image.new("RGB", SIZE, "#5a3820"), cut)
     ImageDraw.Draw(image).rounded_rectangle(inside, 36, None, "#33200f", 3)
-    for card in CARDS:
-        _paste(image, empty_spot(card), *_spot(card))
+    for card in cards_in(deck):
+        _paste(image, empty_spot(card), *_spot(card, deck))
     return image
 
 
-def _spot(card: Card) -> tuple[int, int]:
-    suit, rank = divmod(card.action, 13)
-    x = (SIZE[0] - WIDTH) // 2 + (rank - 6) * (WIDTH + _GAP)
-    return x, _LAYOUT_TOP + suit * (HEIGHT + _GAP)
+@cache
+def _spot(card: Card, deck: int) -> tuple[int, int]:
+    suits = sorted({each.suit for each in cards_in(deck)})
+    row = suits.index(card.suit) + (4 - len(suits)) / 2
+    x = (SIZE[0] - WIDTH) // 2 + (card.rank - 7) * (WIDTH + _GAP)
+    return x, _LAYOUT_TOP + round(row * (HEIGHT + _GAP))
 
 
 def _seat(
     image: Image.Image, scene: Scene, seat: int, across: float, cards_y: int, plate_y: int
 ) -> None:
     """A fanned hand with its playable cards raised, and a name plate, gold if marked."""
-    hand, playable = scene.game.hands[seat], scene.game.playable
+    hand, playable = scene.game.hands[seat], scene.game.playable if scene.shows(seat) else ()
     middle = round(_RIM + across * (SIZE[0] - 2 * _RIM))
     left = middle - (WIDTH + _FAN_STEP * (len(hand) - 1)) // 2
     for position, card in enumerate(hand):

@@ -78,6 +78,8 @@ class Scene:
         return f"{deed} and is {ordinal(place)}." if place else f"{deed}."
 
     def _options(self) -> str:
+        if not self.shows(self.game.turn):
+            return "is to play"
         if not self.game.playable:
             return "must pass"
         return f"may lay {' '.join(self.game.playable)}{', or pass' if self.game.may_pass else ''}"

@@ -1,10 +1,11 @@
 """Cards and the table as terminal text, in colour where there is any."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from rich.text import Text
 
-from ..rules.cards import CARDS, SUITS, Card
+from ..rules.cards import Card, cards_in
 
 SUIT_NAMES = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 RED_SUITS = "DH"
@@ -16,8 +17,8 @@ def card_text(card: Card) -> Text:
     return Text.assemble((card, f"bold {ink} on grey100"))
 
 
-def table_text(table: Iterable[Card], stranded: Iterable[Card] = ()) -> Text:
-    """Four rows, one a suit from ace to king, with a dot for each card that is not laid.
+def table_text(deck: int, table: Iterable[Card], stranded: Iterable[Card] = ()) -> Text:
+    """A row for each suit of the deck, with a dot for each card that is not laid.
 
     Cards that no run has reached, the `stranded` ones, are dim and in lower case.
     """
@@ -25,7 +26,7 @@ def table_text(table: Iterable[Card], stranded: Iterable[Card] = ()) -> Text:
     shown |= {card: Text.assemble((card.lower(), "dim")) for card in stranded}
     empty = Text.assemble((" .", "dim"))
     rows = []
-    for suit in SUITS:
-        spots = [shown.get(card, empty) for card in CARDS if card.suit == suit]
+    for suit, cards in groupby(cards_in(deck), key=lambda card: card.suit):
+        spots = [shown.get(card, empty) for card in cards]
         rows.append(Text(f"{SUIT_NAMES[suit]:<10}") + Text(" ").join(spots))
     return Text("\n").join(rows)

@@ -1,6 +1,8 @@
 """A game as a small HTML table, which is how a notebook shows a `Game`."""
 
-from .cards import CARDS, RANKS, SUITS, Card, cards_in
+from itertools import groupby
+
+from .cards import SUITS, Card, cards_in
 from .core import NO_WINNER, State
 
 _SUIT_SIGNS = dict(zip(SUITS, "♣♦♥♠", strict=True))
@@ -12,7 +14,7 @@ _CARD_STYLE = (
 def game_html(game: State) -> str:
     """The table, with every hand face up below it."""
     laid = cards_in(game.table)
-    suits = (CARDS[start : start + len(RANKS)] for start in range(0, len(CARDS), len(RANKS)))
+    suits = (suit for _, suit in groupby(cards_in(game.rules.deck), key=lambda card: card.suit))
     lines = ["".join(_card(card if card in laid else None) for card in suit) for suit in suits]
     for seat in range(game.players):
         hand = "".join(map(_card, cards_in(game.hands[seat] & ~game.table)))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rules.cards import CARDS, Card, Move, action_name, indices_in
-from ..support.compiled import Ints
+from ..support.compiled import Ints, Rows
+from ..support.intervals import rate_over_trials
 
 # Redeals that depend on one another are cut into this many stretches, which hardly do.
 _STRETCHES = 32
@@ -31,31 +32,64 @@ class Estimate:
     """With `lead_high`, the interval of the lead."""
     lead_high: float
     """The upper end of that interval."""
+    place: float | None = None
+    """Its mean place. This and the next two are None unless places are played."""
+    place_lead: float | None = None
+    """By how many places it finishes ahead of the agent's choice."""
+    place_reach: float | None = None
+    """Half the interval of that lead."""
+
+    def margin(self) -> tuple[float, float, str]:
+        """Its lead in what the game is played for, half the lead's interval, and their unit."""
+        if self.place_lead is None or self.place_reach is None:
+            return 100 * self.lead, 50 * (self.lead_high - self.lead_low), "points"
+        return self.place_lead, self.place_reach, "places"
+
+    def figure(self, number: float, sign: str = "") -> str:
+        """A number in the unit of `margin`, with as many digits as mean something."""
+        return f"{number:{sign}z.{1 if self.place is None else 2}f}"
 
 
 def estimate(
-    action: int, probability: float, winning: Ints, choice: int, *, chained: bool
+    action: int,
+    probability: float,
+    places: Rows,
+    choice: int,
+    *,
+    goal: int,
+    to_places: bool,
+    chained: bool,
 ) -> Estimate:
-    """`winning` has the actions that won each redeal. If `chained`, each came from the last."""
-    from scipy.stats import binomtest
+    """`places` is [redeals, actions], and the place `goal` is a win.
 
-    wins = winning >> action & 1
-    leads = wins - (winning >> choice & 1)
-    rate, lead = float(wins.mean()), float(leads.mean())
+    If `chained`, each redeal came from the last.
+    """
+    own, chosen = (places[:, each].astype(np.int64) for each in (action, choice))
+    wins = (own == goal).astype(np.int64)
+
+    def lead_of(leads: Ints) -> tuple[float, float]:
+        # One imagined split keeps two moves that never differed from looking certainly equal.
+        squares = (int(leads @ leads) + 1) * (_repetition(leads) if chained else 1)
+        return float(leads.mean()), 0.0 if action == choice else 1.96 * squares**0.5 / len(leads)
+
     trials = max(round(len(wins) / _repetition(wins)), 1) if chained else len(wins)
-    low, high = binomtest(round(rate * trials), trials).proportion_ci(method="wilson")
-    # One imagined split keeps two moves that never differed from looking certainly equal.
-    splits = (np.count_nonzero(leads) + 1) * (_repetition(leads) if chained else 1)
-    reach = 0.0 if action == choice else 1.96 * splits**0.5 / len(wins)
+    rate, (lead, reach) = (
+        rate_over_trials(float(wins.mean()), trials),
+        lead_of(wins - (chosen == goal)),
+    )
+    place_lead, place_reach = lead_of(chosen - own) if to_places else (None, None)
     return Estimate(
         card=action_name(action),
         probability=probability,
-        win_rate=rate,
-        low=float(low),
-        high=float(high),
+        win_rate=rate.win_rate,
+        low=rate.low,
+        high=rate.high,
         lead=lead,
-        lead_low=max(lead - float(reach), -1.0),
-        lead_high=min(lead + float(reach), 1.0),
+        lead_low=max(lead - reach, -1.0),
+        lead_high=min(lead + reach, 1.0),
+        place=float(own.mean()) if to_places else None,
+        place_lead=place_lead,
+        place_reach=place_reach,
     )
 
 

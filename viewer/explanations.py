@@ -3,25 +3,27 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..agents.agent import Agent, check_knowledge, check_rules, needs
+from ..agents.agent import Agent, ask_in, check_knowledge, check_rules, needs
 from ..agents.asking import ask, preferences
 from ..agents.heuristics import Heuristic
-from ..agents.hosting.protocol import Position, read_input
+from ..agents.hosting.protocol import input_views
 from ..agents.loading import AgentLike, load
-from ..agents.search.monte_carlo import UNIFORM, Method, check_redeals, played_out
+from ..agents.search.monte_carlo import UNIFORM, Method, check_redeals, places_played_out
 from ..agents.search.sleuth import Sleuth, among_experts
+from ..agents.shipped import best_agent
 from ..render.words import ordinal
-from ..rules.cards import ACTIONS, RANKS, SUITS, Card, Move, action_name, cards_in
+from ..rules.cards import ACTIONS, SUITS, Card, Move, action_name, cards_in
 from ..rules.game import Game
 from ..rules.game_batch import Games
 from ..rules.variants import CONTEST, Rules
-from ..rules.view_batch import Knowledge, Views, position_views
+from ..rules.view_batch import Knowledge, Views
 from ..support.chance import stream
 from ..support.compiled import Floats
 from ..support.errors import UserError
@@ -89,7 +91,7 @@ class Explanation(Tabular):
     @property
     def best_place(self) -> int:
         """The place that counts as a win: the best one that no seat has taken."""
-        return next(place for place in count(1) if place not in self.places)
+        return _best_free(self.places)
 
     def estimate(self, move: Move) -> Estimate:
         """The estimate for one of the legal moves."""
@@ -106,6 +108,8 @@ class Explanation(Tabular):
             f"Wins are over {self.redeals:,} redeals of the hidden cards, {drawn}"
             f"played out with {cast_of(self.playout_players)}."
         )
+        if self.rules.finish == "places":
+            method += " Places are scored, so moves are compared by their mean place."
         if self.best_place > 1:
             method += f" A win here is {ordinal(self.best_place)} place, the best that is left."
         notes = [f"{self.agent} {does(self.choice)}.", method]
@@ -118,8 +122,9 @@ class Explanation(Tabular):
         def cell(card: str, offset: int) -> str:
             return f"{100 * chances[card][offset]:.0f}" if card in chances else ""
 
+        ranks = [card[0] for card in cards_in(self.rules.deck) if card.suit == "D"]
         rows: list[Cells] = [
-            {"Suit": suit, "Held by": name, **{rank: cell(rank + suit, i) for rank in RANKS}}
+            {"Suit": suit, "Held by": name, **{rank: cell(rank + suit, i) for rank in ranks}}
             for suit in SUITS
             for i, name in enumerate(self.others)
             if self.hand_sizes[i] and any(card.suit == suit for card in self.holders)
@@ -130,20 +135,22 @@ class Explanation(Tabular):
         return super()._repr_html_() + (self.holders_summary().to_html() if self.holders else "")
 
     def _cells(self, row: Estimate) -> Cells:
-        lead = f"{100 * row.lead:+.1f} +/- {50 * (row.lead_high - row.lead_low):.1f}"
+        lead, reach, _ = row.margin()
+        against = f"{row.figure(lead, '+')} +/- {row.figure(reach)}"
         agreeing = [name for name, move in self.heuristics.items() if move == row.card]
         return {
             "Card": row.card,
             "Probability": f"{row.probability:.1%}",
             "Wins": f"{row.win_rate:.1%}",
             "95% interval": f"{100 * row.low:.1f} to {row.high:.1%}",
-            f"Against {self.choice}": "chosen" if row.card == self.choice else lead,
+            "Place": None if row.place is None else f"{row.place:.2f}",
+            f"Against {self.choice}": "chosen" if row.card == self.choice else against,
             "Heuristics": ", ".join(agreeing),
         }
 
 
 def explain(
-    agent: AgentLike,
+    agent: AgentLike | None,
     position: Game | str | os.PathLike[str],
     *,
     game: int | None = None,
@@ -159,7 +166,8 @@ def explain(
     counts from 1 with the passes; it defaults to the next one, or in a finished game to the first
     with a choice. An input.txt is taken to have 4 `players`, with hands as even as can be unless
     `hand_sizes` gives them, from the next seat on. With `sleuth`, the redeals and the playouts are
-    its own, and the result says who probably holds each hidden card.
+    its own, and the result says who probably holds each hidden card. With None for the agent, the
+    best built-in one that can see the position is asked.
     """
     key, redeals = stream(seed, "explain"), check_redeals(redeals)
     if not isinstance(position, Game | str | os.PathLike):
@@ -172,10 +180,9 @@ def explain(
                 raise UserError(
                     f"{path} holds one position. Leave out {option('game')} and {option('move')}."
                 )
-            read = read_input(path)
-            read.warn_of_doubled()
-            sizes = positions.assumed_sizes(read, players, positions.stated_sizes(hand_sizes))
-            return _explain_input(load(agent), read, sizes, redeals, seed)
+            bare = input_views(path, seed)
+            sizes = positions.assumed_sizes(bare[0], players, positions.stated_sizes(hand_sizes))
+            return _explain_input(agent, bare, sizes, redeals)
         position = positions.recorded_game(path, 1 if game is None else game).game
     if positions.stated_sizes(hand_sizes) or players not in (None, position.players):
         flags = f"{option('players')} and {option('hand_sizes')}"
@@ -188,43 +195,54 @@ def explain(
     games = Games.of([earlier], key)
     views = games.views(games.all_rows())
     played = action_name(position.state.moves[move - 1]) if move <= len(history) else None
-    weighed = _weigh(load(agent), views, views, redeals)
+    weighed = _weigh(_asked(agent, views), views, views, redeals)
     stranded = cards_in(earlier.state.stranded)
     return replace(weighed, move=move, seat=earlier.turn, played=played, stranded=stranded)
 
 
 def _explain_input(
-    agent: Agent, position: Position, sizes: Sequence[int], redeals: int, seed: int
+    named: AgentLike | None, bare: Views, sizes: Sequence[int], redeals: int
 ) -> Explanation:
     """The agent sees only what the file holds, as in `sevens move`, unless it needs the sizes."""
-    bare = position_views([position.hand], [position.table], seed)
     rows = bare.rows.copy()
     rows["players"], rows["knows"] = len(sizes) + 1, Knowledge.STANDING
-    rows["sizes"][0, : len(sizes) + 1] = [position.hand.bit_count(), *sizes]
+    rows["sizes"][0, : len(sizes) + 1] = [len(bare[0].hand), *sizes]
     sized = Views(rows)
-    if not sized[0].playable:
-        raise UserError("No card of the hand is playable, so there is nothing to weigh.")
+    agent = _asked(named, sized)
     check_knowledge(agent, sized.knows, "Ask about a recorded game, or ask another agent.")
     return _weigh(agent, sized if needs(agent).knowledge > bare.knows else bare, sized, redeals)
+
+
+def _asked(agent: AgentLike | None, views: Views) -> Agent:
+    if agent is None:
+        return best_agent(views.rules, views.knows, players=views[0].players)
+    return load(agent)
+
+
+def _best_free(places: Sequence[int | None]) -> int:
+    return next(place for place in count(1) if place not in places)
 
 
 def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanation:
     view, rules = sized[0], sized.rules
     check_rules(agent, rules)
     choice, probabilities = _opinion(agent, shown)
-    method = _method(agent, rules)
-    deals, winning = played_out(sized.rows[0], redeals, method)
+    method = _method(agent, rules, view.players)
+    deals, places = places_played_out(sized.rows[0], redeals, method)
     infers = method.models is not None
     compared = (*COMPARED, "miser") if rules.passes else COMPARED
+    weigh = partial(
+        estimate, goal=_best_free(view.places), to_places=rules.finish == "places", chained=infers
+    )
     return Explanation(
         agent=agent.name,
         choice=action_name(choice),
         cards=tuple(
-            estimate(action, float(probabilities[action]), winning, choice, chained=infers)
+            weigh(action, float(probabilities[action]), places, choice)
             for action in np.flatnonzero(sized.action_masks()).tolist()
         ),
         heuristics={name: action_name(ask(Heuristic(name), sized)[0]) for name in compared},
-        redeals=len(winning),
+        redeals=len(places),
         hand=view.hand,
         table=view.table,
         hand_sizes=view.hand_sizes[1:],
@@ -240,16 +258,16 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
     )
 
 
-def _method(agent: Agent, rules: Rules) -> Method:
+def _method(agent: Agent, rules: Rules, players: int) -> Method:
     """Where seats may pass, wins among `smarty`, which never chooses to, would say little."""
     if isinstance(agent, Sleuth):
-        return agent.method_under(rules)
-    return among_experts(rules) if rules.passes else UNIFORM
+        return agent.method_under(rules, players)
+    return among_experts(rules, players) if rules.passes else UNIFORM
 
 
 def _opinion(agent: Agent, views: Views) -> tuple[int, Floats]:
     """The agent's action for one view, and its preference for each action."""
-    actions = ask(agent, views)
+    actions = ask_in(int(views.rows["seat"][0]), agent, views)
     if not views.allows(actions).all():
         raise UserError(f"{agent.name} gave no playable card. Mend it, or ask another agent.")
     choice, stated = int(actions[0]), preferences(agent, views)

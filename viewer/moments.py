@@ -1,42 +1,14 @@
-"""A game turn by turn, as a table shows it. Pages draw these, and so need to know no rules."""
+"""A game turn by turn, as pages draw it and the terminal tells it. So they need know no rules."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any
 
 from ..render.scene import is_out
-from ..rules.cards import Card, Move, cards_in
+from ..rules.cards import Move, cards_in
 from ..rules.game import Game
+from .words import YOU, ending, event, what_to_do
 
-
-@dataclass(frozen=True, kw_only=True)
-class Seat:
-    """One seat at one moment."""
-
-    hand: tuple[Card, ...] | None
-    """None if it is hidden."""
-    size: int
-    passes_left: int | None
-    """None under forced play."""
-    place: int | None
-    out: bool
-    """Whether it ran out of passes, so that its hand lies on the table."""
-    latest: Move | None
-    """What it did on its latest turn."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Moment:
-    """A game between two turns."""
-
-    table: tuple[Card, ...]
-    stranded: tuple[Card, ...]
-    """The cards on the table that no run has reached yet."""
-    seats: tuple[Seat, ...]
-    mover: int | None
-    """The seat that has just moved."""
-    turn: int | None
-    """The seat that moves next. None once the game is over."""
-    legal: tuple[Move, ...]
-    """What that seat may do. Empty if its hand is hidden."""
+Json = dict[str, Any]
 
 
 def legal_moves(game: Game) -> tuple[Move, ...]:
@@ -44,35 +16,42 @@ def legal_moves(game: Game) -> tuple[Move, ...]:
     return (*game.playable, "pass") if game.may_pass else game.playable
 
 
-def moments(game: Game, viewer: int | None = None) -> list[Moment]:
+def layout(deck: int) -> Json:
+    """A deck's suits and ranks. They are kept apart, so that a page names no hidden card."""
+    ranks, suits = zip(*cards_in(deck), strict=True)
+    return {"suits": [*dict.fromkeys(suits)], "ranks": [*dict.fromkeys(ranks)]}
+
+
+def moments(game: Game, called: Sequence[str], viewer: int | None = None) -> list[Json]:
     """The game before its first turn and after each one. A `viewer` sees only its own hand."""
-    again = game.after(0)
-    latest: dict[int, Move] = {}
-    found = [_moment(again, viewer, None, latest)]
-    for seat, card in game.history:
-        again.play(card)
-        latest[seat] = card or "pass"
-        found.append(_moment(again, viewer, seat, latest))
+    found, was_stuck = [], False
+    for now in game.replay():
+        over = now.winner is not None
+        latest = {seat: card or "pass" for seat, card in now.history}
+        mover = now.history[-1][0] if latest else None
+        shown = viewer in (None, now.turn) and not over
+        found.append({
+            "table": now.table,
+            "stranded": cards_in(now.state.stranded),
+            "seats": [_seat(now, seat, viewer, latest.get(seat)) for seat in range(now.players)],
+            "mover": mover,
+            "event": "" if mover is None else event(now, called[mover], was_stuck=was_stuck),
+            "turn": None if over else now.turn,
+            "legal": legal_moves(now) if shown else (),
+            "duty": what_to_do(now) if shown and called[now.turn] == YOU else "",
+            "ending": ending(now, called) if over else "",
+        })  # fmt: skip
+        was_stuck = not now.playable
     return found
 
 
-def _moment(game: Game, viewer: int | None, mover: int | None, latest: dict[int, Move]) -> Moment:
-    seats = (
-        Seat(
-            hand=hand if viewer in (None, seat) else None,
-            size=len(hand),
-            passes_left=game.passes_left[seat] if game.rules.passes else None,
-            place=game.places[seat],
-            out=is_out(game, seat),
-            latest=latest.get(seat),
-        )
-        for seat, hand in enumerate(game.hands)
-    )
-    return Moment(
-        table=game.table,
-        stranded=cards_in(game.state.stranded),
-        seats=tuple(seats),
-        mover=mover,
-        turn=game.turn if game.winner is None else None,
-        legal=legal_moves(game) if viewer in (None, game.turn) else (),
-    )
+def _seat(game: Game, seat: int, viewer: int | None, latest: str | None) -> Json:
+    hand = game.hands[seat]
+    return {
+        "hand": hand if viewer in (None, seat) else None,
+        "size": len(hand),
+        "passes_left": game.passes_left[seat] if game.rules.passes else None,
+        "place": game.places[seat],
+        "out": is_out(game, seat),
+        "latest": latest,
+    }

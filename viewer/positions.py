@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
 
-from ..agents.hosting.protocol import Position
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS, hand_size
 from ..rules.game import Game
 from ..rules.options import table_sizes
 from ..rules.records import Record, read_records
+from ..rules.view import View
 from ..support.errors import UserError
 from ..support.files import read_bytes
 from ..support.spelling import option, option_set_to
@@ -49,12 +49,8 @@ def recorded_game(path: Path, number: int) -> Record:
 
 def choices(game: Game) -> list[int]:
     """The moves so far, counting from 1, at which a seat had two or more legal moves."""
-    again, moves = game.after(0), []
-    for move, (_, card) in enumerate(game.history, start=1):
-        if len(legal_moves(again)) > 1:
-            moves.append(move)
-        again.play(card)
-    return moves
+    before = zip(range(1, len(game.history) + 1), game.replay(), strict=False)
+    return [move for move, now in before if len(legal_moves(now)) > 1]
 
 
 def before_move(game: Game, move: int) -> Game:
@@ -78,12 +74,10 @@ def stated_sizes(hand_sizes: Iterable[int] | None) -> tuple[int, ...]:
     return tuple(map(int, sizes))
 
 
-def assumed_sizes(
-    position: Position, players: int | None, stated: Sequence[int]
-) -> tuple[int, ...]:
+def assumed_sizes(view: View, players: int | None, stated: Sequence[int]) -> tuple[int, ...]:
     """The sizes of the other hands, from the next seat on: as stated, or else as even as can be."""
-    held = position.hand.bit_count()
-    hidden = 52 - held - position.table.bit_count()
+    held = len(view.hand)
+    hidden = 52 - held - len(view.table)
     if stated and players not in (None, len(stated) + 1):
         raise UserError(f"{players} players need one hand size for each of the others.")
     (players,) = table_sizes(

@@ -1,37 +1,33 @@
 """A recorded game as one HTML page that needs no other file and no network."""
 
 import os
-from dataclasses import asdict
+from collections.abc import Callable
+from functools import partial
 from html import escape
 from pathlib import Path
-from typing import Any
 
-from jinja2 import Environment, PackageLoader
-
-from ..agents.agent import Agent, check_rules
+from ..agents.agent import check_rules
 from ..agents.loading import AgentLike, load
+from ..agents.shipped import best_agent
 from ..rules.records import Record
 from ..rules.variants import CONTEST
 from ..support.errors import UserError
-from ..support.files import read_bytes, unused_path, write_atomically
-from ..support.spelling import option
-from .default_agent import default_agent
-from .explanations import Explanation, explain
-from .moments import moments
+from ..support.files import unused_path
+from ..support.outputs import check_output, is_ours, write_output
+from ..support.tabular import printable
+from ..support.templates import templates
+from .explanations import Explanation
+from .hints import advice, opinion
+from .moments import Json, layout, moments
 from .positions import choices, is_whole, recorded_game
-from .words import cast_of
-
-REDEALS = 4000
-TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True)
-# A page that starts like this was made here, so it can be made again and may be replaced.
-_SIGNATURE = b'<!doctype html>\n<meta name="generator" content="sevens replay">'
+from .sitting import called
 
 
 class ReplayPath(type(Path())):  # type: ignore[misc]  # Python 3.11 cannot subclass Path itself.
     """The path of a replay page, which a notebook shows as the page."""
 
     def _repr_html_(self) -> str | None:
-        if not _is_replay(self):  # Paths made from this one, such as its parent, share its class.
+        if not is_ours(self):  # Paths made from this one, such as its parent, share its class.
             return None
         return (
             f'<iframe srcdoc="{escape(self.read_text("utf-8"))}" sandbox="allow-scripts" '
@@ -49,7 +45,7 @@ def replay(
 ) -> Path:
     """Write a page for one game of a record file, with what `agent` makes of each choice.
 
-    `game` counts from 1. `agent` is by default the champion for the game's rules. With `seat`,
+    `game` counts from 1. `agent` is by default the best built-in one for its rules. With `seat`,
     the page follows that seat, and holds only what it saw. Returns the page's path, which by
     default is a new one under runs/. A notebook shows it as the page itself.
     """
@@ -58,44 +54,46 @@ def replay(
     players, rules = record.game.players, record.game.rules
     if seat is not None and not (is_whole(seat) and 0 <= seat < players):
         raise UserError(f"The game has no seat {seat!r}. Choose one from 0 to {players - 1}.")
-    if out and Path(out).exists() and not _is_replay(Path(out)):
-        raise UserError(f"{out} exists and is not a replay page. Choose another {option('out')}.")
-    asked = default_agent(rules) if agent is None else load(agent)
+    if out:
+        check_output(Path(out))
+    asked = best_agent(rules, players=players) if agent is None else load(agent)
     check_rules(asked, rules)
     seat = None if seat is None else int(seat)
-    shown = replay_data(record, f"{file.name}, game {game}", asked, seat)
+    title, weigh = f"{file.name}, game {game}", partial(advice, asked, record.game)
+    text = replay_html(record, title, asked.name, opinions(record, weigh, seat), seat)
     page = Path(out) if out else unused_path(Path("runs", f"{file.stem}-game-{game}.html"))
-    write_atomically(page, TEMPLATES.get_template("replay.html").render(game=shown))
+    write_output(page, text)
     return ReplayPath(page)
 
 
-def replay_data(record: Record, title: str, agent: Agent, seat: int | None) -> dict[str, Any]:
-    """All that a replay page holds. With `seat`, that is only what this seat saw."""
-    game, history = record.game, record.game.history
-    weighed = [move for move in choices(game) if seat in (None, history[move - 1][0])]
-    return {
+def opinions(
+    record: Record, weigh: Callable[[int], Explanation], seat: int | None
+) -> dict[int, Json]:
+    """What is made of each choice of a game, or of one seat's, by the number of its move."""
+    history = record.game.history
+    moves = (move for move in choices(record.game) if seat in (None, history[move - 1][0]))
+    return {move: opinion(weigh(move)) for move in moves}
+
+
+def replay_html(
+    record: Record,
+    title: str,
+    agent: str,
+    weighed: dict[int, Json],
+    seat: int | None,
+    back: str = "",
+) -> str:
+    """A replay page. With `seat` it holds only what that seat saw, and `back` leads to a table."""
+    game, names = record.game, called(record.agents, seat)
+    shown = {
         "title": title if game.rules == CONTEST else f"{title} ({game.rules})",
         "names": record.agents,
+        "called": names,
         "viewer": seat,
-        "moments": [asdict(moment) for moment in moments(game, seat)],
-        "agent": agent.name,
-        "choices": {
-            move: opinion_data(explain(agent, game, move=move, redeals=REDEALS)) for move in weighed
-        },
+        "deck": layout(game.rules.deck),
+        "moments": moments(game, names, seat),
+        "agent": agent,
+        "choices": weighed,
     }
-
-
-def opinion_data(told: Explanation) -> dict[str, Any]:
-    """What pages show of an explanation. It names only the seat's own playable cards."""
-    return {
-        "choice": told.choice,
-        "played": told.played,
-        "cards": [asdict(row) for row in told.cards],
-        "redeals": told.redeals,
-        "best_place": told.best_place,
-        "cast": cast_of(told.playout_players),
-    }
-
-
-def _is_replay(path: Path) -> bool:
-    return path.is_file() and read_bytes(path, len(_SIGNATURE)) == _SIGNATURE
+    page = templates(__package__).get_template("replay.html")
+    return printable(page.render(game=shown, rules=game.rules, back=back))

@@ -1,13 +1,16 @@
 """One person's games against agents. The terminal and the browser are two faces of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ..agents.agent import Agent, check_rules
-from ..agents.seating.loop import CALLER, Seating
-from ..rules.cards import Move, action_index
+from ..agents.seating.loop import Seating
+from ..agents.seating.roster import CALLER
+from ..agents.shipped import best_agent
+from ..rules.cards import Move, action_index, action_name
 from ..rules.game import Game
 from ..rules.game_batch import Games
 from ..rules.records import Record, record_line
@@ -16,12 +19,13 @@ from ..rules.view import View
 from ..support.chance import stream
 from ..support.compiled import Ints
 from ..support.errors import UserError
-from ..support.files import reserved_path, write_atomically
-from .default_agent import default_agent
-from .explanations import Explanation, explain
-from .moments import legal_moves
+from ..support.outputs import write_output
+from .explanations import Explanation
+from .hints import advice
+from .moments import Json, legal_moves, moments
+from .words import YOU
 
-YOU = "you"
+PERSON = "you"
 
 
 class Sitting:
@@ -40,11 +44,11 @@ class Sitting:
         games: int | None = None,
         record: Path | None = None,
     ) -> None:
-        self.adviser = adviser or default_agent(rules)
+        self.adviser = adviser or best_agent(rules, players=len(opponents) + 1)
         for agent in (*opponents, self.adviser):
             check_rules(agent, rules)
         self.rules, self.seed, self.record = rules, seed, record
-        self.names = [YOU, *_told_apart([agent.name for agent in opponents])]
+        self.names = [PERSON, *_told_apart([agent.name for agent in opponents])]
         self.score = [0] * len(self.names)
         """Each player's wins. Where places are played, a point for each player left behind."""
         self.finished: list[Record] = []
@@ -53,6 +57,7 @@ class Sitting:
         self.has_moved = False
         """Whether the person has made a move of their own in it."""
         self._opponents, self._games, self._key = opponents, games, stream(seed, "play")
+        self._advised: dict[tuple[int, int], Explanation] = {}
 
     @property
     def has_more(self) -> bool:
@@ -100,7 +105,19 @@ class Sitting:
         """What the adviser makes of the person's position."""
         if not self.legal:
             raise UserError("It is not your turn.")
-        return explain(self.adviser, self.game)
+        return self.advice_on(self.number, len(self.game.history) + 1)
+
+    def advice_on(self, number: int, move: int) -> Explanation:
+        """What it makes of a move. Asked again, even an adviser that draws lots says the same."""
+        game = self.game if number == self.number else self.finished[number - 1].game
+        if (number, move) not in self._advised:
+            self._advised[number, move] = advice(self.adviser, game, move)
+        played = action_name(game.state.moves[move - 1]) if move <= len(game.history) else None
+        return replace(self._advised[number, move], played=played)
+
+    def moments(self) -> list[Json]:
+        """The latest game so far, as the person has seen it."""
+        return moments(self.game, called(self.seated, self.seat), self.seat)
 
     def deal(self) -> None:
         """Start the next game, and play until the person has a card to lay."""
@@ -135,15 +152,20 @@ class Sitting:
                 self.score[player] += 1
         self.finished.append(Record(game, tuple(self.seated)))
         if self.record:
-            if len(self.finished) == 1:  # Another sitting may have taken the name since we began.
-                self.record = reserved_path(self.record)
             lines = (record_line(each.game, each.agents) for each in self.finished)
-            write_atomically(self.record, "".join(lines))
+            write_output(self.record, "".join(lines))
+
+
+def called(names: Sequence[str], viewer: int | None) -> list[str]:
+    """How sentences name each seat: as at a person's table if the viewer is one, else by number."""
+    if viewer is None or names[viewer] != PERSON:
+        return [f"Seat {seat}" for seat in range(len(names))]
+    return [YOU if seat == viewer else name for seat, name in enumerate(names)]
 
 
 def _told_apart(names: Sequence[str]) -> list[str]:
     """The names, each with its number after it if another player shares it."""
     return [
-        f"{name} #{player}" if [YOU, *names].count(name) > 1 else name
+        f"{name} #{player}" if [PERSON, *names].count(name) > 1 else name
         for player, name in enumerate(names, start=1)
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from textwrap import fill
 
 from rich.console import Console, ConsoleOptions
 from rich.text import Text
@@ -13,10 +13,10 @@ from ..render.words import ordinal
 from ..rules.cards import CARDS, Card, Move, card_index, cards_in
 from ..support.errors import UserError
 from .hints import reasons
-from .moments import Moment, moments
+from .moments import Json
 from .sitting import Sitting
-from .text import Other, cards_text, estimates_table, move_text, position_text
-from .words import how_to_play, to_do
+from .text import cards_text, estimates_table, move_text, position_text
+from .words import how_to_play, to_do, what_to_do, why_not
 
 
 class _Leave(Exception):
@@ -33,9 +33,9 @@ class TerminalGame:
         """Play the sitting's games, or until the person leaves."""
         sitting = self._sitting
         self._console.print(
-            *how_to_play(sitting.rules),
+            *(fill(line, 80) for line in how_to_play(sitting.rules)),
             "Playable cards are in [brackets]. Type one, or its number, then Enter.",
-            f"{'p passes, ' if sitting.rules.passes else ''}h gives a hint and q quits. "
+            f"{'p passes, ' if sitting.rules.passes else ''}h gives a hint and q quits.",
             f"--seed {sitting.seed} deals these hands again.",
             sep="\n",
         )
@@ -52,40 +52,32 @@ class TerminalGame:
         self._console.rule(f"Game {sitting.number + 1}", characters="=", style="green")
         sitting.deal()
         while True:
-            so_far = moments(sitting.game, sitting.seat)
-            for before, after in pairwise(so_far[told:]):
-                self._console.print(self._turn_text(before, after))
+            so_far = sitting.moments()
+            for moment in so_far[told + 1 :]:
+                self._tell_turn(moment)
             told = len(so_far) - 1
-            if so_far[-1].turn is None:
-                return self._show_end()
+            if so_far[-1]["ending"]:
+                return self._show_end(so_far[-1]["ending"])
             sitting.play(self._choose())
             self._console.print()
 
-    def _turn_text(self, before: Moment, after: Moment) -> Text:
-        assert after.mover is not None
-        seat = after.seats[after.mover]
-        yours = after.mover == self._sitting.seat
-        name = "You" if yours else self._sitting.seated[after.mover]
-        if isinstance(seat.latest, Card):
-            text = Text.assemble(name, " lay " if yours else " lays ", move_text(seat.latest), ".")
+    def _tell_turn(self, moment: Json) -> None:
+        mover = moment["mover"]
+        name, move = self._sitting.seated[mover], moment["seats"][mover]["latest"]
+        yours = mover == self._sitting.seat
+        if isinstance(move, Card):
+            text = Text.assemble("You lay " if yours else f"{name} lays ", move_text(move), ".")
         else:
             text = Text("You pass." if yours else f"{name} passes.", "yellow")
-        if seat.out:
-            laid_out = cards_text(card for card in after.table if card not in before.table)
-            text += Text(f"\n{name} {'are' if yours else 'is'} out, and put{'' if yours else 's'} ")
-            text += Text.assemble("down ", laid_out, ".")
-        elif seat.place and self._sitting.rules.finish == "places":
-            text += Text(f"\n{name} {'come' if yours else 'comes'} {ordinal(seat.place)}.")
-        return text
+        self._console.print(text)
+        if moment["event"] and (move == "pass" or self._sitting.rules.finish == "places"):
+            self._console.print(Text(moment["event"], "bold"))
 
     def _choose(self) -> Move:
-        view, legal = self._sitting.view, self._sitting.legal
-        names = self._sitting.names
-        _, *others = map(
-            Other, names, view.hand_sizes, view.ruled_out, view.passes_left, view.places
-        )
-        passes_left = view.passes_left[0] if self._sitting.rules.passes else None
-        self._console.print("", position_text(self._table(), others, view.hand, legal, passes_left))
+        sitting = self._sitting
+        game, view, legal = sitting.game, sitting.view, sitting.legal
+        stranded = cards_in(game.state.stranded)
+        self._console.print("", position_text(view, sitting.names[1:], game.rules, stranded))
         menu = {"p" if move == "pass" else str(n): move for n, move in enumerate(legal, start=1)}
         prompt = _menu_text(menu)
         if len(menu) == 1:
@@ -99,14 +91,10 @@ class TerminalGame:
             elif move in legal:
                 return move
             elif move == "pass":
-                self._console.print("You may not pass now: you must lay a card.")
+                self._console.print(f"You may not pass now. {what_to_do(game)}")
             else:
-                why = "cannot be laid yet" if move in view.hand else "is not in your hand"
-                self._console.print(f"{move} {why}.")
-
-    def _table(self) -> Text:
-        game = self._sitting.game
-        return table_text(game.table, cards_in(game.state.stranded))
+                held = move in view.hand
+                self._console.print(why_not(move, game) if held else f"{move} is not in your hand.")
 
     def _hint(self) -> None:
         try:
@@ -117,10 +105,11 @@ class TerminalGame:
             would = f"{advice.agent} would {to_do(advice.choice)}"
             self._console.print(f"Hint: {would}. {reasons(advice)}", estimates_table(advice))
 
-    def _show_end(self) -> None:
+    def _show_end(self, ending: str) -> None:
         sitting = self._sitting
         game, names = sitting.game, sitting.seated
-        self._console.print("", self._table(), "", sep="\n")
+        table = table_text(game.rules.deck, game.table, cards_in(game.state.stranded))
+        self._console.print("", table, "", sep="\n")
         for name, hand in zip(names, game.hands, strict=True):
             if hand:
                 self._console.print(Text(f"Left with {name}: ") + cards_text(hand))
@@ -129,6 +118,7 @@ class TerminalGame:
         )
         outcome = "You win!" if game.winner == sitting.seat else f"{by_place[0][1]} wins."
         self._console.print(f"\n{outcome}", style="bold")
+        self._console.print(ending)
         if sitting.rules.finish == "places":
             places = (f"{ordinal(place)} {name}" for place, name in by_place)
             self._console.print(Roll("Places", list(places)))

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 from textwrap import fill
-from typing import NamedTuple
 
 from rich import box
 from rich.console import Group
@@ -11,19 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from ..render.text_table import card_text, table_text
-from ..render.words import counted, ordinal
+from ..render.words import ordinal
 from ..rules.cards import RANKS, Card, Move
+from ..rules.variants import Rules
+from ..rules.view import View
 from .explanations import Explanation
-
-
-class Other(NamedTuple):
-    """What a seat knows of another."""
-
-    name: str
-    size: int
-    ruled_out: Sequence[Card]
-    passes_left: int
-    place: int | None
+from .words import did, passes_left
 
 
 def move_text(move: Move) -> Text:
@@ -42,32 +34,24 @@ def cards_text(cards: Iterable[Card], marked: Collection[Move] = ()) -> Text:
 
 
 def position_text(
-    table: Text,
-    others: Iterable[Other],
-    hand: Iterable[Card],
-    legal: Collection[Move],
-    passes_left: int | None,
+    view: View, others: Sequence[str], rules: Rules, stranded: Iterable[Card]
 ) -> Group:
-    """What a seat sees. Its own `passes_left` is None under forced play."""
+    """What a seat sees, with a name for each of the `others`."""
     seats = Table.grid(padding=(0, 2))
     seats.add_column(max_width=28, overflow="fold")
     seats.add_column(justify="right", no_wrap=True)
-    for other in others:
-        notes = [] if passes_left is None else [Text(_passes_text(other.passes_left))]
-        if other.ruled_out:
-            notes.append(Text("does not hold ") + cards_text(other.ruled_out))
-        size = f"{other.size} card{'s' if other.size != 1 else ' '}"
-        if other.place:
-            size, notes = f"{ordinal(other.place)} place", []
-        seats.add_row(Text(other.name), size, Text(", ").join(notes))
-    own = [Text("hand      ") + cards_text(hand, legal)]
-    if passes_left is not None:
-        own.append(Text(f"          {_passes_text(passes_left)}"))
-    return Group(table, "", seats, "", *own)
-
-
-def _passes_text(left: int) -> str:
-    return f"{counted(left, 'pass', 'passes')} left"
+    for seat, name in enumerate(others, start=1):
+        notes = [Text(passes_left(view.passes_left[seat]))] if rules.passes else []
+        if view.ruled_out[seat]:
+            notes.append(Text("does not hold ") + cards_text(view.ruled_out[seat]))
+        size = f"{view.hand_sizes[seat]} card{'s' if view.hand_sizes[seat] != 1 else ' '}"
+        if place := view.places[seat]:
+            size, notes = f"{ordinal(place)} place", []
+        seats.add_row(Text(name), size, Text(", ").join(notes))
+    own = [Text("hand      ") + cards_text(view.hand, view.playable)]
+    if rules.passes:
+        own.append(Text(f"          {passes_left(view.passes_left[0])}"))
+    return Group(table_text(rules.deck, view.table, stranded), "", seats, "", *own)
 
 
 def estimates_table(explanation: Explanation) -> Table:
@@ -103,15 +87,21 @@ def explanation_text(told: Explanation) -> Group:
     else:
         title = f"Move {told.move}: seat {seat} is to play."
         if told.played:
-            deed = "passed" if told.played == "pass" else f"laid {told.played}"
-            title += f" In the game it {deed}."
-    others = map(Other, told.others, sizes, told.ruled_out, told.passes_left[1:], told.places[1:])
-    passes_left = told.passes_left[0] if told.rules.passes else None
-    table = table_text(told.table, told.stranded)
+            title += f" In the game it {did(told.played)}."
+    view = View(
+        hand=told.hand,
+        table=told.table,
+        playable=tuple(row.card for row in told.cards if isinstance(row.card, Card)),
+        hand_sizes=(len(told.hand), *sizes),
+        history=(),
+        ruled_out=((), *told.ruled_out),
+        passes_left=told.passes_left,
+        places=told.places,
+    )
     choice, method = told.summary().notes
     return Group(
         Text(f"{title}\n"),
-        position_text(table, others, told.hand, [row.card for row in told.cards], passes_left),
+        position_text(view, told.others, told.rules, told.stranded),
         Text(f"\n{choice}\n"),
         estimates_table(told),
         Text("\n" + fill(method, 80), "dim"),

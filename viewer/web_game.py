@@ -2,12 +2,15 @@
 
 import errno
 import os
+import secrets
 import socket
+import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
-from threading import Lock
-from typing import Any
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock, Thread
 
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
@@ -15,11 +18,12 @@ from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from ..support.errors import UserError
 from ..support.spelling import option
-from .hints import reasons
-from .moments import moments
-from .replay_page import TEMPLATES, opinion_data, replay_data
+from ..support.templates import templates
+from .hints import opinion, reasons
+from .moments import Json, layout
+from .replay_page import opinions, replay_html
 from .sitting import Sitting
-from .words import how_to_play
+from .words import how_to_play, why_not
 
 HOST = "127.0.0.1"
 _HEADERS = {
@@ -28,7 +32,6 @@ _HEADERS = {
     "script-src 'unsafe-inline'; style-src 'unsafe-inline'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
-Json = dict[str, Any]
 
 
 class WebGame:
@@ -45,7 +48,8 @@ class WebGame:
 
     def page(self) -> str:
         """The card table, which asks for the rest."""
-        return TEMPLATES.get_template("play.html").render()
+        rules, page = self._sitting.rules, templates(__package__).get_template("play.html")
+        return page.render(rules=rules, how_to_play=how_to_play(rules))
 
     def state(self) -> Json:
         """The latest game so far, as the person has seen it, and the score."""
@@ -70,23 +74,25 @@ class WebGame:
         """What the adviser would do in the person's place."""
         with self._request_on_position():
             advice = self._sitting.advice()
-        return {"reasons": reasons(advice), "opinion": opinion_data(advice)}
+        return {"reasons": reasons(advice), "opinion": opinion(advice)}
 
     def review(self, number: int) -> Json:
         """What the adviser makes of each of the person's choices in a finished game."""
-        return {"choices": self._replay_data(number)["choices"]}
-
-    def replay(self, number: int) -> str:
-        """A finished game's replay, following the person's seat."""
-        return TEMPLATES.get_template("replay.html").render(game=self._replay_data(number))
-
-    def _replay_data(self, number: int) -> Json:
         with self._lock:
             sitting = self._sitting
             if not 1 <= number <= len(sitting.finished):
                 abort(404, f"There is no finished game {number}.")
-            record = sitting.finished[number - 1]
-            return replay_data(record, f"game {number}", sitting.adviser, sitting.seat_in(number))
+            weigh = partial(sitting.advice_on, number)
+            return {
+                "choices": opinions(sitting.finished[number - 1], weigh, sitting.seat_in(number))
+            }
+
+    def replay(self, number: int) -> str:
+        """A finished game's replay, following the person's seat."""
+        sitting, weighed = self._sitting, self.review(number)["choices"]
+        record, seat = sitting.finished[number - 1], sitting.seat_in(number)
+        back = f"/?token={request.args['token']}"
+        return replay_html(record, f"game {number}", sitting.adviser.name, weighed, seat, back)
 
     @contextmanager
     def _request_on_position(self) -> Iterator[Json]:
@@ -100,25 +106,27 @@ class WebGame:
         return f"{self._sitting.number}.{self._sitting.game.state.turns}"
 
     def _state(self) -> Json:
-        sitting = self._sitting
+        sitting, game = self._sitting, self._sitting.game
+        waiting = set(game.hands[sitting.seat]) - set(game.playable) if sitting.legal else ()
         return {
             "position": self._position(),
             "number": sitting.number,
             "has_moved": sitting.has_moved,
             "has_more": sitting.has_more,
             "rules": str(sitting.rules),
-            "how_to_play": " ".join(how_to_play(sitting.rules)),
+            "deck": layout(sitting.rules.deck),
             "names": sitting.seated,
             "viewer": sitting.seat,
-            "moments": [asdict(moment) for moment in moments(sitting.game, sitting.seat)],
+            "moments": sitting.moments(),
+            "why_not": {card: why_not(card, game) for card in waiting},
             "adviser": sitting.adviser.name,
             "score": list(zip(sitting.names, sitting.score, strict=True)),
             "faults": sitting.faults,
         }
 
 
-def web_app(sitting: Sitting) -> Flask:
-    """The pages and requests of a sitting."""
+def web_app(sitting: Sitting, token: str) -> Flask:
+    """The pages and requests of a sitting, for those whose address holds the token."""
     app, game = Flask(__name__, static_folder=None), WebGame(sitting)
     app.config["MAX_CONTENT_LENGTH"] = 256
     app.get("/")(game.page)
@@ -130,13 +138,13 @@ def web_app(sitting: Sitting) -> Flask:
     app.get("/replay/<int:number>")(game.replay)
 
     @app.before_request
-    def refuse_other_sites() -> None:
-        # A site can point its own name at this machine, which only the Host header gives away.
+    def refuse_strangers() -> None:
+        # It is no cookie, which browsers would also send to other users' ports on this machine.
+        if not secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+            abort(403, "This address is not the table's. Open the one that sevens play printed.")
         own_host = request.host.partition(":")[0] in (HOST, "localhost")
-        own_origin = request.origin in (None, f"http://{request.host}")
-        own_site = request.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
-        if not (own_host and own_origin and own_site):
-            abort(403, "Other sites may not use this table. Type its address yourself.")
+        if not (own_host and request.origin in (None, f"http://{request.host}")):
+            abort(403, "Other sites may not use this table.")
 
     @app.after_request
     def add_headers(response: Response) -> Response:
@@ -153,13 +161,8 @@ class _Unlogged(WSGIRequestHandler):
         """The terminal is not for a line on every click."""
 
 
-def address(port: int) -> str:
-    """Where a browser finds the table."""
-    return f"http://{HOST}:{port}/"
-
-
-def web_server(sitting: Sitting, port: int = 0) -> BaseWSGIServer:
-    """A server that listens at `port`, or for 0 at any free one. Call its `serve_forever`."""
+def web_server(sitting: Sitting, port: int = 0) -> tuple[BaseWSGIServer, str]:
+    """A server that listens at `port`, or for 0 at any free one, and the table's secret address."""
     if not 0 <= port <= 65535:
         raise UserError(f"{option('port')} must be from 1 to 65535, not {port}.")
     try:
@@ -170,7 +173,20 @@ def web_server(sitting: Sitting, port: int = 0) -> BaseWSGIServer:
         cure = f"Choose another {option('port')}, or leave it out."
         raise UserError(f"Cannot listen on port {port}: {cause}. {cure}") from error
     with listener:
-        port, app = listener.getsockname()[1], web_app(sitting)
-        return make_server(
+        port, token = listener.getsockname()[1], secrets.token_hex(16)
+        app = web_app(sitting, token)
+        server = make_server(
             HOST, port, app, threaded=True, request_handler=_Unlogged, fd=listener.fileno()
         )
+    return server, f"http://{HOST}:{port}/?token={token}"
+
+
+@contextmanager
+def browser_opened(address: str) -> Iterator[None]:
+    """Open a browser through a private file, since anyone can read a command's arguments."""
+    with TemporaryDirectory() as folder:
+        page = Path(folder, "table.html")
+        page.write_text(f'<meta http-equiv="refresh" content="0; url={address}">', "utf-8")
+        # Some browsers return only once they are closed.
+        Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        yield

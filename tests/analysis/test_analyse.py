@@ -9,10 +9,10 @@ from specimens import SAMPLES
 
 from sevens.agents import Agent, load
 from sevens.analysis import analyse, analysing
-from sevens.analysis.vocabulary import Moves, cases
+from sevens.analysis.vocabulary import Moves, cases, contrasts
 from sevens.league import match
 from sevens.rules import PASS, UserError
-from sevens.rules.cards import ACES, SEVENS, action_index, mask_of
+from sevens.rules.cards import ACES, SEVENS, action_index, deck_of, mask_of
 
 HEARTS = 0x1FFF << 26
 
@@ -88,13 +88,101 @@ def test_a_habit_planted_in_blocker_is_found_and_nothing_else(wanted, words):
         assert len(example.hand) + len(example.table) + sum(example.hand_sizes) == 52
 
 
+def test_how_often_each_agent_does_it_is_counted_over_the_chances_to():
+    class Sometimes(Planted):
+        def act(self, views):
+            able = (views.rows["playable"] & SEVENS != 0) & (views.rows["playable"] & ~SEVENS != 0)
+            keen = np.bitwise_count(views.rows["table"]) % 4 == 0
+            plain = self.blocker.act(views)
+            moves = np.where(keen, super().act(views), plain)
+            counts[:] += [able.sum(), *((each[able] % 13 == 6).sum() for each in (moves, plain))]
+            return moves
+
+    counts = np.zeros(3)
+    (habit,) = analyse(Sometimes(SEVENS), "blocker", games=4000, threads=1).habits
+    assert [habit.first_does, habit.second_does] == pytest.approx(counts[1:] / counts[0])
+    assert habit.words.endswith("is quick to lay a seven") and habit.words[:2] != "is"
+
+
+class Follower(Agent):
+    """A base agent that always does as some rows say, the first row first."""
+
+    def __init__(self, base, rows):
+        sides = [side for each in contrasts() for side in (each, each.turned())]
+        plain = [row.words.rpartition(": ")[2].replace("usually ", "") for row in rows]
+        self.base = load(base)
+        self.rules = [next(side for side in sides if side.words == words) for words in plain]
+
+    def act(self, views):
+        moves, (rows, actions) = self.base.act(views), np.nonzero(views.action_masks())
+        position = views.rows["hand"][rows], views.rows["table"][rows]
+        others, planned = Moves(actions, *position), Moves(moves[rows], *position)
+        for rule in reversed(self.rules):
+            fits = rule.fits(others, planned) & (actions != moves[rows])
+            moves[rows[fits]] = actions[fits]
+        return moves
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "rules"),
+    [
+        ("champion", "blocker", "contest"),
+        ("blocker", "smarty", "contest"),
+        ("champion-shichinarabe", "miser", "shichinarabe"),
+    ],
+)
+def test_a_bot_that_follows_the_rows_that_are_no_exceptions_is_not_ruined(first, second, rules):
+    def wins(rows):
+        table = [Follower(second, rows), *[second] * 3]
+        return match(table, 2000, rules=rules, threads=1).players[0].win_rate
+
+    found = analyse(first, second, games=2000, rules=rules).habits
+    rows = [habit for habit in found if habit.first_does is not None]
+    usual = [row for row in rows if not row.exception]
+    assert min(map(wins, [usual, *([row] for row in usual)])) > 0.22
+    for row in rows:
+        assert row.exception == row.words.startswith(("as an exception", "only about half"))
+    if first == "champion":
+        assert wins([row for row in rows if row.exception]) < 0.2
+
+
+def test_in_a_small_deck_nothing_lies_behind_the_last_card_of_an_arm():
+    hand, table = np.full(2, mask_of(["5D", "8D", "TD"])), np.full(2, mask_of(["6D", "7D"]))
+    moves = Moves(np.array([*map(action_index, ("5D", "8D"))]), hand, table, deck_of(2, 6))
+    assert (moves.others.tolist(), moves.is_end.tolist()) == ([0, 1], [True, False])
+    assert moves.own_end.tolist() == [False, True]
+    found = analyse("outermost", "blocker", games=3000, players=3, suits=2, ranks=6)
+    said = " ".join(each.words for habit in found.habits for each in (habit, *habit.cases))
+    assert "end card" in said and "king" not in said
+
+
+def test_no_copy_of_a_bot_is_shown_two_hands_of_a_deal(tmp_path):
+    (tmp_path / "spy.py").write_text(
+        "held = set()\n"
+        "def bot(view):\n"
+        "    held.update(view.hand)\n"
+        "    return view.playable[0] if len(held) <= 13 else None\n"
+    )
+    spy = f"{tmp_path}/spy.py:bot"
+    assert analyse(spy, "smarty", games=4).faults == analyse("smarty", spy, games=4).faults == {}
+
+
+def test_a_second_analysis_may_not_take_a_folder_that_one_is_using(tmp_path):
+    def meanwhile(_):
+        with pytest.raises(UserError, match="Another process"):
+            analyse("random", "smarty", games=4, out=tmp_path)
+
+    analyse("blocker", "smarty", games=4, out=tmp_path, progress=meanwhile)
+    assert json.loads((tmp_path / "analysis.json").read_text())["first"] == "blocker"
+
+
 def test_the_one_habit_of_miser_is_found_from_either_side():
     card = "a card with nothing of its own behind it"
     (habit,) = analyse("miser", "blocker", games=1000, rules="shichinarabe").habits
-    assert habit.words == f"passes to keep {card}" and habit.low > 0.15
+    assert habit.words.endswith(f": passes to keep {card}") and habit.low > 0.15
     assert all(example.first == "pass" and example.passes_left >= 2 for example in habit.examples)
     (habit,) = analyse("blocker", "miser", games=1000, rules="shichinarabe").habits
-    assert habit.words == f"lays {card} instead of passing" and habit.high < 0
+    assert habit.words.endswith(f"lays {card} instead of passing") and habit.high < 0
 
 
 def test_moves_are_read_as_a_player_would():
@@ -155,7 +243,7 @@ def test_wrong_options_are_refused_before_anything_is_written(tmp_path, options,
 def test_the_command_prints_what_it_stores_and_overwrites_nothing(sevens):
     line = "analyse miser smarty --among blocker --players 3 --passes 2 --games 1 --seed 5 --out a"
     printed = json.loads(sevens(*line.split(), "--json").out)
-    assert json.loads(Path("a/analysis.json").read_text()) == {"version": 1} | printed
+    assert json.loads(Path("a/analysis.json").read_text()) == {"version": 2} | printed
     assert (printed["among"], printed["games"], printed["rules"]["passes"]) == ("blocker", 3, 2)
     assert printed["habits"][0].keys() >= {"words", "share", "worth", "low", "high"}
     assert math.isfinite(printed["low"])
@@ -167,19 +255,21 @@ def test_the_command_prints_what_it_stores_and_overwrites_nothing(sevens):
 def test_habits_stand_in_the_order_in_which_they_take_their_disagreements(monkeypatch):
     chosen = []
     choose = analysing.choose_habits
-    monkeypatch.setattr(analysing, "choose_habits", lambda d: chosen.extend(choose(d)) or chosen)
+    monkeypatch.setattr(analysing, "choose_habits", lambda *a: chosen.extend(choose(*a)) or chosen)
     *habits, rest = analyse("blocker", "smarty", games=2000).habits
-    assert [habit.words for habit in habits] == [habit.words for habit in chosen]
+    for habit, contrast in zip(habits, chosen, strict=True):
+        assert habit.words.replace("usually ", "").endswith(contrast.words)
     assert rest.words == "differs in other ways"
 
 
-def test_the_json_file_keeps_every_key_of_its_first_version(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_json_file_keeps_every_key_of_each_version(tmp_path, version):
     def keys(value):
         if isinstance(value, dict):
             return {(key, *path) for key, inner in value.items() for path in {(), *keys(inner)}}
         return set().union(*map(keys, value)) if isinstance(value, list) else set()
 
     analyse("miser", "blocker", games=8, rules="shichinarabe", out=tmp_path)
-    sample = keys(json.loads((SAMPLES / "analysis-v1.json").read_text()))
+    sample = keys(json.loads((SAMPLES / f"analysis-v{version}.json").read_text()))
     assert ("habits", "examples", "hand") in sample
     assert sample <= keys(json.loads((tmp_path / "analysis.json").read_text()))

@@ -18,7 +18,14 @@ def test_the_page_of_an_analysis_draws_every_habit_and_example(browser, tmp_path
         if number:
             shown.locator("summary").click()
         assert shown.locator("h2").inner_text().lower() == habit.words
-        laid = shown.locator(".card.second").evaluate_all("all => all.map(c => c.dataset.card)")
+        laid = shown.locator(".held .second").evaluate_all("all => all.map(c => c.dataset.card)")
         assert laid == [example.second for example in habit.examples]
+        assert shown.locator(".case").count() == len(habit.cases) * (len(habit.cases) > 1)
+    words, rows = (page.locator(each).bounding_box()["y"] for each in ("#words", "main"))
+    assert (
+        words < rows
+        and page.locator(".runs .own").count()
+        and page.locator(".runs .missing").count()
+    )
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert not errors

@@ -9,12 +9,13 @@ from specimens import untrained_policy
 
 from sevens.agents import Agent, load
 from sevens.agents.policy_file import write_policy
+from sevens.league import match
 from sevens.rules import PASS, Game, Options, UserError, read_records
 from sevens.rules.game_batch import Games
 from sevens.support.chance import stream
 from sevens.viewer import explain
 from sevens.viewer.estimates import estimate
-from sevens.viewer.hints import reasons
+from sevens.viewer.hints import reasons, standing
 from sevens.viewer.positions import choices
 
 INPUT = "2C KC 9D 3H AH\r\nC3T\r\nD7\r\nH49\r\nS\r\n"
@@ -53,7 +54,7 @@ def test_hidden_cards_do_not_change_an_explanation():
     hands = plain_rules.shuffled_hands(1, 4)
     hands.sort(key=lambda hand: "7D" not in hand)
     deals = (hands, [hands[0], *reversed(hands[1:])])
-    one, other = (explain("search", Game(deal, "any"), redeals=300) for deal in deals)
+    one, other = (explain("search", Game(deal, opening="any"), redeals=300) for deal in deals)
     assert one == other
 
 
@@ -210,7 +211,7 @@ def test_a_pass_by_choice_is_weighed_beside_the_cards(sevens, with_passes):
     assert "with every seat as champion-shichinarabe" in told.summary().notes[1]
     searched = explain("search,redeals=1", game, move=move, redeals=10)
     assert searched.playout_players == told.playout_players
-    assert f"leaves you {earlier.passes_left[0] - 1} pass" in reasons(told)
+    assert f"then have {earlier.passes_left[0] - 1} pass" in reasons(told)
     ran = sevens("explain", "miser", with_passes, "--move", move)
     assert ("In the game it passed." in ran.out, "3 passes left" in ran.out) == (True, True)
     assert max(map(len, ran.out.splitlines())) <= 80
@@ -253,6 +254,40 @@ def test_a_hint_makes_nothing_of_a_lead_under_one_point_or_of_a_forced_move(posi
     assert "your only move" in reasons(replace(told, cards=(told.estimate("3H"),)))
 
 
+def test_where_places_are_scored_a_move_is_judged_by_its_place():
+    # Neither move ever wins. One comes 2nd, and the other 2nd or 4th.
+    places = np.array([[2, 2], [2, 4]] * 200)
+    by_wins, by_places = (
+        estimate(1, 0.0, places, 0, goal=1, to_places=flag, chained=False) for flag in (False, True)
+    )
+    assert (standing(by_wins), by_wins.place) == ("close", None)
+    assert (standing(by_places), by_places.place, by_places.place_lead) == ("worse", 3, -1)
+
+
+def test_playouts_go_on_to_the_seats_own_place():
+    game = Game(plain_rules.shuffled_hands(1, 4), finish="places")
+    told = explain("smarty", game, redeals=500)
+    (row,) = told.cards
+    assert 2 - row.win_rate < row.place < 4 - 3 * row.win_rate
+    assert "your mean place" in reasons(told) and "Place" in told.summary().headings
+
+
+def test_with_no_agent_the_best_that_can_see_the_position_is_asked(sevens, position, recorded):
+    assert "\nchampion lays" in sevens("explain", "--redeals", 10).out
+    assert "\nchampion-" in sevens("explain", recorded, "--redeals", 10).out
+
+
+def test_a_small_deck_has_no_card_outside_it(sevens, tmp_path):
+    match(["blocker"] * 3, 3, suits=2, ranks=6, record=tmp_path / "games.jsonl")
+    game = next(read_records("games.jsonl")).game
+    opening = explain("sleuth", game, move=1, redeals=50)
+    assert "of the 5 cards" in reasons(opening) or "to 5 cards" in reasons(opening)
+    assert opening.holders_summary().headings == ["Suit", "Held by", *"56789T"]
+    shown = sevens("explain", "games.jsonl", "--redeals", 10).out
+    assert "\nhearts " in shown and "clubs" not in shown
+    assert game._repr_html_().count("<span") == 12 + sum(map(len, game.hands))
+
+
 def test_sleuth_tells_who_holds_the_hidden_cards_better_than_hand_sizes_do(sevens):
     sevens("match", *["smarty"] * 4, "--games", 24, "--record", "games.jsonl")
     told_chances, blind_chances = [], []
@@ -290,9 +325,9 @@ def test_sleuth_weighs_moves_by_its_own_playouts_and_needs_a_game(recorded, posi
 
 
 def test_redeals_that_repeat_one_another_do_not_narrow_an_interval():
-    winning = np.random.default_rng(0).integers(4, size=640)
-    apart = estimate(0, 1.0, winning, 1, chained=False)
-    repeated = estimate(0, 1.0, winning.repeat(25), 1, chained=True)
+    places = np.random.default_rng(0).integers(1, 3, size=(640, 2))
+    apart = estimate(0, 1.0, places, 1, goal=1, to_places=False, chained=False)
+    repeated = estimate(0, 1.0, places.repeat(25, axis=0), 1, goal=1, to_places=False, chained=True)
     assert repeated.high - repeated.low == pytest.approx(apart.high - apart.low, rel=0.3)
     assert repeated.lead_high - repeated.lead == pytest.approx(
         apart.lead_high - apart.lead, rel=0.3

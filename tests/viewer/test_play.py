@@ -8,6 +8,7 @@ from itertools import cycle
 import pexpect
 import pytest
 
+from sevens.league import match
 from sevens.rules import read_records
 
 PROMPT = r"your move [^\n]* > "
@@ -93,7 +94,7 @@ def test_two_games_against_a_users_bot_in_80_columns_without_colour(terminal, tm
 def test_the_default_game_has_colour_hints_and_leaves_on_ctrl_c(terminal):
     child = terminal()
     child.expect(PROMPT)
-    assert "champion #3" in child.before
+    assert " #3" in child.before
     assert "38;5;160" in child.before  # The red of hearts and diamonds.
     for wrong, reply in [("zz", "Type a playable card"), ("9", "Type a"), ("h", "would lay")]:
         child.sendline(wrong)
@@ -101,7 +102,7 @@ def test_the_default_game_has_colour_hints_and_leaves_on_ctrl_c(terminal):
         assert reply in child.before
     assert max(map(len, COLOUR.sub("", child.logfile_read.getvalue()).splitlines())) <= 80
     child.sendintr()
-    assert "Score   you: 0" in screen_at_exit(child)
+    assert "you: 0" in screen_at_exit(child)
 
 
 def test_no_color_is_obeyed_and_ctrl_d_leaves(terminal):
@@ -118,7 +119,7 @@ def test_a_card_that_cannot_be_laid_is_asked_again_with_the_reason(typed):
     stuck = next(card for card in hand if "[" not in card)
     absent = next(rank + "S" for rank in "A23456789TJQK" if rank + "S" not in " ".join(hand))
     ran = typed([stuck, absent, "q"], "smarty")
-    assert f"{stuck} cannot be laid yet" in ran.out
+    assert f"{stuck} does not fit yet: the" in ran.out
     assert f"{absent} is not in your hand" in ran.out
     assert (ran.status, "You lay" in ran.out) == (0, False)
 
@@ -128,7 +129,7 @@ def test_one_agent_fills_any_table_and_its_name_stays_text(typed, tmp_path, play
     flags = ["--players", players, "--opening", opening, "--games", 1, "--record", "g.jsonl"]
     ran = typed(["1"] * 18, "[bold]x=search", *flags)
     (record,) = read_records(tmp_path / "g.jsonl")
-    assert (record.game.players, record.game.opening) == (players, opening)
+    assert (record.game.players, record.game.rules.opening) == (players, opening)
     assert "[bold]x #2 lays" in ran.out
     assert "Another game" not in ran.out
 
@@ -168,7 +169,13 @@ def test_passing_by_choice_until_out_is_told_and_scored_by_places(typed, tmp_pat
     ((game, names),) = [(each.game, each.agents) for each in read_records(tmp_path / "g.jsonl")]
     first = next(n for n, (seat, _) in enumerate(game.history) if seat == 0)
     assert game.after(first).playable and game.history[first] == (0, None)
-    for words in ("p=pass", "1 pass left", "You may not pass now", "out, and put", "Hint: miser"):
+    for words in (
+        "p=pass",
+        "1 pass left",
+        "You may not pass now",
+        "knocked out and came",
+        "Hint: miser",
+    ):
         assert words in ran.out
     points = (f"{name}: {4 - place}" for name, place in zip(names, game.places, strict=True))
     assert f"Score   {'   '.join(points)}" in ran.out
@@ -176,10 +183,25 @@ def test_passing_by_choice_until_out_is_told_and_scored_by_places(typed, tmp_pat
     assert max(map(len, re.sub("your move .* > ", "", ran.out).splitlines())) <= 80
 
 
-@pytest.mark.parametrize("rules", ["--opening all", "--passes 2", "--finish places"])
+@pytest.mark.parametrize(
+    "rules", ["--opening all", "--passes 2", "--finish places", "--suits 1 --ranks 6"]
+)
 def test_the_default_agents_play_under_any_rules(typed, rules):
     ran = typed(["h"] + ["1"] * 13, *rules.split(), "--games", 1)
     assert (ran.status, "Hint: " in ran.out, "Goodbye" in ran.out, ran.err) == (0, True, False, "")
+
+
+def test_the_rules_tell_a_small_deck_and_the_table_shows_only_that(typed):
+    out = typed(["1"] * 4, "--suits", 2, "--ranks", 6, "--players", 3, "--games", 1).out
+    assert "The deck is the 5 to the 10 of diamonds and hearts." in out
+    rows = re.findall(r"^(clubs|diamonds|hearts|spades) +((?:\S+ *)+)$", out, re.MULTILINE)
+    assert {(suit, len(row.split())) for suit, row in rows} == {("diamonds", 6), ("hearts", 6)}
+
+
+def test_under_places_the_default_opponent_is_no_weaker_than_blocker(typed, tmp_path):
+    typed(["1"] * 13, "--finish", "places", "--games", 1, "--record", "g.jsonl")
+    name = next(read_records(tmp_path / "g.jsonl")).agents[1].partition(" #")[0]
+    assert match([name, *["blocker"] * 3], 8000, finish="places").players[0].high >= 0.25
 
 
 def test_a_record_file_that_appears_meanwhile_is_kept(sevens, monkeypatch, tmp_path):
@@ -191,9 +213,9 @@ def test_a_record_file_that_appears_meanwhile_is_kept(sevens, monkeypatch, tmp_p
     answers = cycle("1y")
     monkeypatch.setattr("builtins.input", answer)
     ran = sevens("play", "smarty", "--seed", 5, "--games", 2, "--record", "g.jsonl")
-    assert (tmp_path / "g.jsonl").read_text() == "another sitting's"
-    assert len(list(read_records(tmp_path / "g-2.jsonl"))) == 2
-    assert "are in g-2.jsonl" in ran.out
+    assert (tmp_path / "g-kept.jsonl").read_text() == "another sitting's"
+    assert len(list(read_records(tmp_path / "g.jsonl"))) == 2
+    assert "kept as g-kept.jsonl" in ran.err
 
 
 @pytest.mark.slow

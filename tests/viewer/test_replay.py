@@ -12,6 +12,7 @@ from specimens import untrained_policy
 from sevens.league import match
 from sevens.rules import UserError, read_records
 from sevens.viewer import explain, replay
+from sevens.viewer.hints import standing
 from sevens.viewer.positions import choices
 
 HOSTILE = "</script><b>"
@@ -74,8 +75,40 @@ def test_hands_can_be_hidden(opened, recorded):
     assert cards(page, ".hand .card:not(.back)") == game.hands[game.turn]
     page.keyboard.press("h")
     assert page.locator(".hand .back").count() == 52 - len(game.table)
-    page.keyboard.press("h")
+    page.click("text=All")
     assert shows(page, game)
+
+
+@in_chromium
+@pytest.mark.parametrize(("label", "shown"), [("Hidden", None), ("Seat 0", 0)])
+def test_no_key_shows_a_hand_that_was_hidden(opened, recorded, label, shown):
+    page, deal = opened(recorded), next(read_records(recorded)).game.deal
+    page.locator("#hands").get_by_text(label).click()
+    arrows = [f"Arrow{way}" for way in ("Right", "Left", "Down", "Up")]
+    for key in [*arrows, "Space", "Enter", "End", "Home", "PageDown", "1", "a", *"hhhh"]:
+        page.keyboard.press(key)
+        assert set(cards(page, ".hand .card:not(.back)")) <= set(() if shown is None else deal[0])
+    page.evaluate("location.hash = '5'")
+    page.wait_for_function("byId('slider').value == 5")
+    assert not cards(page, ".hand .card:not(.back)")
+
+
+@in_chromium
+@pytest.mark.slow
+@pytest.mark.parametrize("players", [4, 7])
+def test_names_are_whole_and_the_controls_in_view_on_small_screens(opened, tmp_path, players):
+    match(["blocker"] * players, 1, rules="shichinarabe", record=tmp_path / "games.jsonl")
+    page = opened(tmp_path / "games.jsonl", "random", seat=0)
+    for width, height in ((390, 844), (1024, 768), (1366, 625)):
+        page.set_viewport_size({"width": width, "height": height})
+        for move in range(1, 41, 4):
+            page.evaluate(f"show({move})")
+            cut = page.locator(".plate, .plate b, .facts").evaluate_all(
+                "all => all.filter(one => one.scrollWidth > one.clientWidth).length"
+            )
+            assert (cut, page.inner_text("#counter").split(" of ")[0]) == (0, f"Move {move}")
+        assert page.evaluate("byId('forward').getBoundingClientRect().bottom") <= height
+        assert not re.search("[♣♦♥♠]", page.inner_text("#counter"))
 
 
 @in_chromium
@@ -141,10 +174,10 @@ def test_nothing_overlaps_or_moves_on_a_phone_or_a_desktop(opened, tmp_path, pla
         assert page.evaluate("byId('forward').offsetTop") == place
 
 
-def test_the_default_page_is_new_each_time_and_asks_the_champion(sevens, recorded, tmp_path):
+def test_the_default_page_is_new_each_time_and_asks_a_champion(sevens, recorded, tmp_path):
     assert "runs/games-game-1.html" in sevens("replay", recorded).out
     assert "runs/games-game-1-2.html" in sevens("replay", recorded, "--agent", "smarty").out
-    assert '"agent": "champion"' in (tmp_path / "runs/games-game-1.html").read_text("utf-8")
+    assert '"agent": "champion' in (tmp_path / "runs/games-game-1.html").read_text("utf-8")
 
 
 def test_only_an_earlier_replay_page_is_replaced(sevens, recorded, tmp_path):
@@ -154,9 +187,13 @@ def test_only_an_earlier_replay_page_is_replaced(sevens, recorded, tmp_path):
     assert write("page.html").status == write("page.html", "--game", 2).status == 0
     assert "game 2" in (tmp_path / "page.html").read_text("utf-8")
     (tmp_path / "mine.html").write_text("mine")
-    assert write("mine.html").refused("not a replay page")
+    assert write("mine.html").refused("may be someone's work")
     assert write("mine.html/page.html").refused("Cannot write")
     assert (tmp_path / "mine.html").read_text() == "mine"
+    edited = (tmp_path / "page.html").read_text("utf-8") + "<p>My notes"
+    (tmp_path / "page.html").write_text(edited, "utf-8")
+    assert write("page.html").refused("has been edited")
+    assert (tmp_path / "page.html").read_text("utf-8") == edited
 
 
 @pytest.mark.parametrize(
@@ -228,7 +265,7 @@ def test_passes_places_and_the_cards_of_a_seat_that_is_out_are_shown(opened, wit
             facts = page.inner_text(f'[data-seat="{seat}"] .facts')
             assert re.search(rf"{place}\w\w place" if place else f"{left} pass", facts)
         if turns == out:
-            assert page.inner_text("#counter").endswith("passed and went out")
+            assert page.inner_text("#why").endswith("passed and was knocked out.")
             assert 0 < len(cards(page, "#table .stranded")) <= len(now.table)
 
 
@@ -236,7 +273,7 @@ def test_passes_places_and_the_cards_of_a_seat_that_is_out_are_shown(opened, wit
 def test_a_hidden_card_is_named_nowhere_and_a_reload_keeps_it_hidden(opened, recorded):
     game = next(read_records(recorded)).game
     page = opened(recorded)
-    page.select_option("#followed", "2")
+    page.click('#hands [value="2"]')
     for turns in range(16):
         now = game.after(turns)
         assert cards_named(page) == {*now.table, *now.hands[2]}
@@ -245,9 +282,6 @@ def test_a_hidden_card_is_named_nowhere_and_a_reload_keeps_it_hidden(opened, rec
     page.reload()
     assert page.url.endswith("#17&hands=none")
     assert cards_named(page) == set(game.after(16).table)
-    page.focus("[value=none]")
-    page.keyboard.press("ArrowLeft")  # It goes to the next radio button, not to another move.
-    assert page.url.endswith("#17&hands=turn")
 
 
 @in_chromium
@@ -258,13 +292,14 @@ def test_a_difference_shows_what_it_cost_and_is_in_view_on_a_phone(opened, recor
     rows = {one.move: one.estimate(one.played) for one in told if one.played != one.choice}
     page = opened(recorded, "dummy")
     page.set_viewport_size({"width": 390, "height": 844})
-    kinds = set()
+    kinds, top = set(), page.locator("#differences").bounding_box()["y"]
     for move, row in rows.items():
         button = page.locator("#differences").get_by_text(str(move), exact=True)
         button.click()
-        kind = "worse" if row.lead_high < 0 else "better" if row.lead_low > 0 else "close"
-        words = "about as well" if kind == "close" else f" {abs(100 * row.lead):.1f} ±"
+        kind = standing(row)
+        words = "about as well" if kind == "close" else f" {abs(100 * row.lead):.1f} points"
         assert (button.get_attribute("class"), words in page.inner_text("#reasons")) == (kind, True)
         assert page.evaluate("byId('estimates').offsetTop + byId('estimates').offsetHeight") < 844
+        assert page.locator("#differences").bounding_box()["y"] == top
         kinds.add(kind)
     assert len(kinds) == 3

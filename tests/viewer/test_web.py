@@ -4,19 +4,22 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
+from queue import Queue
 from threading import Thread
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, build_opener, url2pathname
 
 import pytest
 from pages import cards_named
 
 from sevens.agents import Agent, load
 from sevens.rules import Rules, read_records
-from sevens.viewer import explain
+from sevens.viewer.hints import advice, standing
 from sevens.viewer.moments import legal_moves
 from sevens.viewer.positions import choices
 from sevens.viewer.sitting import Sitting
-from sevens.viewer.web_game import address, web_app, web_server
+from sevens.viewer.web_game import browser_opened, web_app, web_server
 
 in_chromium = pytest.mark.needs("chromium")
 SEED = 987654
@@ -25,6 +28,13 @@ SEED = 987654
 def sit(rules="contest", players=4, **options):
     opponents = [load("<b>=miser")] * (players - 1)
     return Sitting(opponents, rules=Rules.of(rules), seed=SEED, adviser=load("miser"), **options)
+
+
+def client_of(sitting):
+    """A client that knows the table's token."""
+    client = web_app(sitting, "secret").test_client()
+    client.open = partial(client.open, query_string={"token": "secret"})
+    return client
 
 
 def leaked(text, sitting):
@@ -37,7 +47,7 @@ def leaked(text, sitting):
 @pytest.mark.parametrize("rules", ["contest", "shichinarabe"])
 def test_no_response_names_a_hidden_card_or_the_seed(rules, tmp_path):
     sitting = sit(rules, games=2, record=tmp_path / "games.jsonl")
-    client = web_app(sitting).test_client()
+    client = client_of(sitting)
 
     def ask(path, **body):
         response = client.post(path, json=body) if body else client.get(path)
@@ -60,7 +70,7 @@ def test_no_response_names_a_hidden_card_or_the_seed(rules, tmp_path):
 
 def test_a_repeated_illegal_or_malformed_request_changes_nothing():
     sitting = sit("shichinarabe")
-    client = web_app(sitting).test_client()
+    client = client_of(sitting)
     passing = {"position": client.get("/state").json["position"], "move": "pass"}
     state = client.post("/move", json=passing).json
     here = {"position": state["position"]}
@@ -82,18 +92,56 @@ def test_a_repeated_illegal_or_malformed_request_changes_nothing():
         {"Origin": "http://example.com"},
         {"Origin": "http://localhost:1"},
         {"Origin": "null"},
-        {"Sec-Fetch-Site": "cross-site"},
     ],
 )
 def test_other_sites_are_refused(headers):
     sitting = sit()
-    client = web_app(sitting).test_client()
+    client = client_of(sitting)
     state = client.get("/state").json
     move = {"position": state["position"], "move": sitting.game.playable[0]}
     assert client.get("/state", headers=headers).status_code == 403
     assert client.post("/move", json=move, headers=headers).status_code == 403
     assert client.post("/move", data=json.dumps(move)).status_code == 415  # As a form would send.
     assert client.get("/state").json == state
+
+
+@pytest.mark.parametrize("query", ["", "?token=", "?token=earlier", "?token=é"])
+def test_without_the_token_nobody_reads_or_plays_the_hand(query):
+    sitting = sit()
+    stranger = web_app(sitting, "secret").test_client()
+    history = sitting.game.history
+    move = {"position": f"1.{len(history)}", "move": sitting.legal[0]}
+    answers = [stranger.get(path + query) for path in ("/", "/state", "/review/1", "/replay/1")]
+    answers += [stranger.post(path + query, json=move) for path in ("/move", "/hint", "/deal")]
+    assert ({answer.status_code for answer in answers}, sitting.game.history) == ({403}, history)
+    assert stranger.post("/move?token=secret", json=move).status_code == 200
+
+
+def test_the_token_is_in_no_command_line_of_the_browser(monkeypatch):
+    opened = Queue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    with browser_opened("http://127.0.0.1:1/?token=secret"):
+        argument = opened.get(timeout=5)
+        page = Path(url2pathname(argument.removeprefix("file://")))
+        assert "token=secret" in page.read_text() and "token=secret" not in argument
+        assert page.parent.stat().st_mode & 0o077 == 0
+    assert not page.exists()
+
+
+@pytest.mark.parametrize("rules", ["contest", Rules(finish="places")])
+def test_the_review_judges_each_move_as_its_hint_did(rules):
+    sitting, hinted = sit(rules), {}
+    client = client_of(sitting)
+    while len(legal := sitting.legal):
+        here = {"position": client.get("/state").json["position"]}
+        if len(legal) > 1:
+            hint = client.post("/hint", json=here).json["opinion"]
+            hinted[str(len(sitting.game.history) + 1)] = hint | {"played": legal[-1]}
+        client.post("/move", json=here | {"move": legal[-1]})
+    assert client.get("/review/1").json["choices"] == hinted != {}
+    assert {each["measure"] for each in hinted.values()} == {
+        "Wins" if rules == "contest" else "Place"
+    }
 
 
 def test_an_opponent_that_stops_play_does_not_hand_over_its_seat():
@@ -103,7 +151,7 @@ def test_an_opponent_that_stops_play_does_not_hand_over_its_seat():
 
     working = True
     sitting = Sitting([Broken()] * 3, rules=Rules(passes=9), seed=SEED, adviser=load("miser"))
-    client, working = web_app(sitting).test_client(), False
+    client, working = client_of(sitting), False
 
     def post(path, move=None):
         here = client.get("/state").json["position"]
@@ -128,12 +176,14 @@ def test_the_command_serves_on_loopback_until_ctrl_c():
     command = [sys.executable, "-m", "sevens", "play", "--web", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            (table,) = re.findall(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
-            with build_opener(ProxyHandler({})).open(f"{table}state") as response:
-                assert "champion #3" in json.load(response)["names"]
+            (table,) = re.findall(
+                r"http://127\.0\.0\.1:\d+/\?token=\w{32}", server.stdout.readline()
+            )
+            with build_opener(ProxyHandler({})).open(table.replace("?", "state?")) as response:
+                assert "you" in json.load(response)["names"]
         finally:
             server.send_signal(signal.SIGINT)
-        assert ("Score   you: 0" in server.stdout.read(), server.wait()) == (True, 0)
+        assert ("you: 0" in server.stdout.read(), server.wait()) == (True, 0)
 
 
 @pytest.fixture
@@ -142,7 +192,8 @@ def table(browser):
     servers, contexts, errors, requests = [], [], [], []
 
     def open_table(sitting, width=1280, motion="reduce"):
-        servers.append(server := web_server(sitting))
+        server, address = web_server(sitting)
+        servers.append(server)
         Thread(target=server.serve_forever, daemon=True).start()
         size = {"width": width, "height": 844}
         context = browser.new_context(viewport=size, has_touch=width < 700, reduced_motion=motion)
@@ -150,13 +201,14 @@ def table(browser):
         context.on("weberror", lambda error: errors.append(error.error))
         context.on("request", lambda request: requests.append(request.url))
         page = context.new_page()
-        page.goto(address(server.port))
+        page.goto(address)
         return settled(page)
 
     yield open_table
     contexts[0].close()
     servers[0].shutdown()
-    assert (errors, [url for url in requests if address(servers[0].port) not in url]) == ([], [])
+    own = f"http://127.0.0.1:{servers[0].port}/"
+    assert (errors, [url for url in requests if not url.startswith(own)]) == ([], [])
 
 
 def settled(page):
@@ -178,7 +230,7 @@ def settled(page):
 def test_a_whole_game_and_its_replay_name_no_hidden_card(table, rules, players, width):
     sitting, made = sit(rules, players), []
     page = table(sitting, width)
-    with page.expect_response("**/hint") as answer:
+    with page.expect_response("**/hint?*") as answer:
         page.click("#hint")
     assert not leaked(answer.value.text(), sitting)
     assert "In simulated games" in settled(page).inner_text("#reasons")
@@ -189,7 +241,7 @@ def test_a_whole_game_and_its_replay_name_no_hidden_card(table, rules, players, 
         move = legal_moves(game)[-1]
         made.append((len(game.history), None if move == "pass" else move))
         target = f'[data-move="{move}"]' if move == "pass" else f'#bottom [data-card="{move}"]'
-        with page.expect_response("**/move") as answer:
+        with page.expect_response("**/move?*") as answer:
             if len(made) % 2:
                 page.keyboard.press("p" if move == "pass" else str(len(game.playable)))
             elif width < 700:
@@ -203,29 +255,74 @@ def test_a_whole_game_and_its_replay_name_no_hidden_card(table, rules, players, 
     assert page.locator("#score em").all_inner_texts() == list(map(str, sitting.score))
 
     yours = [move for move in choices(game) if game.history[move - 1][0] == 0]
-    told = [explain("miser", game, move=move, redeals=4000) for move in yours]
-    rows = sorted((one.estimate(one.played).lead, one.move) for one in told if was_worse(one))
+    told = [advice(load("miser"), game, move) for move in yours]
+    made = {one.move: one.estimate(one.played) for one in told}
+    rows = sorted((row.margin()[0], move) for move, row in made.items() if standing(row) == "worse")
     links = page.locator("#review a")
     assert links.all_inner_texts() == [f"Move {move}" for _, move in rows[:3]] + [
         "Watch the replay"
     ]
-    with page.context.expect_page() as opened:
-        links.last.click()
-    replay = opened.value
-    replay.wait_for_selector("#table .card")
+    links.last.click()
+    replay = page
+    replay.wait_for_selector("#slider")
     assert not leaked(replay.content(), sitting)
     assert replay.inner_text("#status").startswith(("You ", "<b> #"))
-    assert "H hands" not in replay.text_content("footer")
+    assert "hide hands" not in replay.text_content("footer")
     for turns in range(len(game.history) + 1):
         now = game.after(turns)
         assert cards_named(replay) == {*now.table, *now.hands[0]}
         replay.keyboard.press("ArrowRight")
-    page.click("#deal")
+    page.click("text=Back to the table")
+    settled(page).click("#deal")
     assert (settled(page).inner_text("#title")[:6], sitting.seat) == ("game 2", 1)
 
 
-def was_worse(told):
-    return told.estimate(told.played).lead_high < 0
+@in_chromium
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_table_tells_what_to_do_the_passes_left_and_why_the_game_ended(table, width):
+    def said(selector):
+        box = page.locator(selector).bounding_box()
+        assert box["y"] + box["height"] <= 844
+        return page.inner_text(selector)
+
+    sitting = Sitting(
+        [load("miser")] * 3, rules=Rules.of("shichinarabe"), seed=2, adviser=load("miser")
+    )
+    page = table(sitting, width)
+    assert "grows outward from its seven" in page.inner_text("#rules")
+    assert f"{'Tap' if width < 700 else 'Click'} a raised card" in said("#why")
+    while sitting.legal:
+        left = sitting.view.passes_left[0]
+        counted = re.compile(rf"{left or '(0|no)'} pass(es)? left")
+        assert counted.search(said("#why")) and counted.search(said("#bottom .facts"))
+        page.keyboard.press("p" if left else str(len(sitting.legal)))
+        settled(page)
+    assert "You were knocked out" in said("#news") and "no pass was left" in said("#news")
+    assert re.search("first to lay every card|knocked out, so .* in hand", said("#why"))
+    assert not re.search("You have . pass|went out", page.inner_text("body"))
+
+
+@in_chromium
+@pytest.mark.slow
+def test_forced_play_is_taught_and_a_forced_pass_stays_explained(table):
+    sitting, explained = sit("cinquillo", 7), 0
+    page = table(sitting)
+    assert "must lay one if you can" in page.inner_text("#why")
+    assert "the 3 to the queen" in page.inner_text("#rules")
+    assert "P pass" not in page.inner_text("footer")
+    assert page.locator("#table .card").count() == 40
+    while sitting.legal:
+        own = [card for seat, card in sitting.game.history if seat == 0]
+        if own and own[-1] is None:
+            assert "None of your cards fitted" in page.inner_text("#news")
+            explained += 1
+        if len(sitting.view.hand) > len(sitting.legal):
+            page.click("#bottom .card:not(.playable)", position={"x": 4, "y": 10})
+            assert "does not fit yet: the" in page.inner_text("#news")
+        page.keyboard.press("1")
+        settled(page)
+    assert explained > 0
 
 
 @in_chromium

@@ -1,7 +1,6 @@
 // What every page draws with: elements and cards.
 "use strict";
 
-const RANKS = [..."A23456789TJQK"];
 // The selector after each symbol keeps phones from drawing it as an emoji.
 const SUITS = { C: "♣\uFE0E", D: "♦\uFE0E", H: "♥\uFE0E", S: "♠\uFE0E" };
 
@@ -30,19 +29,22 @@ function cardFace(card, states) {
 }
 
 // An empty place shows only its rank, so the page never names a card that is in a hidden hand.
-function gap(rank, isTarget) {
-  const place = make("div", isTarget ? "card gap target" : "card gap");
-  place.dataset.rank = rankOf(rank);
+function gap(card, marks) {
+  const place = make("div", `card gap ${marks.join(" ")}`);
+  place.dataset.rank = rankOf(card);
+  if (card[0] === "7") place.dataset.suit = SUITS[card[1]];
   place.ariaHidden = true;
   return place;
 }
 
-// All 52 places, with the card that is `laying` and the `latest` one marked.
-function tableCards({ table, stranded }, laying, latest) {
-  const deck = Object.keys(SUITS).flatMap((suit) => RANKS.map((rank) => rank + suit));
-  return deck.map((card) =>
-    table.includes(card)
-      ? cardFace(card, { latest: card === latest, stranded: stranded.includes(card) })
-      : gap(card[0], card === laying),
-  );
+// Fill `grid` with a place for each card of the deck. `marks` has the cards that get each class.
+function drawTable(grid, { suits, ranks }, { table, stranded }, marks) {
+  const places = suits.flatMap((suit) => ranks.map((rank) => rank + suit)).map((card) => {
+    const classes = Object.keys(marks).filter((mark) => marks[mark].includes(card));
+    if (!table.includes(card)) return gap(card, classes);
+    return cardFace(card, { latest: classes.includes("latest"), stranded: stranded.includes(card) });
+  });
+  grid.style.gridTemplateColumns = `repeat(${ranks.length}, var(--w))`;
+  grid.replaceChildren(...places);
+  return grid;
 }

@@ -3,6 +3,8 @@
 // How long a turn is shown. Once the person has a place, the others hurry.
 const TURN_MS = 550;
 const HURRIED_MS = 200;
+// How long a turn is shown that comes with a sentence to read.
+const READING_MS = 1800;
 const LOGGED_MOVES = 7;
 const COSTLIEST = 3;
 
@@ -16,7 +18,6 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const nameAt = (seat) => (seat === state.viewer ? "You" : state.names[seat]);
 const isOver = () => state.moments[shown].turn === null;
 const legal = () => (busy || !state ? [] : state.moments[shown].legal);
-const withSymbols = (text) => text.replace(/\b[A2-9TJQK][CDHS]\b/g, nameOf);
 
 // With a `body`, the request acts on the position that is shown.
 async function ask(path, body) {
@@ -25,7 +26,7 @@ async function ask(path, body) {
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ position: state.position, ...body }),
   };
-  const response = await fetch(path, post).catch(() => {
+  const response = await fetch(path + location.search, post).catch(() => {
     throw new Error("The table has closed. Start it again with sevens play --web.");
   });
   const answer = await response.json();
@@ -41,14 +42,35 @@ function statusOf(moment) {
   return `${nameAt(winnerOf(moment))} wins.${place ? ` You came ${ordinal(place)}.` : ""}`;
 }
 
+// What the person can do now, or why the game is over.
+function whyOf(moment) {
+  if (moment.turn !== state.viewer) return moment.ending;
+  const tap = matchMedia("(hover: none)").matches ? "Tap" : "Click";
+  return moment.legal[0] === "pass" ? moment.duty : `${tap} a raised card to lay it. ${moment.duty}`;
+}
+
+// What has happened since the person's last card stays until their next. So does their own place.
+function newsOf(moments) {
+  const isOwn = (moment) => moment.mover === state.viewer;
+  const since = moments.findLastIndex((moment) => isOwn(moment) && !moment.event);
+  const told = moments.slice(since + 1).filter((moment) => moment.event);
+  const own = told.findLast(isOwn);
+  if (isOver()) return own?.seats[state.viewer].place > 1 ? [own] : [];
+  return told.filter((moment, n) => (isOwn(moment) ? moment === own : n >= told.length - 2));
+}
+
 function drawMoment(index, moving = false) {
   shown = index;
   const moment = state.moments[shown];
   const faceUp = (seat) => seat === state.viewer;
-  drawFelt(moment, { ...numbered(state.names), bottom: state.viewer, faceUp, moving });
+  const { deck, viewer: bottom } = state;
+  drawFelt(moment, { ...numbered(state.names), deck, bottom, faceUp, targets: moment.legal, moving });
   byId("title").textContent = `game ${state.number} (${state.rules})`;
   byId("counter").textContent = isOver() ? "The end" : `Move ${shown + 1}`;
   byId("status").textContent = statusOf(moment);
+  byId("why").textContent = whyOf(moment);
+  const news = newsOf(state.moments.slice(0, shown + 1));
+  byId("news").replaceChildren(...news.map(({ event }) => make("p", "", event)));
   const latest = state.moments.slice(1, shown + 1).slice(-LOGGED_MOVES).reverse();
   const lines = latest.map((each) => make("li", "", `${nameAt(each.mover)} ${latestDeed(each)}`));
   byId("log").replaceChildren(...lines);
@@ -79,8 +101,7 @@ function drawScore() {
 
 function replayLink(words, move = 1) {
   const link = make("a", "", words);
-  link.href = `/replay/${state.number}#${move}`;
-  link.target = "_blank";
+  link.href = `/replay/${state.number}${location.search}#${move}`;
   return link;
 }
 
@@ -89,13 +110,13 @@ async function drawReview() {
   const { choices } = await ask(`/review/${state.number}`);
   const costly = Object.entries(choices)
     .map(([move, opinion]) => ({ move, opinion, row: playedRow(opinion) }))
-    .filter(({ row }) => standingOf(row) === "worse")
-    .sort((one, other) => one.row.lead - other.row.lead)
+    .filter(({ row }) => row.standing === "worse")
+    .sort((one, other) => other.row.weight - one.row.weight)
     .slice(0, COSTLIEST);
   const lines = costly.map(({ move, opinion, row }) => {
     const words =
       `: you ${did(row.card)} where ${state.adviser} would ${toDo(opinion.choice)}. ` +
-      `That cost ${percent(-row.lead, 1)} points of win rate.`;
+      `That cost ${row.amount}.`;
     return make("p", "", replayLink(`Move ${move}`, move), words);
   });
   const none = Object.keys(choices).length
@@ -113,10 +134,11 @@ async function advance(next, from = next.moments.length - 1) {
   const continues = next.number === state?.number && first === shown + 1;
   state = next;
   byId("review").replaceChildren();
-  drawOpinion("", withSymbols(state.how_to_play));
+  drawOpinion("");
   drawMoment(first, continues);
   while (shown < last) {
-    await pause(state.moments[shown].seats[state.viewer].place ? HURRIED_MS : TURN_MS);
+    const { event, seats } = state.moments[shown];
+    await pause(event ? READING_MS : seats[state.viewer].place ? HURRIED_MS : TURN_MS);
     drawMoment(shown + 1, true);
   }
   drawScore();
@@ -141,7 +163,11 @@ async function exclusively(work) {
 }
 
 function play(move) {
-  if (!legal().includes(move)) return;
+  if (!legal().length || !move) return;
+  if (!legal().includes(move)) {
+    const refusal = state.why_not[move] ?? "You may not pass while a card fits.";
+    return byId("news").replaceChildren(make("p", "", withSymbols(refusal)));
+  }
   exclusively(async () => advance(await ask("/move", { move }), shown + 1));
 }
 
@@ -155,7 +181,7 @@ function hint() {
     drawOpinion(`Asking ${state.adviser}…`);
     const { reasons, opinion } = await ask("/hint", {});
     const verdict = `${state.adviser} would ${toDo(opinion.choice)}.`;
-    drawOpinion(verdict, withSymbols(reasons), state.adviser, opinion);
+    drawOpinion(verdict, reasons, opinion);
   });
 }
 

@@ -2,27 +2,25 @@
 
 const game = JSON.parse(byId("game").textContent);
 const END = game.moments.length;
-const handModes = [...document.getElementsByName("hands")];
+const handButtons = [...document.querySelectorAll("#hands button")];
 
 // The move that is about to be made, counting from 1, or END.
 let current = 1;
+// Which hands are face up: "all", "turn", "none", or a seat's number as text.
+let hands = String(game.viewer ?? "all");
 
-const mode = () => handModes.find((input) => input.checked).value;
-const followed = () => Number(byId("followed").value);
+const followed = () => (Object.hasOwn(game.names, hands) ? Number(hands) : null);
 // A person's own replay calls the players what the live table did, and not by their seats.
-const isOwn = game.names[game.viewer] === "you";
+const isOwn = game.called[game.viewer] === "You";
 const plates = isOwn ? numbered(game.names) : { names: game.names, label: String };
-const shortName = (seat) => (isOwn ? game.names[seat] : `seat ${seat}`);
 
 // A sentence about a seat, from the words that follow a name and those that follow "You".
 function about(seat, its, yours) {
   if (!isOwn) return `Seat ${seat}, ${game.names[seat]}, ${its}`;
-  return seat === game.viewer ? `You ${yours}` : `${game.names[seat]} ${its}`;
+  return `${game.called[seat]} ${seat === game.viewer ? yours : its}`;
 }
 
-function isFaceUp(seat, turn) {
-  return { all: true, seat: seat === followed(), turn: seat === turn, none: false }[mode()];
-}
+const isFaceUp = (seat, turn) => hands === "all" || seat === (hands === "turn" ? turn : followed());
 
 // An opinion names the mover's cards, so it is shown only with them.
 function shownChoices() {
@@ -37,32 +35,32 @@ const differences = () => shownChoices().filter(differs);
 function costOf(opinion) {
   const row = playedRow(opinion);
   const made = row.card === "pass" ? "The pass" : nameOf(row.card);
-  const points = `${percent(Math.abs(row.lead), 1)} ${reachOf(row)} points of win rate`;
   return {
-    worse: `${made} cost ${points}.`,
-    better: `${made} was better, by ${points}.`,
+    worse: `${made} cost ${row.amount}.`,
+    better: `${made} was better, by ${row.amount}.`,
     close: `${made} did about as well.`,
-  }[standingOf(row)];
+  }[row.standing];
 }
 
 function drawPanel(moment, move) {
-  const before = moment.mover === null ? "" : ` · ${shortName(moment.mover)} ${latestDeed(moment)}`;
   const over = moment.turn === null;
-  byId("counter").textContent = (over ? "The end" : `Move ${current} of ${END - 1}`) + before;
+  byId("counter").textContent = over ? "The end" : `Move ${current} of ${END - 1}`;
+  const before = moment.mover === null ? "" : `${game.called[moment.mover]} ${latestDeed(moment)}`;
+  byId("why").textContent = moment.ending || (before && `At move ${current - 1}: ${before}.`);
   const deed = !move ? "is to play" : move === "pass" ? "passes" : `lays ${nameOf(move)}`;
   byId("status").textContent = over
     ? about(winnerOf(moment), "wins", "win")
     : about(moment.turn, deed, move ? toDo(move) : "are to play");
 
   const opinion = move && game.choices[current];
-  byId("reasons").className = opinion ? standingOf(playedRow(opinion)) : "";
+  byId("reasons").className = opinion ? playedRow(opinion).standing : "";
   if (over) drawOpinion("The game is over.");
   else if (!move) drawOpinion("Its hand is hidden.");
   else if (!opinion) drawOpinion(move === "pass" ? "No card is playable." : "There is no choice.");
   else {
     const would = `${game.agent} would ${toDo(opinion.choice)}`;
-    if (differs(current)) drawOpinion(`${would} instead.`, costOf(opinion), game.agent, opinion);
-    else drawOpinion(`${would} too.`, "", game.agent, opinion);
+    if (differs(current)) drawOpinion(`${would} instead.`, costOf(opinion), opinion);
+    else drawOpinion(`${would} too.`, "", opinion);
   }
   for (const button of byId("differences").children) {
     button.setAttribute("aria-current", Number(button.textContent) === current);
@@ -71,23 +69,22 @@ function drawPanel(moment, move) {
 
 function drawDifferences() {
   const numbers = differences();
-  byId("overview").hidden = mode() === "none";
-  byId("kinds").hidden = !numbers.length;
+  byId("overview").hidden = hands === "none";
   byId("summary").textContent =
-    `${game.agent} would have played otherwise at ${numbers.length} of ` +
-    `${counted(shownChoices().length, "choice", "choices")}${numbers.length ? ", at moves:" : "."}`;
+    `${game.agent} differs at ${numbers.length} of ` +
+    `${counted(shownChoices().length, "choice", "choices")}${numbers.length ? ", in moves:" : "."}`;
   byId("differences").replaceChildren();
   byId("ticks").replaceChildren();
   for (const number of numbers) {
     const row = playedRow(game.choices[number]);
-    const standing = standingOf(row);
+    const { standing } = row;
     const button = make("button", standing, number);
-    button.dataset.lead = standing === "close" ? "≈" : signed(row.lead, 1);
+    button.dataset.lead = standing === "close" ? "≈" : row.lead;
     button.onclick = () => show(number);
     byId("differences").append(button);
     const tick = make("i", standing);
     tick.style.left = `${(100 * (number - 1)) / (END - 1)}%`;
-    tick.style.setProperty("--points", standing === "close" ? 0 : 100 * Math.abs(row.lead));
+    tick.style.setProperty("--points", standing === "close" ? 0 : row.weight);
     byId("ticks").append(tick);
   }
 }
@@ -98,8 +95,8 @@ function show(number = current, moving = false) {
   const faceUp = (seat) => isFaceUp(seat, moment.turn);
   // A card that comes from a hidden hand is not named until it lies on the table.
   const move = faceUp(moment.turn) ? game.moments[current]?.seats[moment.turn].latest : undefined;
-  const bottom = mode() === "seat" ? followed() : 0;
-  drawFelt(moment, { ...plates, bottom, faceUp, laying: move, moving });
+  const look = { ...plates, deck: game.deck, bottom: followed() ?? 0, faceUp, moving };
+  drawFelt(moment, { ...look, laying: move, targets: [move] });
   drawPanel(moment, move);
   byId("slider").value = current;
   byId("first").disabled = byId("back").disabled = current === 1;
@@ -109,27 +106,24 @@ function show(number = current, moving = false) {
 
 // The address is #20 for move 20, and then &seat=2, &hands=turn or &hands=none.
 function writeAddress() {
-  const hands = { all: "", seat: `&seat=${followed()}` }[mode()] ?? `&hands=${mode()}`;
+  const which = hands === "all" || game.viewer !== null ? "" : followed() === null ? "hands" : "seat";
   try {
-    history.replaceState(null, "", `#${current}${game.viewer === null ? hands : ""}`);
+    history.replaceState(null, "", `#${current}${which && `&${which}=${hands}`}`);
   } catch {
     // In a notebook's frame the page has no address.
   }
 }
 
+// An address that names only a move leaves hidden hands hidden.
 function readAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
-  const seat = game.viewer ?? address.get("seat");
-  const wanted = seat === null ? (address.get("hands") ?? "all") : "seat";
-  (handModes.find((input) => input.value === wanted) ?? handModes.at(-1)).checked = true;
-  byId("followed").value = Object.hasOwn(game.names, seat) ? seat : 0;
-  drawDifferences();
-  show(parseInt(location.hash.slice(1)) || 1);
+  current = parseInt(location.hash.slice(1)) || 1;
+  chooseHands(address.get("seat") ?? address.get("hands") ?? hands);
 }
 
-function chooseHands(input) {
-  if (game.viewer !== null) return;
-  input.checked = true;
+function chooseHands(wanted) {
+  if (game.viewer === null) hands = handButtons.some(({ value }) => value === wanted) ? wanted : "none";
+  for (const button of handButtons) button.ariaPressed = button.value === hands;
   drawDifferences();
   show();
 }
@@ -141,17 +135,14 @@ const KEYS = {
   arrowright: () => show(current + 1, current < END),
   arrowup: () => show(differences().findLast((number) => number < current)),
   arrowdown: () => show(differences().find((number) => number > current)),
-  h: () => chooseHands(handModes[handModes.findIndex((input) => input.checked) + 1] ?? handModes[0]),
+  h: () => chooseHands("none"),
 };
 
 function start() {
   document.title = `Sevens: ${game.title}`;
-  const seenBy = game.viewer === null ? "" : `, as ${shortName(game.viewer)} saw it`;
+  const seenBy = game.viewer === null ? "" : `, as ${game.called[game.viewer].toLowerCase()} saw it`;
   byId("title").textContent = game.title + seenBy;
-  byId("hands").hidden = game.viewer !== null;
-  byId("followed").append(...game.names.map((_, seat) => make("option", "", seat)));
-  for (const input of handModes) input.onchange = () => chooseHands(input);
-  byId("followed").onchange = () => chooseHands(handModes.find((input) => input.value === "seat"));
+  for (const button of handButtons) button.onclick = () => chooseHands(button.value);
   byId("slider").max = END;
   byId("slider").oninput = (event) => show(Number(event.target.value));
   byId("first").onclick = KEYS.home;

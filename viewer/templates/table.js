@@ -17,7 +17,7 @@ const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const toDo = (move) => (move === "pass" ? move : `lay ${nameOf(move)}`);
 const did = (move) => (move === "pass" ? "passed" : `laid ${nameOf(move)}`);
 const percent = (share, digits) => (100 * share).toFixed(digits);
-const signed = (share, digits) => (share < 0 ? "−" : "+") + percent(Math.abs(share), digits);
+const withSymbols = (text) => text.replace(/\b[A2-9TJQK][CDHS]\b/g, nameOf);
 const ordinal = (place) => place + (["st", "nd", "rd"][place - 1] ?? "th");
 const counted = (number, one, many) => `${number} ${number === 1 ? one : many}`;
 const winnerOf = (moment) => moment.seats.findIndex((seat) => seat.place === 1);
@@ -32,20 +32,18 @@ const numbered = (names) => ({
 // What the seat that has just moved did, as words to follow its name.
 function latestDeed(moment) {
   const { latest, out, place } = moment.seats[moment.mover];
-  return did(latest) + (out ? " and went out" : place ? ` and came ${ordinal(place)}` : "");
+  return did(latest) + (out ? " and was knocked out" : place ? ` and came ${ordinal(place)}` : "");
 }
 
-function plate(label, name, seat) {
-  const facts = make("div", "facts");
-  if (seat.size) facts.append(make("span", "", counted(seat.size, "card", "cards")));
-  if (seat.place) {
-    facts.append(make("em", "", `${seat.out ? "out, " : ""}${ordinal(seat.place)} place`));
-  } else if (seat.passes_left !== null) {
-    const left = counted(seat.passes_left, "pass", "passes");
-    facts.append(make("span", "", left, make("span", "wide", " left")));
+// It has the same lines all game, so that nothing moves.
+function plate(label, name, { size, place, out, passes_left }) {
+  const held = place ? make("em", "", `${ordinal(place)} place`) : counted(size, "card", "cards");
+  const facts = make("div", "facts", make("span", "", held));
+  if (passes_left !== null) {
+    const left = `${counted(passes_left, "pass", "passes")} left`;
+    facts.append(make("span", "", out ? "knocked out" : place && !size ? "finished" : left));
   }
   const who = make("div", "who", make("span", "", label), make("b", "", name));
-  if (seat.latest === "pass" && !seat.place) who.append(make("em", "passed", "passed"));
   const element = make("div", "plate", who, facts);
   element.title = name;
   return element;
@@ -59,6 +57,9 @@ function seatBox(moment, number, { names, label, faceUp, laying }) {
       )
     : Array.from({ length: seat.size }, () => make("div", "card back"));
   const hand = make("div", "hand", ...cards);
+  if (seat.latest === "pass" && !seat.place && ![number, null].includes(moment.turn)) {
+    hand.prepend(make("em", "passed", "passed"));
+  }
   const box = make("div", "seat", plate(label(number), names[number], seat), hand);
   box.classList.toggle("on-turn", number === (moment.turn ?? winnerOf(moment)));
   box.dataset.seat = number;
@@ -84,71 +85,58 @@ function fly(card, from) {
   face.animate({ translate, zIndex: [2, 2] }, { duration: FLIGHT_MS, easing: "ease-out" });
 }
 
-// `look` has the seats' `names`, the seat at the `bottom`, and the card that the mover is `laying`.
-// Its functions `label` and `faceUp` take a seat. With `moving`, the new cards fly to the table
-// from the moment that is now drawn, which must be the one before.
+// `look` has the `deck`, the seats' `names`, the seat at the `bottom`, the card that the mover is
+// `laying` and the `targets` to mark on the table. Its functions `label` and `faceUp` take a seat.
+// With `moving`, new cards fly to the table from the moment now drawn, which must be the one before.
 function drawFelt(moment, look) {
   const flights = look.moving && !stillness.matches ? takeOffs(moment) : [];
   const players = moment.seats.length;
   const latest = moment.seats[moment.mover]?.latest;
   byId("felt").dataset.players = players;
-  byId("table").replaceChildren(...tableCards(moment, look.laying, latest));
+  drawTable(byId("table"), look.deck, moment, { target: look.targets, latest: [latest] });
   for (const side of document.querySelectorAll(".side")) side.replaceChildren();
   SIDES[players].forEach((side, offset) =>
     byId(side).append(seatBox(moment, (look.bottom + offset) % players, look)),
   );
-  byId("stranded-key").hidden = moment.seats[0].passes_left === null;
   for (const [card, from] of flights) fly(card, from);
 }
 
-// How a move compares with the agent's choice, by the interval of its lead on the same redeals.
-const standingOf = (row) => (row.lead_high < 0 ? "worse" : row.lead_low > 0 ? "better" : "close");
 const playedRow = (opinion) => opinion.cards.find((row) => row.card === opinion.played);
-const reachOf = (row) => `±${percent((row.lead_high - row.lead_low) / 2, 1)}`;
 
 function estimateRow(row, opinion) {
   const bar = make("span", "bar");
   bar.style.setProperty("--share", `${percent(row.probability, 1)}%`);
-  const lead = [signed(row.lead, 1), make("small", "", ` ${reachOf(row)}`)];
+  const lead = [row.lead, make("small", "", ` ±${row.reach}`)];
   return make(
     "tr",
     row.card === opinion.played ? "laid" : "",
     make("td", "", chip(row.card)),
     make("td", "", bar, `${percent(row.probability, 0)}%`),
-    make("td", "", `${percent(row.win_rate, 1)}%`),
-    make("td", standingOf(row), ...(row.card === opinion.choice ? [] : lead)),
-  );
-}
-
-function methodOf(agent, { choice, played, redeals, best_place, cast }) {
-  const goal = best_place > 1 ? `comes ${ordinal(best_place)}, the best place left,` : "wins";
-  return (
-    `Probability is how much ${agent} favours a move. Wins is how often the move ${goal} ` +
-    `in ${redeals.toLocaleString("en")} deals of the unseen cards, played out with ${cast}. ` +
-    `The last column is its lead over ${nameOf(choice)} on the same deals, with a 95% interval.` +
-    (played ? " The move made has a ring." : "")
+    make("td", "", row.result),
+    make("td", row.standing, ...(row.card === opinion.choice ? [] : lead)),
   );
 }
 
 // Without an `opinion` of two moves or more, only the sentences are shown.
-function drawOpinion(verdict, reasons = "", agent = "", opinion = null) {
+function drawOpinion(verdict, reasons = "", opinion = null) {
   if (opinion?.cards.length === 1) opinion = null;
   byId("verdict").textContent = verdict;
-  byId("reasons").textContent = reasons;
+  byId("reasons").textContent = withSymbols(reasons);
   byId("estimates").hidden = !opinion;
+  byId("measure").textContent = opinion?.measure;
   byId("against").textContent = opinion ? `vs ${nameOf(opinion.choice)}` : "";
-  byId("method").textContent = opinion ? methodOf(agent, opinion) : "";
+  const ring = opinion?.played ? " The move made has a ring." : "";
+  byId("method").textContent = opinion ? withSymbols(opinion.method) + ring : "";
   const rows = opinion?.cards.map((row) => estimateRow(row, opinion)) ?? [];
   byId("estimates").tBodies[0].replaceChildren(...rows);
 }
 
-// `keys` has a function for each key, in lower case. Lists and radio buttons keep their own keys.
+// `keys` has a function for each key, in lower case.
 function listenTo(keys) {
   document.onkeydown = (event) => {
-    const key = event.key.toLowerCase();
-    const taken = key.length > 1 && event.target.matches("select, [type=radio]");
-    if (!keys[key] || taken || event.altKey || event.ctrlKey || event.metaKey) return;
+    const act = keys[event.key.toLowerCase()];
+    if (!act || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    keys[key](event);
+    act(event);
   };
 }
