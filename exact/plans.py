@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..agents.agent import Agent
+from ..agents.mixture import Mixing
 from ..agents.solution import Solution
 from ..rules.bits import lowest
 from ..rules.game_batch import Games
@@ -18,6 +19,9 @@ _BATCH = 2048
 
 def plan_of(agent: Agent, tree: Tree, advance: Advance) -> Numbers:
     """An agent's plan in every seat. It is asked only where its own play can lead."""
+    if isinstance(agent, Mixing):  # It keeps to one member for a game, so their plans add up.
+        drawn = zip(agent.members, agent.weights, strict=True)
+        return np.asarray(sum(w * plan_of(member, tree, advance) for member, w in drawn if w))
     games = Games.empty(_BATCH)
 
     def views_at(sets: Rows) -> Views:

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from sevens.agents import Agent, Policy, load
+from sevens.agents import Agent, Mixture, Policy, load
 from sevens.exact import nash_conv, sizes, tree
 from sevens.league import match
 from sevens.rules import Rules, UserError
@@ -124,6 +124,15 @@ def test_a_policy_is_measured_as_it_plays():
     assert found == pytest.approx(
         [nash_conv(Wrapped(p), **SMALL).nash_conv for p in (greedy, sampling)]
     )
+
+
+def test_a_mixtures_exact_value_is_what_a_match_finds():
+    options = {"suits": 2, "ranks": 5, **PASSING}
+    solved = nash_conv("blocker", **options).response
+    mixture = Mixture({solved: 0.5, "blocker": 0.3, "random": 0.2})
+    found = nash_conv(mixture, **options)
+    seated = match([found.response, mixture, mixture], games=60_000, **options).players[0]
+    assert seated.low < np.mean(found.best_responses) < seated.high
 
 
 def test_a_function_of_ones_own_is_evaluated():
