@@ -40,6 +40,7 @@ def built_in(name: str) -> Agent:
     return policy
 
 
+@cache
 def best_agent(
     rules: Rules, knows: Knowledge = Knowledge.MOVES, *, players: int = 4, compiled: bool = False
 ) -> Agent:

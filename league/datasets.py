@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..agents.loading import AgentLike
-from ..rules.core import MAX_PLAYERS
+from ..rules.core import MAX_PLAYERS, legal_actions
+from ..rules.bits import count
 from ..rules.game_batch import Games
 from ..rules.options import Options, Reward
 from ..rules.records import Record, read_records, record_line
 from ..rules.variants import Rules, RulesLike
-from ..support.compiled import Floats, Ints
+from ..support.compiled import Flags, Floats, Ints, Rows, kernel
 from ..support.errors import UserError
 from ..support.limits import GAMES, check_memory
 from ..support.progress import Advance, showing_progress
@@ -109,7 +110,7 @@ def decisions(
                 part = slice(first, first + _AT_ONCE)
                 arrays.add(Games(ended.state[part]), agents[part])
             advance(len(ended))
-    return Decisions(**arrays.columns, names=tuple(names), rules=given)
+    return Decisions(**arrays.fitted(), names=tuple(names), rules=given)
 
 
 def _play(room: Room, names: list[str], games: int) -> Iterator[_Finished]:
@@ -155,47 +156,61 @@ class _RecordFile:
 
 
 class _Arrays:
-    """The arrays of `Decisions`. They grow in place, so that nothing is held twice."""
+    """The arrays of `Decisions`. They are resized in place, so that nothing is held twice."""
 
     def __init__(self, options: Options, expected_games: int) -> None:
-        self._options, self._expected_games, self._games = options, expected_games, 0
+        self._options, self._expected_games = options, expected_games
+        self._games = self._rows = 0
         self._deal_numbers: dict[bytes, int] = {}
-        self.columns: dict[str, NDArray[Any]] = {}
+        self._columns: dict[str, NDArray[Any]] = {}
 
     def add(self, ended: Games, agents: Ints) -> None:
         """Append the choices of finished games. The first games tell what all of them will take."""
         found = self._choices(ended, agents)
         if not self._games:
-            each = sum(column.nbytes for column in found.values()) / len(ended)
-            what = f"The choices of {self._expected_games:,} games"
-            check_memory(each * self._expected_games, what, "Ask for fewer games at a time.")
-            self.columns = {name: column[:0].copy() for name, column in found.items()}
-        for name, column in found.items():
-            start = len(whole := self.columns[name])
-            whole.resize((start + len(column), *column.shape[1:]), refcheck=False)
-            whole[start:] = column
+            times, what = self._expected_games / len(ended), f"{self._expected_games:,} games"
+            needed = times * sum(column.nbytes for column in found.values())
+            check_memory(needed, f"The choices of {what}", "Ask for fewer games at a time.")
+            for name, part in found.items():
+                self._columns[name] = np.empty((int(times * len(part)), *part.shape[1:]), part.dtype)
+        start, self._rows = self._rows, self._rows + len(found["games"])
         self._games += len(ended)
+        columns = self.fitted() if self._rows > len(self._columns["games"]) else self._columns
+        for name, part in found.items():
+            columns[name][start : self._rows] = part
+
+    def fitted(self) -> dict[str, NDArray[Any]]:
+        """The arrays by name, just long enough for what has been added."""
+        for column in self._columns.values():
+            column.resize((self._rows, *column.shape[1:]), refcheck=False)
+        return self._columns
 
     def _choices(self, ended: Games, agents: Ints) -> dict[str, NDArray[Any]]:
         log, options, known = ended.state, self._options, self._deal_numbers
         rows, turns = np.nonzero(np.arange(log["turns"].max()) < log["turns"][:, None])
-        stood = ended.after(rows, turns)
+        every_turn = ended.after(rows, turns)
+        chosen = np.flatnonzero(_have_a_choice(every_turn.state))
+        rows, turns, stood = rows[chosen], turns[chosen], every_turn.take(chosen)
         views = stood.views(stood.all_rows())
-        chosen = np.flatnonzero(
-            np.bitwise_count(views.rows["playable"]) + views.rows["may_pass"] > 1
-        )
-        rows, turns, views = rows[chosen], turns[chosen], views[chosen]
         seats = log["movers"][rows, turns].astype(np.int64)
-        dealt = log["hands"] | log["laid"]
-        deals = np.array([known.setdefault(hands.tobytes(), len(known)) for hands in dealt])
+        dealt = (log["hands"] | log["laid"]).view(f"V{8 * MAX_PLAYERS}").ravel().tolist()
+        deals = np.array([known.setdefault(hands, len(known)) for hands in dealt])
         return {
             "observations": views.observations(options.view, options.rules),
             "action_masks": views.action_masks(),
             "actions": log["moves"][rows, turns].astype(np.int64),
             "returns": ended.payoffs(ended.all_rows(), options.reward)[rows, seats],
-            "holders": stood.take(chosen).holders(),
+            "holders": stood.holders(),
             "games": self._games + rows,
             "deals": deals[rows],
             "seats": seats,
             "agents": agents[rows, seats],
         }
+
+
+@kernel
+def _have_a_choice(games: Rows) -> Flags:
+    choosing = np.empty(len(games), np.bool_)
+    for i in range(len(games)):
+        choosing[i] = count(legal_actions(games[i])) > 1
+    return choosing

@@ -94,7 +94,7 @@ def _redeal(shop: Row, roster: Roster, chain: Chain | None, view: Row, number: i
         shop.redealt.hands[seat] = shop.hands[seat]
 
 
-@called
+@inlined
 def _place(shop: Row, roster: Roster, action: int, last: int) -> int:
     """Seat 0's place after an action on the redeal, if it has one once place `last` is taken."""
     game = shop.playout
@@ -107,7 +107,7 @@ def _place(shop: Row, roster: Roster, action: int, last: int) -> int:
         action = chosen(game, legal, player, roster) if legal & legal - 1 else lowest(legal)
 
 
-@inlined
+@called
 def _winning(shop: Row, roster: Roster, actions: int) -> int:
     """Those of `actions` that take the best free place on the redeal."""
     winning, best_free = 0, shop.redealt.finished + 1
@@ -244,9 +244,10 @@ class Searcher(Agent):
     def _act_in(self, seat: int, views: Views) -> Ints:
         check_knowledge(self, views.knows, "Use its base agent, or explain a position with it.")
         choices, sizes = np.zeros(len(views), np.int64), views.rows["players"]
-        for players in np.unique(sizes).tolist():
-            some, method = views[sizes == players], self.method_under(views.rules, players)
-            best = np.array(ask_in(seat, self.base_under(views.rules, players), some), np.int64)
+        rules = views.rules
+        for players in set(sizes.tolist()):
+            some, method = views[sizes == players], self.method_under(rules, players)
+            best = np.array(ask_in(seat, self.base_under(rules, players), some), np.int64)
             _improve(some.rows, best, self.redeals, method.clear_lead, *method.tools())
             choices[sizes == players] = best
         return choices
