@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _PLAYING_METHODS = ("act", "scores", "probabilities")
 
 
-@dataclass(init=False, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Policy(Agent):
     """A trained network. It takes the action with the best score, or samples one.
 
@@ -48,24 +48,11 @@ class Policy(Agent):
     model: Model
     options: Options
     """What it was trained under."""
-    training: dict[str, Any]
+    training: dict[str, Any] = field(default_factory=dict)
     """How it was made, for the record."""
-    sample: bool
+    sample: bool = False
     """Whether it draws its actions by their probabilities, and does not take the best."""
-    name: str
-
-    def __init__(
-        self,
-        model: Model | Network,
-        architecture: Architecture | None = None,
-        options: Options = Options(),  # noqa: B008
-        training: dict[str, Any] | None = None,
-        sample: bool = False,
-        name: str = "policy",
-    ) -> None:
-        self.model = model if isinstance(model, Model) else Model.around(model)
-        self.options, self.training = options, training or {}
-        self.sample, self.name = sample, name
+    name: str = "policy"
 
     @classmethod
     def from_module(
@@ -85,7 +72,7 @@ class Policy(Agent):
         set the attributes of those names.
         """
         model, described = Model.of_module(module, options | ({"view": view} if view else {}))
-        return cls(model, options=described, sample=sample, name=name)
+        return cls(model, described, sample=sample, name=name)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a policy file and return its path. It replaces only what an earlier save wrote."""
@@ -93,6 +80,7 @@ class Policy(Agent):
         if file.suffix in (".zip", ".py"):
             raise UserError(f"{file} would not load as a policy. End its name in .safetensors.")
         check_output(file, "Choose another name.")
+        self.model.check_graph()
         write_output(file, policy_bytes(self))
         warn_if_it_needs_code(self, file)
         return file
@@ -204,13 +192,7 @@ def read_policy(path: Path, network: str | None = None, *, sample: bool | None =
     """
     stored = parse_policy(path, network)
     sample = stored.sample if sample is None else sample
-    return Policy(
-        stored.model,
-        options=stored.options,
-        training=stored.training,
-        sample=sample,
-        name=str(path),
-    )
+    return Policy(stored.model, stored.options, stored.training, sample, str(path))
 
 
 def overrides_play(policy: Policy) -> bool:

@@ -63,12 +63,6 @@ def warn_if_it_needs_code(policy: Storable, path: Path) -> None:
         )
 
 
-def read_policy(path: Path, network: str | None = None, *, sample: bool | None = None) -> Any:
-    from . import policy
-
-    return policy.read_policy(path, network, sample=sample)
-
-
 def parse_policy(path: Path, network: str | None = None) -> Storable:
     """What a file holds. One with a custom module needs `network`, the user's `net.py:Class`."""
     data = read_limited(path, NETWORK_BYTES)

@@ -91,7 +91,7 @@ class Model:
                 )
             # If its layers or hooks were changed, it is a module of the user's own.
             with suppress(UserError):
-                (model := cls.around(module))._check_graph()
+                (model := cls.around(module)).check_graph()
                 return model, full
         custom = Custom.of(module, full.view, full.rules)
         return cls.around(Network(custom, {"module": module})), full
@@ -143,6 +143,7 @@ class Model:
 
     def graph(self) -> Graph:
         """The graph with the current weights. Raises `Untraceable` if a user's module has none."""
+        self.check_graph()
         return self.traced()._current().graph
 
     def with_weights(self, weights: Weights) -> Model:
@@ -160,7 +161,6 @@ class Model:
         """
         kind = self.kind
         if not self._is_custom:
-            self._check_graph()
             return self
         from .graph.tracing import trace
 
@@ -233,7 +233,7 @@ class Model:
                 self._frozen = _Frozen(self.kind, {name: each.copy() for name, each in now.items()})
         return self._frozen
 
-    def _check_graph(self) -> None:
+    def check_graph(self) -> None:
         """Refuse a built-in module that no longer computes what its graph does."""
         if self._network is None or self._is_custom:
             return

@@ -16,7 +16,7 @@ from .actions import NO_ACTION
 from .features.feature import MEMBERS, RIVALS, Level, by_rival
 from .features.observed import Observed
 from .graph.in_torch import TorchPass, of_slots
-from .graph.operations import Graph
+from .graph.plans import plan_of
 from .kinds.architecture import Architecture, Code, Kind
 from .kinds.layers import Table
 from .kinds.registry import kind_of
@@ -50,23 +50,21 @@ class Network(nn.Module):
                 nn.init.normal_(network.get_parameter(f"{name}.weight"), std=layer.deviation)
         return network
 
-    def forward(self, observations: Tensor, actions: Tensor | None = None) -> Tensor:
-        if actions is not None:
-            return self.scores(observations, actions)
+    def forward(self, observations: Tensor) -> Tensor:
         kind = self.kind
         if kind.runs_itself:
             logits: Tensor = self.get_submodule("module")(observations)
             return logits
-        graph, like = self._graph()
-        by_card = graph.scores.level == Level.CARD
+        plan = plan_of(kind)
+        by_card = plan.graph.scores.level == Level.CARD
         if not (torch.jit.is_tracing() or torch.compiler.is_compiling()):  # type: ignore[attr-defined,no-untyped-call]
             _check_observations(observations, kind.size, cards=by_card)
         seen = Observed(observations.reshape(-1, kind.size), kind.view, kind.rules)
         read = {feature.name: feature.compute(seen).flatten(1) for feature in self.features}
-        logits = TorchPass(graph, read, like).logits
+        logits = TorchPass(plan, self.own_weights(), read).logits
         if by_card:
             logits = logits.masked_fill(
-                seen.legal == 0, max(NO_ACTION, torch.finfo(like.dtype).min)
+                seen.legal == 0, max(NO_ACTION, torch.finfo(logits.dtype).min)
             )
         return logits if observations.ndim == 2 else logits.view(*observations.shape[:-1], ACTIONS)
 
@@ -91,8 +89,7 @@ class Network(nn.Module):
             stop = start + MEMBERS[feature.level] * feature.width
             read[feature.name], start = inputs[:, start:stop], stop
         rivals = int(inputs[:, -1].max()) if self._counts_rivals and len(inputs) else RIVALS
-        graph, like = self._graph()
-        return TorchPass(graph, read, like, actions, rivals)
+        return TorchPass(plan_of(self.kind), self.own_weights(), read, actions, rivals)
 
     def own_weights(self) -> dict[str, Tensor]:
         """The parameters by name, for a kind with a graph. That knows no others."""
@@ -104,13 +101,6 @@ class Network(nn.Module):
                 "the network, in a module of your own."
             )
         return weights
-
-    def _graph(self) -> tuple[Graph, Tensor]:
-        """The graph over the parameters, and one of them, which shows their type and device."""
-        weights = self.own_weights()
-        graph = self.kind.graph(weights)
-        assert graph is not None
-        return graph, next(iter(weights.values()), torch.zeros(0))
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *more: Any) -> None:
         """Weights that were stored with release 1 lie one level down, under `network`."""
@@ -138,6 +128,3 @@ def _check_observations(observations: Tensor, size: int, *, cards: bool) -> None
             "This network reads the cards from an observation, which marks each with 0 or 1. Give "
             "observations as the environment made them: not normalised, stacked or reordered."
         )
-
-
-from .torch_modules import device_of as device_of  # noqa: E402

@@ -13,19 +13,13 @@ from ...rules.bits import ARMS
 from ...rules.cards import DECK, PASS
 from ...rules.observations import encode
 from ...support.compiled import Ints, Row, Rows, inlined, kernel
-from ..actions import NO_ACTION as NO_ACTION
-from ..actions import PADDING as PADDING
-from ..actions import action_slots
-from .feature import MEMBERS as MEMBERS
-from .feature import Feature as Feature
-from .feature import Level as Level
+from .feature import Feature, Level
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from .observed import Observed
 
-legal_actions = action_slots
 ARM_STATES = 256
 # A seven lies on both arms of its suit. Any other card counts its own arm twice.
 ARMS_OF_CARD: Ints = np.array(

@@ -225,14 +225,14 @@ def _compute_arm_pasts(seen: Observed) -> Tensor:
         room / room.sum(1, keepdim=True).clamp(min=1),
         seen.may_hold / (1 + laid @ since.transpose(1, 2)),
     ]
-    ranked = _ranking(seen) @ seen.stack(by_seat).flatten(2)
-    by_arm = ranked.reshape(-1, RIVALS, ARMS, _PER_ARM_AND_RIVAL).transpose(1, 2).flatten(2)
+    ranked = _ranking(seen) @ seen.stack(by_seat).reshape(-1, MAX_PLAYERS, ARMS * len(by_seat))
+    by_arm = ranked.reshape(-1, RIVALS, ARMS, _PER_ARM_AND_RIVAL).transpose(1, 2)
     own = [
         *(laid_tip[:, 0], laid_seven[:, 0]),
         growing * waited / (4 * seen.players.clamp(min=1)),
         growing * (waited < seen.players),
     ]
-    return seen.cat([seen.stack(own), by_arm])
+    return seen.cat([seen.stack(own), by_arm.reshape(-1, ARMS, RIVALS * _PER_ARM_AND_RIVAL)])
 
 
 STANDING = Feature("standing", Level.POSITION, _STANDING_WIDTH, _read_standing, _compute_standing)

@@ -59,12 +59,11 @@ class CardSlots:
 class Block(CardSlots):
     """Up to `BLOCK` positions, their playable cards, and the results of the steps so far."""
 
-    def __init__(self, views: Rows, actions: Ints) -> None:
+    def __init__(self, views: Rows, actions: Ints, rivals: int) -> None:
         super().__init__(actions)
         self.views = views
-        self.rivals = max(int(views["players"].max()) - 1, 1)
-        """The seats past the largest table's are empty, so they are left out."""
-        self.members = {level: members(level, self.rivals) * len(views) for level in GRIDS}
+        self.rivals = rivals
+        self.members = {level: members(level, rivals) * len(views) for level in GRIDS}
         self.members[Level.CARD] = len(self.cards)
         self.results: list[Floats] = []
         self._words: dict[str, Ints] = {}

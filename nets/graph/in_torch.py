@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
@@ -16,7 +17,8 @@ from ..features.arms import ARMS_OF_CARD
 from ..features.feature import MEMBERS, RIVALS, Feature, Level, grid, members
 from . import operations as ops
 from .blocks import CardSlots
-from .operations import Graph, Numbers, Value
+from .operations import Numbers, Value
+from .plans import Named, Plan
 
 # All the cards of an arm score alike, so three stand for a suit: low arm, seven and high arm.
 _ARM_PAIRS, _PAIR_OF_CARD = np.unique(ARMS_OF_CARD, axis=0, return_inverse=True)
@@ -45,23 +47,24 @@ class TorchPass:
 
     def __init__(
         self,
-        graph: Graph,
+        plan: Plan,
+        weights: Mapping[str, Tensor],
         read: Mapping[str, Tensor],
-        like: Tensor,
         actions: Tensor | None = None,
         rivals: int = RIVALS,
     ) -> None:
         self.rivals = rivals
-        self._graph, self._read, self._like, self._actions = graph, read, like, actions
+        self._graph, self._weights, self._read, self._actions = plan.graph, weights, read, actions
+        self._like = next(chain(weights.values(), read.values()))
         self._count = next(iter(read.values())).shape[0]
-        by_slot = actions is not None and graph.scores.level == Level.CARD
-        # NumPy takes a fraction of torch's time over so few numbers.
-        self._cards = CardSlots(actions.cpu().numpy()) if actions is not None and by_slot else None
-        values = graph.values()
-        self._uses = Counter([*graph.outputs, *(x for value in values for x in value.operands)])
+        self._cards, self._spare = None, set[Value]()
+        if actions is not None and plan.graph.scores.level == Level.CARD:
+            # NumPy takes a fraction of torch's time over so few numbers, and large allocations
+            # cost more than the arithmetic.
+            self._cards, self._spare = CardSlots(actions.cpu().numpy()), plan.spare
         self._results: dict[Value, Tensor | _Rows] = {}
-        for value in values:  # In this order, a deep network needs no deep recursion.
-            if not (isinstance(value, ops.Dense) and self._is_spare(value)):
+        for value in plan.values:  # In this order, a deep network needs no deep recursion.
+            if not (isinstance(value, ops.Dense) and value in self._spare):
                 self._result(value)
 
     @property
@@ -100,7 +103,7 @@ class TorchPass:
             case ops.Read(feature=feature), _:
                 return self._feature(feature).to(self._like.dtype)
             case ops.Lookup(table=table, feature=feature), _:
-                return _Rows(table, self._feature(feature).long())
+                return _Rows(self._numbers(table), self._feature(feature).long())
             case ops.Constant(vector=vector), _:
                 return self._numbers(vector).expand(self._count, -1)
             case ops.Gather(level=level), [x]:
@@ -108,15 +111,15 @@ class TorchPass:
             case ops.Dense() as dense, [x]:
                 return self._product(x, dense)
             case ops.Add(), [a, b]:
-                a, b = (a, b) if self._is_spare(a) else (b, a)
-                if not self._is_spare(a):
+                a, b = (a, b) if a in self._spare else (b, a)
+                if a not in self._spare:
                     return self._tensor(a) + self._tensor(b)
-                if isinstance(b, ops.Dense) and self._is_spare(b) and not b.has_bias:
+                if isinstance(b, ops.Dense) and b in self._spare and not b.has_bias:
                     return self._tensor(a).addmm_(self._tensor(b.operands[0]), self._numbers(b.matrix))
                 return self._tensor(a).add_(self._tensor(b))
             case ops.Multiply(), [a, b]:
                 return self._tensor(a) * self._tensor(b)
-            case ops.Activate(function="relu"), [x] if self._is_spare(x):
+            case ops.Activate(function="relu"), [x] if x in self._spare:
                 return self._tensor(x).relu_()
             case ops.Activate(function=function), [x]:
                 activated: Tensor = getattr(functional, function)(self._tensor(x))
@@ -128,12 +131,6 @@ class TorchPass:
             case ops.Join(), parts:
                 return torch.cat([self._tensor(part) for part in parts], dim=1)
         raise NotImplementedError(f"Torch has no operation {type(value).__name__}.")
-
-    def _is_spare(self, value: Value) -> bool:
-        """Whether a value may be overwritten. Large allocations cost more than the arithmetic."""
-        summed = isinstance(value, ops.Gather) and value.level == Level.CARD
-        fresh = summed or isinstance(value, ops.Lookup | ops.Dense | ops.Add)
-        return fresh and self._uses[value] == 1 and not value.label and self._actions is not None
 
     def _product(self, x: Value, dense: ops.Dense) -> Tensor:
         matrix, source = self._numbers(dense.matrix), self._result(x)
@@ -191,8 +188,9 @@ class TorchPass:
         return picked.reshape(-1, rows.shape[1], table.shape[1]).sum(1)
 
     def _numbers(self, numbers: Numbers) -> Tensor:
-        if isinstance(numbers, Tensor):
-            return numbers
+        if isinstance(numbers, Named):
+            weight: Tensor = numbers.among(self._weights)
+            return weight
         return torch.as_tensor(numbers, dtype=self._like.dtype, device=self._like.device)
 
     def _indices(self, indices: np.ndarray) -> Tensor:

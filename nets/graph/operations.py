@@ -15,7 +15,7 @@ import numpy as np
 from ...rules.cards import ACTIONS
 from ..features.feature import GRIDS, Feature, Level, by_rival
 
-# A NumPy array, or a tensor where torch runs the graph. Only slice and transpose it.
+# A NumPy array, or a stand-in for a tensor. A graph may only slice and transpose it.
 Numbers = Any
 
 ACTIVATIONS = ("relu", "tanh", "sigmoid", "silu", "elu", "softplus", "gelu")
@@ -54,7 +54,7 @@ class Lookup(Value):
     """The sum of the rows of a table that a feature's whole numbers name."""
 
     def __init__(self, name: str, table: Numbers, feature: Feature) -> None:
-        _require(0 < feature.limit <= len(table), f"{name} has a row for each {feature.name}")
+        _require(0 < feature.limit <= table.shape[0], f"{name} has a row for each {feature.name}")
         super().__init__(feature.level, table.shape[1])
         self.name, self.table, self.feature = name, table, feature
 
@@ -64,14 +64,14 @@ class Constant(Value):
 
     def __init__(self, name: str, vector: Numbers) -> None:
         self.name, self.vector = name, vector.reshape(-1)
-        super().__init__(Level.POSITION, len(self.vector))
+        super().__init__(Level.POSITION, self.vector.shape[0])
 
 
 class Dense(Value):
     """`x @ matrix + bias`."""
 
     def __init__(self, name: str, x: Value, matrix: Numbers, bias: Numbers = None) -> None:
-        _require(matrix.ndim == 2 and len(matrix) == x.width, f"{name} takes {x.width} numbers")
+        _require(matrix.shape[:-1] == (x.width,), f"{name} takes {x.width} numbers")
         super().__init__(x.level, matrix.shape[1], x)
         self.name, self.matrix, self.has_bias = name, matrix, bias is not None
         self.bias = np.zeros(self.width, np.float32) if bias is None else bias

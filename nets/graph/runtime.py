@@ -79,14 +79,17 @@ class Runtime:
             if uses[value] > 1 and _has_product(self._sums[value]):
                 self._sums[value] = self._settled(self._sums[value])
         self._by_card = graph.scores.level == Level.CARD
+        self._by_rival = any(by_rival(value.level) for value in values)
         self._outputs = [self._step_of(self._sums[value]) for value in graph.outputs]
 
     def scores(self, views: Rows, actions: Ints) -> Floats:
         """float32[N, SLOTS]: the score of each view's `actions`, and NO_ACTION for padding."""
         scores = np.full(actions.shape, NO_ACTION, np.float32)
+        # The seats past the largest table's are empty, so they are left out.
+        rivals = int(views["players"].max(initial=2)) - 1 if self._by_rival else 1
         for start in range(0, len(views), BLOCK):
             rows = slice(start, start + BLOCK)
-            self._score(Block(views[rows], actions[rows]), scores[rows])
+            self._score(Block(views[rows], actions[rows], rivals), scores[rows])
         return np.maximum(scores, NO_ACTION, out=scores)  # Padding never outscores an action.
 
     def _score(self, block: Block, scores: Floats) -> None:

@@ -112,7 +112,7 @@ class Kind(ABC):
 
     @abstractmethod
     def graph(self, weights: Mapping[str, Numbers]) -> Graph | None:
-        """What the network computes, over arrays or tensors. None if only its own code knows."""
+        """What the network computes with these weights. None if only its own code knows."""
 
     def player(self, weights: Weights) -> Any:
         """What the compiled loop needs to play the network by itself, or None if it cannot."""
