@@ -97,6 +97,7 @@ class Policy(Agent):
 
     @property
     def network(self) -> Network:
+        """The same module. Its `prepare` and `scores` are the quick way that training takes."""
         return self.model.network
 
     @property

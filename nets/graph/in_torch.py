@@ -1,6 +1,5 @@
 """Running a graph in torch, for training and for ONNX. Its weights are then a module's own."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -115,7 +114,9 @@ class TorchPass:
                 if a not in self._spare:
                     return self._tensor(a) + self._tensor(b)
                 if isinstance(b, ops.Dense) and b in self._spare and not b.has_bias:
-                    return self._tensor(a).addmm_(self._tensor(b.operands[0]), self._numbers(b.matrix))
+                    return self._tensor(a).addmm_(
+                        self._tensor(b.operands[0]), self._numbers(b.matrix)
+                    )
                 return self._tensor(a).add_(self._tensor(b))
             case ops.Multiply(), [a, b]:
                 return self._tensor(a) * self._tensor(b)
@@ -157,7 +158,9 @@ class TorchPass:
         else:
             return sum_rows(source, self._indices(self._cards.owners[x.level]))
         picked = picked.reshape(-1, own.shape[1], numbers.shape[1])
-        return _Rows(source.table, picked.flatten(1)) if isinstance(source, _Rows) else picked.sum(1)
+        return (
+            _Rows(source.table, picked.flatten(1)) if isinstance(source, _Rows) else picked.sum(1)
+        )
 
     def _regrouped(self, x: Value, level: Level) -> Tensor | _Rows:
         """Any other `Gather`: along each axis of the levels' grids, a sum or a repetition."""
