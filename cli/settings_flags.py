@@ -11,7 +11,7 @@ from cyclopts import Group, Parameter
 from docstring_parser import parse_from_object
 
 from ..support.errors import UserError
-from ..train.settings import Settings, stated
+from ..train.settings import Settings
 from ..train.settings.checking import toml_value
 from .flags import whole_numbers
 
@@ -74,11 +74,6 @@ def leads() -> bool:
     from ..train.parallel.ranks import torchrun_rank
 
     return not torchrun_rank()
-
-
-def changes_from(config: str | None, flags: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that the file and the flags name, for a command with defaults of its own."""
-    return stated(settings_from(config, flags))
 
 
 @cache

@@ -13,6 +13,7 @@ from ..support.progress import showing_progress
 from ..support.spelling import option
 from .runs.folder import RunFolder
 from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, as_stored, objects_in, with_defaults
+from .settings.model import ALGORITHMS
 from .status import Status, Watcher
 
 if TYPE_CHECKING:
@@ -85,7 +86,9 @@ def resume(
     def settings() -> Settings:
         stored = folder.read_settings()
         changed = stored.changed(changes)
-        for name in sorted(changes.keys() - {*_MAY_CHANGE}):
+        # A class that is given again may have moved since.
+        own = isinstance(changed.algorithm, type) and stored.algorithm not in ALGORITHMS
+        for name in sorted(changes.keys() - {*_MAY_CHANGE, "algorithm" if own else ""}):
             if as_stored(changed).get(name) != as_stored(stored).get(name):
                 start = f", with {option('init')} and a snapshot of this one"
                 cure = "" if name in NETWORK_SHAPE else start

@@ -141,7 +141,7 @@ class Learner:
 
     def _follow_the_leader(self, changes: Changes) -> None:
         if self.ranks.count > 1:
-            sent = self.ranks.from_leader(json.dumps(changes).encode() if changes else b"")
+            sent = self.ranks.broadcast(json.dumps(changes).encode() if changes else b"")
             changes = json.loads(sent or b"{}")
         if changes:
             self.change(changes)

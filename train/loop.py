@@ -19,7 +19,7 @@ from .learner import Learner, new_learner
 from .parallel.ranks import Ranks
 from .parallel.stopping import stop_requests
 from .parallel.workers import own_workers
-from .runs.checkpoint import checkpoint_bytes, restore
+from .runs.checkpoint import agree, checkpoint_bytes, restore
 from .runs.folder import RunFolder
 from .runs.upkeep import Upkeep
 from .settings import Settings, as_stored, objects_in, with_defaults
@@ -49,10 +49,11 @@ def lead(
         elif settings.workers > 1:
             for name in objects_in(settings):
                 raise UserError(f"Workers cannot be sent an object. Give {name} as file.py:name.")
-            ranks = stack.enter_context(own_workers(settings.workers, str(settings.algorithm)))
+            algorithm = as_stored(settings)["algorithm"]
+            ranks = stack.enter_context(own_workers(settings.workers, algorithm))
         origin = folder.started_in() if resuming else Path.cwd()
         rivals = load_rivals(settings, origin)
-        if resuming and (saved := folder.read_checkpoint()):
+        if saved := folder.read_checkpoint() if resuming else None:
             learner = restore(settings, saved, folder.checkpoint, origin)
         else:
             learner = new_learner(settings, origin)
@@ -67,8 +68,8 @@ def lead(
                 "Pass it again as callbacks=."
             )
         if ranks.count > 1:
-            ranks.from_leader(json.dumps([as_stored(learner.settings), str(origin)]).encode())
-            ranks.from_leader(checkpoint_bytes(learner))
+            ranks.broadcast(json.dumps([as_stored(learner.settings), str(origin)]).encode())
+            ranks.broadcast(saved or checkpoint_bytes(learner))
         learner.warm_up()
 
         if resuming:
@@ -94,9 +95,10 @@ def follow(ranks: Ranks, objects: Mapping[str, Any] | None = None) -> Policy:
 
     `objects` are the settings that cannot be sent, such as a reward function.
     """
-    stored, origin = json.loads(ranks.from_leader(b""))
+    stored, origin = json.loads(ranks.broadcast(b""))
     settings = with_defaults(Settings(), stored | dict(objects or {}))
-    learner = restore(settings, ranks.from_leader(b""), Path("rank 0's checkpoint"), Path(origin))
+    saved, called = ranks.broadcast(b""), Path("rank 0's checkpoint")
+    learner = restore(settings, saved, called, Path(origin), ranks.rank)
     learner.warm_up()
     _train(learner, ranks, None)
     return learner.policy
@@ -106,7 +108,7 @@ def _train(learner: Learner, ranks: Ranks, leader: _Leader | None) -> None:
     """Update until the budget is spent or the run is called off. Ctrl-C saves, then raises."""
     learner.ranks, counters = ranks, learner.counters
     # This exchange also starts the clock only when every rank is ready.
-    called_off = ranks.gather([leader is not None and leader.report()]).max()
+    called_off, _ = agree(learner, leader is not None and leader.report(), False)
     zero, used = time.perf_counter() - counters.seconds, time.process_time()
     with stop_requests() as stop_requested:
         while learner.spent < 1 and not called_off:
@@ -119,10 +121,11 @@ def _train(learner: Learner, ranks: Ranks, leader: _Leader | None) -> None:
             if learner.opponents.uses_pool and learner.passed(learner.settings.snapshots, before):
                 learner.opponents.add_snapshot(learner.policy, counters.steps)
             ending = leader is not None and leader.record(numbers, before)
-            called_off, interrupted = ranks.gather([ending, stop_requested()]).max(axis=0).tolist()
+            called_off, interrupted = agree(learner, ending, stop_requested())
             if interrupted and learner.spent < 1 and not called_off:
                 if leader:
                     leader.save()
+                agree(learner, True, True)
                 raise KeyboardInterrupt
 
 

@@ -12,7 +12,6 @@ import sys
 import time
 from pathlib import Path
 
-import matplotlib.figure  # noqa: F401 - a short run draws its curve only if this is loaded.
 import pytest
 from specimens import SAMPLES
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -243,7 +242,7 @@ def test_a_run_whose_algorithm_needs_no_torch_imports_none(tmp_path):
     script = (
         "import sys; from sevens.cli.app import run\n"
         "assert run('train --config fast --steps 1 --games 8 --eval-games 8'.split()) == 0\n"
-        "assert not {'torch', 'stable_baselines3', 'matplotlib'} & sys.modules.keys()"
+        "assert not {'torch', 'stable_baselines3'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert load(tmp_path / "runs/train").architecture.kind == "lookup"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin, get_type_hints
 
@@ -26,11 +27,13 @@ if TYPE_CHECKING:
     import torch
 
     from ...nets.networks import Network
+    from .attributes import Attributes
     from .rollout import Chances, Rollout
     from .torch_parts import TorchParts
 
 Arrays = dict[str, NDArray[Any]]
 
+_OUR_ATTRIBUTES = ("task", "settings", "_torch", "_attributes", "_policy", "_batch")
 _PLAIN = (bool, int, float, str, tuple)
 
 
@@ -54,19 +57,28 @@ class Algorithm(ABC):
     def __init__(self, task: Task) -> None:
         self.task = task
         self._torch: TorchParts | None = None
+        self._attributes: Attributes | None = None
         self._take_on(task.settings)
         if not self._needs_torch():
             self.setup()
             return
+        from .attributes import Attributes
         from .torch_parts import TorchParts
 
         self._torch = parts = TorchParts(task)
-        with parts.seeded(stream(task.settings.seed, "weights")):
-            self.network = parts.new_network(task.weights)
+        with self._seeded(stream(task.settings.seed, "weights")):
+            self.network = network = parts.new_network(task.weights)
             self.setup()
-        self.optimizer = parts.take_on(self.network, vars(self))
+        if self.network is not network:
+            raise UserError("setup cannot replace self.network. Choose it by the setting network.")
+        self.optimizer = parts.take_on(network, vars(self))
         model, sample = Model.around(self.network), task.settings.sample
         self._policy = Policy(model, options=task.options, sample=sample, name="learner")
+        # The built-in algorithms change nothing but their modules.
+        built_in = type(self).__module__.startswith(f"{__package__}.")
+        if not built_in and type(self).state_dict is Algorithm.state_dict:
+            shared = [task, self.settings, self._policy, self.optimizer, *parts.modules.values()]
+            self._attributes = Attributes(self, skipped=_OUR_ATTRIBUTES, shared=shared)
 
     def setup(self) -> None:  # noqa: B027 - many algorithms need nothing more.
         """Make whatever else it needs, such as a critic or a replay buffer, as attributes."""
@@ -103,7 +115,7 @@ class Algorithm(ABC):
         from .rollout import play_out
 
         stand_in = "seated" if "playout" in self.unused(self.settings) else self.settings.playout
-        players = [*rollout.batch.opponents, replace(self.policy.snapshot(), sample=True)]
+        players = [*rollout.batch.opponents, replace(self.policy, sample=True)]
         return by_action(play_out(rollout, with_stand_ins(players, stand_in)), rollout.cards, 0)
 
     def minibatches(self, count: int) -> Iterator[Ints]:
@@ -119,13 +131,12 @@ class Algorithm(ABC):
     def descend(self, loss: torch.Tensor, optimizer: torch.optim.Optimizer | None = None) -> None:
         """Take a step down the workers' mean gradient of `loss`, clipped to `max_grad_norm`.
 
-        `self.optimizer` steps at the scheduled `learning_rate`, and any other at its own. Every
-        worker must make the same calls.
+        The default `optimizer` steps at the scheduled `learning_rate`, and one that you have made
+        at its own rate. Every worker must make the same calls.
         """
-        if optimizer is None:
-            optimizer = self.optimizer
-            for group in optimizer.param_groups:
-                group["lr"] = self.scheduled("learning_rate")
+        optimizer = optimizer or self.optimizer
+        if optimizer is self._parts.adam:
+            optimizer.param_groups[0]["lr"] = self.scheduled("learning_rate")
         self._parts.descend(loss, optimizer, self._batch.ranks, self.settings.max_grad_norm)
 
     def scheduled(self, name: str) -> float:
@@ -141,12 +152,15 @@ class Algorithm(ABC):
         return self._parts.new_network()
 
     def state_dict(self) -> Arrays:
-        """What a checkpoint keeps, as arrays by name."""
-        return dict(self._parts.state_dict(self.optimizer))
+        """What a checkpoint keeps, as arrays by name: the modules and all other attributes."""
+        others = self._attributes.state_dict() if self._attributes else {}
+        return {**self._parts.state_dict(self.optimizer), **others}
 
     def load_state_dict(self, state: Arrays) -> None:
         """The inverse of `state_dict`. It raises `ValueError` or `LookupError` on a misfit."""
         self._parts.load_state_dict(state, self.optimizer)
+        if self._attributes:
+            self._attributes.load_state_dict(state)
 
     @classmethod
     def unused(cls, settings: Settings) -> dict[str, str]:
@@ -182,11 +196,20 @@ class Algorithm(ABC):
     def _working_on(self, batch: Batch, *, learning: bool = False) -> Iterator[None]:
         """The surroundings of `play` and of `update`."""
         self._batch = batch
+        training = self._torch.in_training() if learning and self._torch else nullcontext()
+        with self._seeded(batch.seed + learning), training:
+            yield
+
+    @contextmanager
+    def _seeded(self, seed: int) -> Iterator[None]:
+        """Seed the global generators for a while, so that whoever draws from them repeats."""
         with ExitStack() as stack:
+            stack.callback(random.setstate, random.getstate())
+            stack.callback(np.random.set_state, np.random.get_state())
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
             if self._torch:
-                stack.enter_context(self._torch.seeded(batch.seed))
-                if learning:
-                    stack.enter_context(self._torch.in_training())
+                stack.enter_context(self._torch.seeded(seed))
             yield
 
 
@@ -205,7 +228,12 @@ def declared_settings(algorithm: type[Algorithm]) -> dict[str, tuple[Any, Any]]:
                 default is not None or _is_plain(hint)
             ):
                 declared[name] = (hint, default)
-    for name in declared.keys() & {*dir(Algorithm), *dir(Settings), "task"} - {*NAMES}:
+    for name in declared.keys() & {
+        *dir(Algorithm),
+        *dir(Settings),
+        *_OUR_ATTRIBUTES,
+        "optimizer",
+    } - {*NAMES}:
         raise UserError(f"{algorithm.__name__} cannot have a setting called {name}. Rename it.")
     return declared
 

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...agents.agent import Agent
+from ...agents.agent import Agent, in_loop
 from ...agents.choosing import sample_slots, softmax
 from ...agents.seating.loop import Seating
 from ...agents.seating.roster import CALLER
@@ -122,11 +122,11 @@ class Rollout:
         rates = float(gamma), float(gae_lambda)
         return seat_advantages(self.games, self.seats, values, self.payoffs, *rates)
 
-    def positions(self) -> Iterator[tuple[Ints, Games]]:
+    def positions(self, size: int = BLOCK) -> Iterator[tuple[Ints, Games]]:
         # Some decisions at a time, with each one's game as it stood. To keep those would take a
         # kilobyte each, so they are replayed, which is quick game by game.
         order = self.games.argsort(kind="stable")
-        for block in np.split(order, range(BLOCK, len(order), BLOCK)):
+        for block in np.split(order, range(size, len(order), size)):
             yield block, self.batch.games.after(self.games[block], self.turns[block])
 
     def read(self, of_games: Callable[[Games], NDArray[Any]]) -> NDArray[Any]:
@@ -200,7 +200,9 @@ def play_out(rollout: Rollout, players: Sequence[Agent]) -> Floats:
     batch, offered = rollout.batch, rollout.cards != PADDING
     seats = np.where(batch.seats == CALLER, len(players) - 1, batch.seats)
     results = np.zeros(offered.shape, np.float32)
-    for block, games in rollout.positions():
+    # Agents outside the compiled loop cost a call a turn, which more games at once spread thin.
+    size = BLOCK if all(map(in_loop, players)) else 4 * BLOCK
+    for block, games in rollout.positions(size):
         decisions, slots = offered[block].nonzero()
         branches = games.take(decisions)
         decisions = block[decisions]

@@ -25,6 +25,7 @@ class TorchParts:
     def __init__(self, task: Task) -> None:
         self._task, self.device = task, _usable_device(task.settings.device)
         self.modules = nn.ModuleDict()
+        self.adam: Optimizer | None = None
         # The one kernel of a backward pass is compiled before the clock starts.
         torch.autograd.backward(
             sum_rows(torch.zeros(1, 1, requires_grad=True), torch.tensor([[0]]))
@@ -48,8 +49,10 @@ class TorchParts:
                 # A module's own methods, such as `values`, have the first claim to their names.
                 self.modules[f"{name}_" if hasattr(self.modules, name) else name] = value
         self.modules.to(self.device).eval()
-        own: Optimizer | None = attributes.get("optimizer")
-        return own or torch.optim.Adam(self.modules.parameters(), eps=1e-5, fused=True)
+        if isinstance(own := attributes.get("optimizer"), Optimizer):
+            return own
+        self.adam = torch.optim.Adam(self.modules.parameters(), eps=1e-5, fused=True)
+        return self.adam
 
     def tensor(self, array: ArrayLike) -> Tensor:
         """An array on the device, with NumPy's doubles as the floats that modules take."""
@@ -76,9 +79,9 @@ class TorchParts:
         parts: dict[str, dict[str, Any]] = {}
         for key, array in state.items():
             part, _, name = key.partition("/")
-            parts.setdefault(part, {})[name] = array if part == "learner" else torch.tensor(array)
-        load_arrays(self.modules, parts.pop("learner"))
-        moments = {int(part.removeprefix("adam")): tensors for part, tensors in parts.items()}
+            parts.setdefault(part, {})[name] = torch.tensor(array) if "adam" in part else array
+        load_arrays(self.modules, parts["learner"])
+        moments = {int(part[4:]): each for part, each in parts.items() if part.startswith("adam")}
         optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
 
     @contextmanager

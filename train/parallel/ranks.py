@@ -42,10 +42,10 @@ class Ranks:
         self.add_up(table)
         return table
 
-    def from_leader(self, data: bytes) -> bytes:
-        """Rank 0's bytes, on every rank."""
-        sent = np.zeros(int(self.gather([len(data)])[0, 0]), np.uint8)
-        if self.leads:
+    def broadcast(self, data: bytes, sender: int = 0) -> bytes:
+        """One rank's bytes, on every rank."""
+        sent = np.zeros(int(self.gather([len(data)])[sender, 0]), np.uint8)
+        if self.rank == sender:
             sent[:] = np.frombuffer(data, np.uint8)
         if len(sent):
             self.add_up(sent)

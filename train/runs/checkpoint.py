@@ -1,8 +1,12 @@
 """A learner's whole state as one safetensors file."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import safetensors.numpy
 
 from ...nets.kinds.architecture import Architecture
 from ...nets.tensor_files import parse_tensors, tensor_bytes
@@ -19,9 +23,15 @@ CHECKPOINT_VERSION = 2
 def checkpoint_bytes(learner: Learner) -> bytes:
     """The algorithm's state, the pool, the counters and what callbacks have changed.
 
-    No generator is saved: every draw follows from the seed and the counters.
+    No generator is saved: every draw follows from the seed and the counters. Of the other
+    workers it holds what differs from the leader's, such as their replay buffers.
     """
-    arrays = dict(learner.algorithm.state_dict())
+    arrays = dict(own := learner.algorithm.state_dict())
+    if learner.ranks.count > 1:
+        learner.ranks.gather([True, False, False])  # The others are waiting in `agree`.
+        for rank, state in enumerate(_workers_states(learner), start=1):
+            unlike = {k: a for k, a in state.items() if not np.array_equal(a, own.get(k, np.nan))}
+            arrays |= {f"worker{rank}/{name}": array for name, array in unlike.items()}
     for index, snapshot in enumerate(learner.opponents.pool):
         weights = snapshot.policy.weights
         arrays |= {f"pool{index}/{name}": array for name, array in weights.items()}
@@ -39,7 +49,26 @@ def checkpoint_bytes(learner: Learner) -> bytes:
     return tensor_bytes(arrays, description)
 
 
-def restore(settings: Settings, data: bytes, path: Path, origin: Path) -> Learner:
+def agree(learner: Learner, ending: bool, interrupted: bool) -> list[bool]:
+    """Whether each holds on any rank. Before the leader says, it may ask for workers' states."""
+    while True:
+        asked, *agreed = learner.ranks.gather([False, ending, interrupted]).max(axis=0).astype(bool)
+        if not asked:
+            return list(agreed)
+        _workers_states(learner)
+
+
+def _workers_states(learner: Learner) -> list[Arrays]:
+    ranks = learner.ranks
+    own = b"" if ranks.leads else safetensors.numpy.save(_in_order(learner.algorithm.state_dict()))
+    return [safetensors.numpy.load(ranks.broadcast(own, rank)) for rank in range(1, ranks.count)]
+
+
+def _in_order(arrays: Arrays) -> Arrays:
+    return {name: np.asarray(array, order="C") for name, array in arrays.items()}
+
+
+def restore(settings: Settings, data: bytes, path: Path, origin: Path, rank: int = 0) -> Learner:
     """The learner that `checkpoint_bytes` saved. Relative paths count from `origin`."""
     arrays, description = _parse(data, path)
     learner = Learner(
@@ -51,9 +80,13 @@ def restore(settings: Settings, data: bytes, path: Path, origin: Path) -> Learne
             weights = _take_out(arrays, f"pool{index}/")
             snapshot = learner.opponents.add_snapshot(learner.policy, steps, weights)
             snapshot.wins, snapshot.losses = wins, losses
-        learner.algorithm.load_state_dict(arrays)
-    except (ValueError, LookupError, TypeError) as error:
-        raise UserError(f"{path} does not fit the run's settings. Undo changes to them.") from error
+        own = _take_out(arrays, f"worker{rank}/")
+        shared = {name: a for name, a in arrays.items() if not re.match(r"worker\d+/", name)}
+        learner.algorithm.load_state_dict(shared | own)
+    except (ValueError, LookupError, TypeError, RuntimeError) as error:
+        raise UserError(
+            f"{path} does not fit the run's settings or code. Undo changes to them."
+        ) from error
     learner.change(description.get("changes", {}))
     learner.unsaved = set(description.get("unsaved", ()))
     if learner.opponents.uses_pool and not learner.opponents.pool:

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import InitVar, dataclass, field, fields
 from itertools import takewhile
@@ -24,7 +25,6 @@ ALGORITHMS = ("ppo", "playouts", "distil")
 NETWORK_SHAPE = ("network", "width", "layers", "activation")
 UNNAMED = "custom"
 """How files state a setting that was given as a Python object."""
-_MAY_BE_OBJECTS = ("reward", "network", "teacher", "algorithm")
 _BUDGET = ("seconds", "steps")
 # Only a record of all the settings, such as a run's file, names all of these.
 _SIGNS_OF_A_RECORD = {"seed", "device", "layers", "critic", "gamma", "checkpoint_seconds"}
@@ -256,14 +256,16 @@ def forced(settings: Settings, values: Mapping[str, Any]) -> Settings:
 
 def as_stored(settings: Settings) -> dict[str, Any]:
     """The settings as TOML and JSON can hold them."""
-    values = _values(settings) | dict.fromkeys(objects_in(settings), UNNAMED)
+    values = _values(settings) | {"algorithm": _by_its_file(settings.algorithm)}
+    values |= dict.fromkeys(objects_in(settings), UNNAMED)
     return values | {"passes": settings.passes or "none"}
 
 
 def objects_in(values: Settings | Mapping[str, Any]) -> dict[str, Any]:
     """The settings that are Python objects, which no file holds and no worker can be sent."""
     named = vars(values) if isinstance(values, Settings) else values
-    given = {name: named.get(name) for name in _MAY_BE_OBJECTS}
+    given = {name: named.get(name) for name in ("reward", "network", "teacher")}
+    given["algorithm"] = _by_its_file(named.get("algorithm"))
     return {name: v for name, v in given.items() if not isinstance(v, str | os.PathLike | None)}
 
 
@@ -275,6 +277,19 @@ def read_settings(path: str | Path, *, stored: bool) -> Settings:
         return Settings(_sources=_Sources(defaults=sources.values()) if stored else sources)
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
+
+
+def _by_its_file(algorithm: Any) -> Any:
+    """A class as `file.py:Class`, if importing that file gives it and does not start a script."""
+    module = sys.modules.get(algorithm.__module__) if isinstance(algorithm, type) else None
+    if not module or module.__name__ == "__main__" or module.__package__:
+        return algorithm
+    name = f"{getattr(module, '__file__', '')}:{algorithm.__name__}"
+    return (
+        name
+        if names_code(name) and vars(module).get(algorithm.__name__) is algorithm
+        else algorithm
+    )
 
 
 def _sources(settings: Settings) -> _Sources:
@@ -314,7 +329,7 @@ def _resolved(sources: _Sources) -> dict[str, Any]:
     preset = given.pop("rules", "contest")
     rules = Rules.of(preset, **{name: given.pop(name) for name in RULE_OPTIONS if name in given})
 
-    values = _USUAL | {"reward": default_reward(rules)} | checked(_TYPES, given)
+    values: dict[str, Any] = _USUAL | {"reward": default_reward(rules)} | checked(_TYPES, given)
     values |= rules.to_json() | {"rules": str(Rules.of(preset)).partition(",")[0]}
     values["opponents"] = dict(values["opponents"])
     values["players"] = Options(values["players"], values["view"], rules=rules).players

@@ -1,0 +1,205 @@
+"""An algorithm of the user's own gets all that the built-in ones get."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from specimens import REPOSITORY
+
+from sevens.agents import load
+from sevens.rules import UserError
+from sevens.rules.cards import mask_of
+from sevens.support.user_code import import_object
+from sevens.train import Algorithm, Settings, resume, train
+from sevens.train.learner import new_learner
+from sevens.train.runs.folder import RunFolder
+
+MMD = f"{REPOSITORY}/examples/mmd.py:MMD"
+
+# It keeps every kind of state that learners do, and all of it bears on the weights.
+HOARDER = """
+from __future__ import annotations
+import copy, random
+from collections import defaultdict, deque, namedtuple
+from typing import Annotated, Literal
+import numpy as np, torch
+from pydantic import Field
+from sevens.train import Algorithm
+
+Step = namedtuple("Step", "seen action")
+
+class Reservoir:
+    def __init__(self):
+        self.returns, self.count = np.full(64, np.nan), 0
+
+class Hoarder(Algorithm):
+    heat: Annotated[float, Field(gt=0)] = 1.0
+    mode: Literal["hot", "cold"] = "hot"
+    sizes: tuple[int, ...] = (4,)
+    limit: int | None = None
+    games: int = 16
+    network: str = "mlp"
+    helper: torch.nn.Module | None = None
+    uses = ("gamma",)
+
+    def setup(self):
+        self.values, self.target = self.new_network(), self.new_network()
+        self.scale = torch.zeros(1, requires_grad=True)
+        self.own = torch.optim.SGD([self.scale], lr=0.1, momentum=0.9)
+        self.steps, self.reservoir, self.seen = deque(maxlen=9), Reservoir(), defaultdict(int)
+        self.rng, self.squash = np.random.default_rng(0), lambda x: x.tanh()
+
+    def play(self, batch):
+        self.seen[batch.number % 2] += 1
+        return self.collect(batch, lambda turns: self.values(self.tensor(turns.observations)).exp())
+
+    def update(self, rollout, batch):
+        self.steps.append(Step(self.tensor(rollout.observations[0]), rollout.actions[0]))
+        self.reservoir.returns[self.reservoir.count % 64] = rollout.returns.mean()
+        self.reservoir.count += 1
+        draws = self.rng.random() + random.random() + np.random.rand() + torch.rand(1).item()
+        aim = np.nanmean(self.reservoir.returns) + draws + self.seen[0] * self.heat
+        seen = torch.stack([step.seen for step in self.steps])
+        others = self.values(seen) + self.target(seen).detach() + self.scale.detach()
+        loss = (self.squash(self.network(seen) + others)[:, self.steps[0].action] - aim).square()
+        self.descend(loss.mean())
+        self.descend((self.scale - aim).square().sum(), self.own)
+        if batch.number % 2:
+            self.target = copy.deepcopy(self.values)
+        return {"loss": loss.mean(), "mine/aim": aim}
+"""
+
+
+@pytest.fixture
+def hoarder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.py").write_text(HOARDER)
+    quick = {"steps": 1500, "width": 4, "eval_games": 8, "evaluations": 1, "checkpoint_seconds": 0}
+    return Settings(algorithm="own.py:Hoarder", **quick)
+
+
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_crashed_run_ends_as_an_unbroken_one_whatever_it_keeps(hoarder, workers):
+    settings = replace(hoarder, workers=workers, steps=1500 * workers)
+    whole = train(settings, "whole")
+    with pytest.raises(ZeroDivisionError):
+        train(settings, "run", progress=lambda status: 1 / (status.spent < 0.5))
+    assert resume("run").fingerprint() == whole.fingerprint()
+    assert RunFolder("run").read_log()[-1].keys() >= {"train/loss", "mine/aim"}
+
+
+def test_its_settings_are_given_checked_and_stored_like_any_other(sevens, hoarder):
+    flags = "--algorithm own.py:Hoarder --steps 1 --eval-games 8 --gamma 0.5 --out run"
+    assert sevens("train", *flags.split(), "--set", "heat=2", "--set", "sizes=8").status == 0
+    stored = RunFolder("run").read_settings()
+    assert (stored.heat, stored.mode, stored.sizes, stored.games) == (2, "hot", (8,), 16)
+    assert load("run").training["settings"]["heat"] == 2 and load("run").architecture.kind == "mlp"
+    assert new_learner(stored).settings == stored != stored.changed({"heat": 3})
+    assert new_learner(replace(stored, mode="cold")).algorithm.mode == "cold"
+    assert "heat" not in vars(stored.changed({"algorithm": "ppo"}))
+    assert sevens("train", "--resume", "run", "--set", "heat=3").refused("keeps its heat")
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--set heat=0", "heat must be above 0"),
+        ("--set heat=warm", "heat must be a number"),
+        ("--set mode=hott", "Did you mean 'hot'"),
+        ("--set heta=1", "Did you mean 'heat'"),
+        ("--set helper=1", "Its own are: heat, mode, sizes, limit."),
+        ("--set heat", "NAME=VALUE"),
+        ("--ent-coef 0.1", "own.py:Hoarder does not use it"),
+        ("--algorithm ppo --set heat=1", "no setting 'heat'"),
+        ("--algorithm own.py:Reservoir", "subclass of sevens.train.Algorithm"),
+        ("--algorithm own.py:Algorithm", "needs a method update"),
+    ],
+)
+def test_a_wrong_setting_is_refused_before_any_work(sevens, hoarder, tmp_path, flags, words):
+    own = [] if "--algorithm" in flags else ["--algorithm", hoarder.algorithm]
+    assert sevens("train", *own, *flags.split(), "--out", "run").refused(words)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_class_is_stored_by_its_file_or_else_is_needed_again(hoarder):
+    from_a_file = import_object("own.py:Hoarder")
+    train(hoarder.changed({"algorithm": from_a_file, "steps": 1}), "named")
+    local = type("Local", (from_a_file,), {"__module__": "__main__"})
+    train(hoarder.changed({"algorithm": local, "steps": 1}), "local")
+    with pytest.raises(UserError, match="Pass it again as algorithm="):
+        resume("local", steps=500)
+    again = resume("local", steps=500, algorithm=local)
+    assert again.fingerprint() == resume("named", steps=500).fingerprint()
+
+
+def algorithm_with(**methods):
+    return type("Own", (Algorithm,), {"update": lambda *_: None} | methods)
+
+
+@pytest.mark.parametrize(
+    ("methods", "words"),
+    [
+        ({"__init__": lambda self: None}, "Call that method setup"),
+        (
+            {"__annotations__": {"policy": str}, "policy": "x"},
+            "cannot have a setting called policy",
+        ),
+        ({"setup": lambda self: setattr(self, "rows", iter([]))}, "list_iterator in self.rows"),
+        ({"setup": lambda self: setattr(self, "network", None)}, "setting network"),
+        ({"update": lambda self, *_: setattr(self, "old", self.new_network())}, "only if setup"),
+        ({"update": lambda self, rollout, _: {"all": rollout.returns}}, "single numbers"),
+        ({"update": lambda self, _, batch: self.collect(batch)}, "only once"),
+        ({"play": lambda self, batch: None}, "must finish its games"),
+        ({"play": lambda self, b: self.collect(b, lambda t: ~t.action_masks)}, "a legal action"),
+        ({"play": lambda self, b: self.collect(b, lambda t: t.seats)}, r"shape \[N, 53\]"),
+    ],
+)
+def test_a_mistake_in_an_algorithm_is_named(tiny, tmp_path, methods, words):
+    with pytest.raises(UserError, match=words):
+        train(tiny.changed({"algorithm": algorithm_with(**methods), "steps": 1}), tmp_path)
+
+
+def rollout_of(settings, **methods):
+    kept = []
+    own = algorithm_with(update=lambda self, rollout, _: kept.append((self, rollout)), **methods)
+    new_learner(settings.changed({"algorithm": own})).update()
+    return kept[0]
+
+
+def test_a_rollout_links_each_seats_decisions_and_tells_who_held_the_cards(tiny):
+    _, rollout = rollout_of(tiny.changed({"players": [3, 5], "rules": "shichinarabe"}))
+    owners = list(zip(rollout.games.tolist(), rollout.seats.tolist(), strict=True))
+    later = [owners[row + 1 :] for row in range(len(rollout))]
+    assert rollout.following.tolist() == [
+        row + 1 + later[row].index(owner) if owner in later[row] else -1
+        for row, owner in enumerate(owners)
+    ]
+    assert ((rollout.holders == 0) == rollout.observations[:, :52]).all()
+    for row in range(0, len(rollout), 50):
+        game = rollout.batch.games.single(rollout.games[row])
+        seat = (rollout.seats[row] + 1) % game.players
+        hidden = np.flatnonzero(rollout.holders[row] == 1)
+        assert mask_of(hidden.tolist()) & ~mask_of(game.deal[seat]) == 0
+    assert rollout.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert ((rollout.probabilities > 0) == rollout.action_masks).all()
+
+
+def test_the_learner_acts_by_the_chances_that_it_is_given(tiny):
+    def play(self, batch):
+        return self.collect(batch, lambda t: torch.eye(53)[t.action_masks.argmax(axis=1)])
+
+    algorithm, rollout = rollout_of(tiny.changed({"opponents": "smarty"}), play=play)
+    assert (rollout.actions == rollout.action_masks.argmax(axis=1)).all()
+    assert (rollout.probabilities.max(axis=1) == 1).all()
+    values, last = algorithm.action_values(rollout), rollout.following == -1
+    assert (values[~rollout.action_masks] == 0).all()
+    assert (values[last, rollout.actions[last]] == rollout.returns[last]).all()
+
+
+def test_mmd_nears_the_equilibrium_of_a_tiny_deck(tmp_path):
+    game = {"players": 3, "suits": 2, "ranks": 4, "view": "history", "opponents": "self"}
+    watching = {"exact": True, "eval_opponents": (), "evaluations": 1}
+    train(Settings(algorithm=MMD, steps=6000, games=128, **game, **watching), tmp_path)
+    first, *_, last = RunFolder(tmp_path).read_log()
+    assert last["nash_conv"] < first["nash_conv"] / 3 and load(tmp_path).sample
