@@ -1,4 +1,4 @@
-"""Whether exported modules make their policies' moves in a Python that has NumPy alone, and how fast.
+"""Whether exported modules make their policies' moves with NumPy alone, and how fast.
 
     python benchmarks/modules.py [GAMES] [POLICY...]
 
@@ -52,7 +52,7 @@ def with_numpy_alone(folder: Path, positions: list[dict[str, object]]) -> list[l
 
 
 def compare(policy: Policy, folder: Path, players: int, count: int) -> tuple[int, list[float]]:
-    """How many of the policy's choices its module in `folder` does not make, and each one's time."""
+    """How many of the policy's choices its module in `folder` misses, and the time of each."""
     [fields] = with_numpy_alone(folder, [])
     games = Games.dealt(stream(0, "modules"), np.arange(count), players, policy.options.rules)
     positions, moves = [], []

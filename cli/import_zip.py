@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Turn a stock MaskablePPO zip into a policy file.
 
-    The zip does not hold the environment's options, so give the rules if they were not the contest's.
+    The zip does not hold the rules, so give them if they were not the contest's.
 
     Parameters
     ----------

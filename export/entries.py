@@ -6,8 +6,9 @@ from pathlib import Path
 from ..agents import load
 from ..agents.agent import Agent
 from ..agents.loading import AgentLike
+from ..agents.mixture import Mixing
 from ..agents.policy import Policy, overrides_play
-from ..agents.sb3_models import ModelPlayer, is_model
+from ..agents.sb3_models import ModelPlayer
 from ..support.errors import UserError, check_choice
 from ..support.outputs import check_output, write_outputs
 from ..support.spelling import option, option_set_to, spelled
@@ -39,7 +40,7 @@ def export(
     from .source.steps import describe
 
     check_choice("The language", lang, [*SOURCE_LANGUAGES, "module", "onnx"])
-    policy = _policy_of(ModelPlayer(agent) if is_model(agent) else load(agent))
+    policy = _policy_of(load(agent))
     as_module = f"Export it with {option_set_to('lang', 'module')}"
     if lang == "module":
         files = {MODULE_FILE: module_source(policy, author, website)}
@@ -64,6 +65,12 @@ def _policy_of(agent: Agent) -> Policy:
         from .actors import actor_of
 
         return actor_of(agent)
+    if isinstance(agent, Mixing):
+        raise UserError(
+            f"{agent.name} keeps to one member for a whole game, and an export is asked move by "
+            "move, with nothing that tells one game from the next. Export a member, or fit a "
+            "policy with `sevens distil`."
+        )
     if not isinstance(agent, Policy):
         raise UserError(
             f"{agent.name} is not a trained policy, and only those can be exported. Name champion, "

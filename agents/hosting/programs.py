@@ -49,17 +49,15 @@ class ProgramBot(Agent):
             self._check_shell_line()
 
     def act(self, views: Views) -> Ints:
-        return self._act_in(0, views)
-
-    def _act_in(self, seat: int, views: Views) -> Ints:
         self._check_rules(views.rules)
         cards = np.full(len(views), PASS, np.int64)
-        for i, (hand, table, playable) in enumerate(views.rows[["hand", "table", "playable"]]):
+        positions = views.rows[["hand", "table", "playable", "seat"]].tolist()
+        for i, (hand, table, playable, seat) in enumerate(positions):
             if playable and not table and playable != OPENINGS["7D"]:
                 # To a bot, an empty table means that 7D opens. So the host lays any other seven.
                 cards[i] = min(indices_in(playable))
             elif playable:
-                answer = self.ask(format_input(hand, table), int(playable), seat=seat)
+                answer = self.ask(format_input(hand, table), playable, seat=seat)
                 cards[i] = answer.card
                 if answer.trouble:
                     warn_of_fault(self, answer.trouble)
@@ -69,7 +67,7 @@ class ProgramBot(Agent):
         return f"program:{self.folder.digest}:{self.move_timeout:g}"
 
     def _needs(self) -> Needs:
-        return Needs(guard=False, batch_deals=1, wants_threads=True, by_seat=True)
+        return Needs(guard=False, batch_deals=1, wants_threads=True)
 
     def _check_rules(self, rules: Rules) -> None:
         if reason := beyond_protocol(rules):

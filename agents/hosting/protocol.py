@@ -3,7 +3,6 @@
 import codecs
 import re
 import warnings
-from dataclasses import dataclass
 from pathlib import Path
 
 from ...rules.cards import CARDS, DECK, RANKS, SUITS, card_index, cards_in, indices_in
@@ -14,22 +13,6 @@ from ...support.errors import UserError
 from ...support.files import read_bytes
 
 MAX_BYTES = 64 * 1024
-
-
-@dataclass(frozen=True)
-class Position:
-    """What input.txt holds, as card masks."""
-
-    hand: int
-    table: int
-
-    def warn_of_doubled(self) -> None:
-        """Reading the file has done that."""
-
-
-def read_input(path: Path) -> Position:
-    """The position in an input.txt."""
-    return Position(*input_views(path).rows[["hand", "table"]].item())
 
 
 def beyond_protocol(rules: Rules) -> str:

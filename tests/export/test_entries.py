@@ -9,7 +9,7 @@ import pytest
 from specimens import SAMPLES, untrained_policy
 
 from sevens import nets
-from sevens.agents import Policy
+from sevens.agents import Mixture, Policy
 from sevens.agents.policy_file import write_policy
 from sevens.export import export
 from sevens.rules import UserError
@@ -151,6 +151,11 @@ def test_an_export_that_was_stopped_does_not_take_its_files_for_edited(
     export_until_stopped(SAMPLES / "policy-v1/mlp.safetensors")
     assert sevens("export", "one.safetensors", "--lang", "python", "--out", "out").status == 0
     assert [path.name for path in Path("out").glob(".*")] == [".exported.json"]
+
+
+def test_a_mixture_is_refused_with_the_reason(tmp_path):
+    with pytest.raises(UserError, match="one member for a whole game"):
+        export(Mixture(["champion", "swift"]), "module", tmp_path)
 
 
 def test_only_the_missing_credit_is_asked_for(sevens, files):
