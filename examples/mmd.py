@@ -15,26 +15,31 @@ class MMD(Algorithm):
     go round in circles, and the weaker it gets, the nearer to an equilibrium that is.
     """
 
-    tau: float = 0.05
+    tau: float = 0.1
     """The magnet's pull at the start."""
-    final_tau: float = 0.005
+    final_tau: float = 0.02
     """Its pull at the end."""
-    step_size: float = 10.0
+    step_size: float = 5.0
     """How far one update may go: the inverse of the pull towards the last policy."""
 
     # Other defaults for some of the usual settings.
     sample: bool = True
     playout: str = "seated"
-    batch_size: int = 512
+    batch_size: int = 256
+    epochs: int = 4
 
     def update(self, rollout, batch):
-        observations, legal = self.tensor(rollout.observations), self.tensor(rollout.action_masks)
-        log_last = self.tensor(rollout.probabilities).clamp(min=1e-30).log()
+        values, legal = self.tensor(self.action_values(rollout)), self.tensor(rollout.action_masks)
+        # Most decisions end alike whatever is played, and are left out to save time.
+        taken = values.gather(1, self.tensor(rollout.actions)[:, None])
+        matter = (legal & (values != taken)).any(dim=1)
+        values, legal = values[matter], legal[matter]
+        observations = self.tensor(rollout.observations)[matter]
+        log_last = self.tensor(rollout.probabilities)[matter].clamp(min=1e-30).log()
         log_magnet = -legal.sum(dim=1, keepdim=True).log()
-        values, tau = self.tensor(self.action_values(rollout)), self.scheduled("tau")
+        tau, losses = self.scheduled("tau"), []
 
-        losses = []
-        for rows in self.minibatches(len(rollout)):
+        for rows in self.minibatches(len(values)):
             logits = self.network(observations[rows]).masked_fill(~legal[rows], -1e9)
             policy, log_policy = logits.softmax(dim=1), logits.log_softmax(dim=1)
             gain = (policy * values[rows]).sum(dim=1)
