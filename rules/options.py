@@ -8,7 +8,7 @@ from typing import Any
 
 from ..support.errors import UserError, check_choice
 from .core import MAX_PLAYERS, MIN_PLAYERS
-from .variants import CONTEST, Rules, RulesLike, check_table
+from .variants import CONTEST, Rules, RulesLike, check_table, most_players
 
 # Increase this whenever the same deal and moves would give other observations or rewards.
 ENV_VERSION = 0
@@ -48,7 +48,7 @@ class Options:
     """
 
     players: tuple[int, ...]
-    """A table size, or several to draw from for each game."""
+    """A table size, or several to draw from for each game. By default 4, if the deck allows."""
     view: str
     """`contest`: the hand and the table. `history`: the public record too."""
     reward: Reward
@@ -62,7 +62,7 @@ class Options:
 
     def __init__(
         self,
-        players: int | Iterable[int] = 4,
+        players: int | Iterable[int] | None = None,
         view: str = "contest",
         reward: Reward | None = None,
         *,
@@ -73,6 +73,8 @@ class Options:
     ) -> None:
         rules = Rules.of(rules, **rule_options)
         reward = default_reward(rules) if reward is None else reward
+        if players is None:
+            players = max(min(4, most_players(rules)), MIN_PLAYERS)
         check_choice("view", view, VIEWS)
         if not callable(reward):
             check_choice("reward", reward, REWARDS)

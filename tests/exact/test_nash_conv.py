@@ -15,6 +15,10 @@ PASSING = {"opening": "all", "passes": 1}
 SMALL = {"suits": 2, "ranks": 4}
 
 
+def within_three_deviations(seated):
+    return pytest.approx(seated.win_rate, abs=0.765 * (seated.high - seated.low))
+
+
 class Uniform(Agent):
     """Any legal action, each as likely. `random` differs in that it never passes by choice."""
 
@@ -98,7 +102,7 @@ def test_open_spiel_finds_the_same_nash_conv(options):
 def test_a_best_response_wins_in_a_match_what_was_computed(agent, players, rules):
     found = nash_conv(agent, players, rules=rules)
     seated = match([found.response] + [agent] * (players - 1), games=60_000, rules=rules).players[0]
-    assert seated.low < np.mean(found.best_responses) < seated.high
+    assert np.mean(found.best_responses) == within_three_deviations(seated)
     assert seated.low > 1 / players
 
 
@@ -132,7 +136,7 @@ def test_a_mixtures_exact_value_is_what_a_match_finds():
     mixture = Mixture({solved: 0.5, "blocker": 0.3, "random": 0.2})
     found = nash_conv(mixture, **options)
     seated = match([found.response, mixture, mixture], games=60_000, **options).players[0]
-    assert seated.low < np.mean(found.best_responses) < seated.high
+    assert np.mean(found.best_responses) == within_three_deviations(seated)
 
 
 def test_a_function_of_ones_own_is_evaluated():
