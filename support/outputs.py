@@ -58,8 +58,9 @@ def write_outputs(
 
 
 def is_ours(path: Path) -> bool:
-    """Whether a file is as `write_outputs` left it."""
-    return _digest(path) in [digests.get(path.name) for digests in _read_record(path.parent)]
+    """Whether a file is as `write_outputs` left it, or is empty, as a temporary one starts."""
+    recorded = [digests.get(path.name) for digests in _read_record(path.parent)]
+    return _digest(path) in [*recorded, hashlib.sha256().hexdigest()]
 
 
 def written_in(folder: Path) -> dict[str, str]:

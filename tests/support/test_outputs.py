@@ -10,6 +10,7 @@ from sevens.support.outputs import check_empty, check_output, claimed, write_out
 
 def test_only_a_file_that_is_as_we_wrote_it_is_replaced(tmp_path):
     path = tmp_path / "table.csv"
+    path.touch()
     for text in ("one", "two"):
         check_output(path)
         write_output(path, text)
