@@ -13,10 +13,7 @@ from ..rules.variants import RULE_OPTIONS, Rules, RulesLike
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
-from .asking import Fault as Fault
 from .asking import ask, sampled
-from .asking import warn_of_fault as warn_of_fault
-from .choosing import TIE as TIE
 from .observing import views_under
 
 _LACKING = {

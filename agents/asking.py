@@ -52,10 +52,13 @@ def ask(agent: Asked, views: Views) -> Ints:
 def preferences(agent: Asked, views: Views) -> Floats | None:
     """float32[N, 53]: an agent's `probabilities`, if it states any."""
     stated = agent.probabilities(views.veiled() if agent._needs().guard else views)
-    if stated is None:
-        return None
+    return None if stated is None else checked_chances(agent, stated, len(views))
+
+
+def checked_chances(agent: Asked, stated: Any, count: int) -> Floats:
+    """What `probabilities` returned for so many views, as float32."""
     chances = np.asarray(stated)
-    numbers = chances.shape == (len(views), ACTIONS) and chances.dtype.kind in "biuf"
+    numbers = chances.shape == (count, ACTIONS) and chances.dtype.kind in "biuf"
     if not (numbers and np.isfinite(chances).all()):
         raise UserError(f"{agent.name}: probabilities() must return {ACTIONS} numbers a view.")
     return chances.astype(np.float32)

@@ -11,19 +11,15 @@ from ..rules.view import View
 from ..support.errors import UserError, suggestion
 from ..support.files import read_bytes
 from ..support.user_code import names_code
-from . import names
 from .agent import Agent
 from .heuristics import HEURISTICS, Heuristic
 from .hosting.bot_commands import holds_a_bot
 from .hosting.python_bots import PythonBot
 from .mixture import Mixing, members_in
-from .names import BUILT_IN as BUILT_IN
-from .names import POLICY_FILE as POLICY_FILE
-from .names import POLICY_SWITCHES, SEARCHERS, Name, can_be_found
+from .names import BUILT_IN, POLICY_FILE, POLICY_SWITCHES, SEARCHERS, Name, can_be_found, parse_name
 from .policy import read_policy
 from .sb3_models import ModelPlayer, is_model
-from .shipped import SHIPPED as SHIPPED
-from .shipped import shipped_file
+from .shipped import SHIPPED, shipped_file
 from .solution import holds_solution, read_solution
 
 CHAMPIONS = ("champion", "champion-history", "champion-shichinarabe")
@@ -31,7 +27,10 @@ MOVE_TIMEOUT = 5.0
 
 AgentLike = str | os.PathLike[str] | Agent | Callable[[View], Any]
 
-_KINDS = f"Use one of {', '.join(BUILT_IN)}, a policy or mixture file, a run or bot folder, or file.py:name."
+_KINDS = (
+    f"Use one of {', '.join(BUILT_IN)}, a policy or mixture file, a run or bot folder, "
+    "or file.py:name."
+)
 
 
 class Mixture(Mixing):
@@ -65,7 +64,7 @@ def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
         return agent
     if not isinstance(agent, str | os.PathLike):
         return ModelPlayer(agent) if is_model(agent) else PythonBot(agent)
-    name = names.parse_name(os.fspath(agent))
+    name = parse_name(os.fspath(agent))
     return renamed(_load(name, move_timeout), name.label or os.fspath(agent))
 
 
@@ -74,12 +73,6 @@ def renamed(agent: Agent, name: str) -> Agent:
     other = copy.copy(agent)
     other.name = name
     return other
-
-
-def parse_name(text: str) -> tuple[str, str, dict[str, str]]:
-    """Use `names.parse_name`."""
-    name = names.parse_name(text)
-    return name.label or text, name.target, name.switches
 
 
 def _load(name: Name, move_timeout: float) -> Agent:

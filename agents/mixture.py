@@ -20,7 +20,7 @@ from ..support.errors import UserError, check_version
 from ..support.files import read_toml
 from ..support.limits import LEAGUE_AGENTS
 from ..support.outputs import check_output, write_output
-from .agent import Agent, Needs, ask_in, needs
+from .agent import Agent, Needs, needs
 from .asking import ask, preferences
 from .heuristics import HEURISTICS, Heuristic
 from .names import located, seen_from
@@ -64,7 +64,10 @@ class Mixing(Agent):
         self.weights = tuple(float(share / sum(weights)) for _, share in drawn)
 
     def act(self, views: Views) -> Ints:
-        return self._act_in(0, views)
+        actions = np.empty(len(views), np.int64)
+        for member, its, seen in self._shared_out(views):
+            actions[its] = ask(member, seen)
+        return actions
 
     def probabilities(self, views: Views) -> Floats:
         """float32[N, 53]: the preferences of the member that each view's key draws."""
@@ -101,12 +104,6 @@ class Mixing(Agent):
         write_output(file, tomli_w.dumps({"version": MIXTURE_VERSION, "members": members}))
         return file
 
-    def _act_in(self, seat: int, views: Views) -> Ints:
-        actions = np.empty(len(views), np.int64)
-        for member, its, seen in self._shared_out(views):
-            actions[its] = ask_in(seat, member, seen)
-        return actions
-
     def _shared_out(self, views: Views) -> Iterator[tuple[Agent, Flags, Views]]:
         """Each member that is drawn, for which of the views, and those views."""
         if views.knows < Knowledge.MOVES or not views.rows["key"].all():
@@ -132,7 +129,6 @@ class Mixing(Agent):
             batch_deals=min(1024, *(one.batch_deals for one in each)),
             holds_gil=any(one.holds_gil for one in each),
             wants_threads=any(one.wants_threads for one in each),
-            by_seat=any(one.by_seat for one in each),
         )
 
 

@@ -3,7 +3,7 @@
 Each round measures the population's line-ups, finds a mixture of it that no member can exploit,
 and adds the exact best response to that mixture.
 
-    python examples/psro.py [--rounds 10] [--games 6000] [--out psro/mix.toml]
+    python examples/psro.py [--rounds 8] [--games 3000] [--out psro/mix.toml]
 """
 
 import argparse
@@ -30,8 +30,8 @@ def meta_strategy(table: np.ndarray, steps: int = 5000) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rounds", type=int, default=10)
-    parser.add_argument("--games", type=int, default=6000, help="games for each line-up")
+    parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("--games", type=int, default=3000, help="games for each line-up")
     parser.add_argument("--out", help="a .toml file for the last mixture")
     flags = parser.parse_args()
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..agents.loading import AgentLike
-from ..rules.core import MAX_PLAYERS, legal_actions
 from ..rules.bits import count
+from ..rules.core import MAX_PLAYERS, legal_actions
 from ..rules.game_batch import Games
 from ..rules.options import Options, Reward
 from ..rules.records import Record, read_records, record_line
@@ -172,7 +172,9 @@ class _Arrays:
             needed = times * sum(column.nbytes for column in found.values())
             check_memory(needed, f"The choices of {what}", "Ask for fewer games at a time.")
             for name, part in found.items():
-                self._columns[name] = np.empty((int(times * len(part)), *part.shape[1:]), part.dtype)
+                self._columns[name] = np.empty(
+                    (int(times * len(part)), *part.shape[1:]), part.dtype
+                )
         start, self._rows = self._rows, self._rows + len(found["games"])
         self._games += len(ended)
         columns = self.fitted() if self._rows > len(self._columns["games"]) else self._columns

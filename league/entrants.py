@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from itertools import count
 
-from ..agents import names
 from ..agents.agent import Agent
 from ..agents.asking import Fault
 from ..agents.loading import AgentLike, renamed
@@ -40,11 +39,6 @@ def enter_table(agents: Sequence[AgentLike]) -> list[Agent]:
             f"Repeat a name to fill seats, or use {league}."
         )
     return enter(agents, copies=True)
-
-
-def expand(agent: AgentLike) -> list[AgentLike]:
-    """The paths that a glob matches, with numbers in rising order; anything else as it is."""
-    return [*names.expand(os.fspath(agent))] if isinstance(agent, str | os.PathLike) else [agent]
 
 
 def fault_kinds(faults: Ints) -> dict[str, int]:

@@ -56,9 +56,6 @@ class Deals:
         return seats
 
 
-Batch = Deals
-
-
 @dataclass(frozen=True)
 class Played:
     """How a batch went."""

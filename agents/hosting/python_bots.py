@@ -2,21 +2,23 @@
 
 import inspect
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from ...rules.cards import ACTIONS
 from ...rules.core import MAX_PLAYERS
 from ...rules.view_batch import Views
-from ...support.compiled import Floats, Ints
+from ...support.compiled import Flags, Floats, Ints
 from ...support.errors import UserError
 from ...support.user_code import code_digest, error_line, import_object
 from ..agent import Agent, Needs, needs
-from ..asking import crashed, guarded
+from ..asking import checked_chances, crashed, guarded
 from ..sb3_models import ModelPlayer, is_model
 
 # Users' code need not be thread-safe, and the GIL would serialise most of it anyway.
@@ -36,29 +38,39 @@ class PythonBot(Agent):
         self.asked_when_forced = getattr(self._copies.bots[0], "asked_when_forced", False)
 
     def act(self, views: Views) -> Ints:
-        return self._act_in(0, views)
+        actions = np.empty(len(views), np.int64)
+        for bot, its in self._shared_out(views):
+            act = getattr(bot, "act", partial(self._ask_each, bot))
+            with _ONE_AT_A_TIME:
+                actions[its] = guarded(self, act, views[its])
+        return actions
 
     def probabilities(self, views: Views) -> Floats | None:
-        state = getattr(self._copies.bots[0], "probabilities", None)
-        return state(views.veiled()) if state else None
+        chances = np.empty((len(views), ACTIONS), np.float32)
+        for bot, its in self._shared_out(views):
+            state, seen = getattr(bot, "probabilities", lambda _: None), views[its].veiled()
+            with _ONE_AT_A_TIME:
+                if (stated := state(seen)) is None:
+                    return None
+            chances[its] = checked_chances(self, stated, len(seen))
+        return chances
 
     def fingerprint(self) -> str | None:
         code = self._copies.fingerprint
         own = [part.fingerprint() for part in self._parts()]
         return ":".join(filter(None, [code, *own])) if code else None
 
-    def _act_in(self, seat: int, views: Views) -> Ints:
-        bot = self._copies.bots[seat % len(self._copies.bots)]
-        with _ONE_AT_A_TIME:
-            return guarded(self, getattr(bot, "act", partial(self._ask_each, bot)), views)
+    def _shared_out(self, views: Views) -> Iterator[tuple[Any, Flags]]:
+        """Each copy, and which of the views are its seat's."""
+        copies = views.rows["seat"] % len(self._copies.bots)
+        return ((self._copies.bots[n], copies == n) for n in sorted(set(copies.tolist())))
 
     def _parts(self) -> Sequence[Agent]:
         return [bot for bot in self._copies.bots[:1] if isinstance(bot, Agent)]
 
     def _needs(self) -> Needs:
         own = next(map(needs, self._parts()), Needs())
-        by_seat = len(self._copies.bots) > 1
-        return replace(own, guard=False, warm_up=False, holds_gil=True, by_seat=by_seat)
+        return replace(own, guard=False, warm_up=False, holds_gil=True)
 
     def _observed(
         self, observations: ArrayLike, masks: ArrayLike | None, *, work_out_masks: bool
@@ -83,9 +95,10 @@ class _Copies:
 
     def __init__(self, source: Callable[[int], Any], name: str) -> None:
         self.bots = [first := _created(given := source(0), name)]
-        own = needs(first) if isinstance(first, Agent) else Needs()
-        may_remember = (own.guard or own.by_seat) and not isinstance(first, ModelPlayer)
-        if may_remember and (self.fingerprint or inspect.isclass(given)):
+        ours = isinstance(first, ModelPlayer) or (
+            isinstance(first, Agent) and not needs(first).guard
+        )
+        if not ours and (self.fingerprint or inspect.isclass(given)):
             self.bots += [_created(source(seat), name) for seat in range(1, MAX_PLAYERS)]
 
 

@@ -22,7 +22,8 @@ from ...support import limits
 from ...support.chance import draw
 from ...support.compiled import Ints, Row, Rows, called, inlined, kernel
 from ...support.errors import UserError
-from ..agent import Agent, Needs, ask_in, check_knowledge, check_rules, needs
+from ..agent import Agent, Needs, check_knowledge, check_rules, needs
+from ..asking import ask
 from ..heuristics import Heuristic
 from ..seating.roster import Roster, chosen, roster_of
 from .posterior import COOLING, Chain, new_chain, next_deal, reheat, start_chain
@@ -207,13 +208,6 @@ def places_played_out(view: Row, times: int, method: Method = UNIFORM) -> tuple[
     return deals, places
 
 
-def played_out(view: Row, times: int, method: Method = UNIFORM) -> tuple[Ints, Ints]:
-    """Redeals of a view, int64[times, players], and the mask of the actions that win each."""
-    deals, places = places_played_out(view, times, method)
-    best_free = min(set(range(1, MAX_PLAYERS + 1)) - set(view["places"].tolist()))
-    return deals, (places == best_free) @ (1 << np.arange(ACTIONS))
-
-
 def check_redeals(budget: int | str) -> int:
     """A number of redeals, refusing one that is out of range."""
     most, text = limits.REDEALS.most, str(budget)
@@ -239,15 +233,12 @@ class Searcher(Agent):
         """How it searches."""
 
     def act(self, views: Views) -> Ints:
-        return self._act_in(0, views)
-
-    def _act_in(self, seat: int, views: Views) -> Ints:
         check_knowledge(self, views.knows, "Use its base agent, or explain a position with it.")
         choices, sizes = np.zeros(len(views), np.int64), views.rows["players"]
         rules = views.rules
         for players in set(sizes.tolist()):
             some, method = views[sizes == players], self.method_under(rules, players)
-            best = np.array(ask_in(seat, self.base_under(rules, players), some), np.int64)
+            best = np.array(ask(self.base_under(rules, players), some), np.int64)
             _improve(some.rows, best, self.redeals, method.clear_lead, *method.tools())
             choices[sizes == players] = best
         return choices
@@ -267,7 +258,6 @@ class Searcher(Agent):
             warm_up=of_base.warm_up,
             batch_deals=4,
             wants_threads=True,
-            by_seat=of_base.by_seat,
         )
 
 

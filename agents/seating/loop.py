@@ -11,8 +11,7 @@ from ...support.compiled import Ints, Rows, kernel
 from ..agent import Agent, ask_in, in_loop, needs
 from ..asking import Fault, ask
 from ..policy import Policy
-from .roster import ASKED, Roster, play_on, roster_of
-from .roster import CALLER as CALLER
+from .roster import ASKED, CALLER, Roster, play_on, roster_of
 
 
 class Seating:
@@ -54,7 +53,7 @@ class Seating:
             _advance(self.games.state, rows, self.seats, self.roster)
             return
         while len(rows):
-            _, rows = self.step(rows)
+            _, rows = self._step(rows)
 
     def turns(self, called_off: Event | None = None) -> Iterator[Ints]:
         """Play every game to its end, unless play is called off.
@@ -63,12 +62,12 @@ class Seating:
         """
         rows = self.games.all_rows()
         while len(rows) and not (called_off and called_off.is_set()):
-            waiting, asked = self.step(rows)
+            waiting, asked = self._step(rows)
             if len(waiting):
                 yield waiting
             rows = np.concatenate([waiting, asked])
 
-    def step(self, rows: Ints) -> tuple[Ints, Ints]:
+    def _step(self, rows: Ints) -> tuple[Ints, Ints]:
         """Play the compiled seats of `rows`, then ask each agent that is waited for, once.
 
         Returns the rows that wait for the caller, and the rows in which an agent was asked.

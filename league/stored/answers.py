@@ -11,8 +11,9 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 
 from ...agents.agent import Agent, needs, with_parts
+from ...agents.asking import ask
 from ...agents.heuristics import Heuristic
-from ...agents.seating.loop import Seating, ask_on_turn
+from ...agents.seating.loop import Seating
 from ...agents.seating.roster import CALLER
 from ...rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ...rules.game_batch import Games
@@ -33,8 +34,8 @@ def answers_digest(agent: Agent, rules: Rules) -> str | None:
     agent = copy.copy(agent)  # Its one warning is kept for a game that counts.
     with _fixed_generators(), warnings.catch_warnings(action="ignore"):
         for rows in Seating(games, [], np.full((_GAMES, MAX_PLAYERS), CALLER)).turns():
-            digest.update(ask_on_turn(agent, games, rows).astype("<i8").tobytes())
-            games.play(rows, mover.act(games.views(rows)))
+            digest.update(ask(agent, views := games.views(rows)).astype("<i8").tobytes())
+            games.play(rows, mover.act(views))
     return digest.hexdigest()
 
 

@@ -1,12 +1,16 @@
+import re
+import runpy
 import shutil
+import sys
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from specimens import SAMPLES, real_views, untrained_policy
+from specimens import REPOSITORY, SAMPLES, real_views, untrained_policy
 
 from sevens.agents import Mixture, load
 from sevens.agents.search.monte_carlo import Search
+from sevens.exact import nash_conv
 from sevens.league import match
 from sevens.rules import UserError
 
@@ -24,6 +28,23 @@ def test_its_win_rate_is_the_weighted_mean_of_its_members():
     mixed = among_smarty(Mixture({"blocker": 3, "random": 2}))
     mean = 0.6 * among_smarty("blocker").win_rate + 0.4 * among_smarty("random").win_rate
     assert mixed.low < mean < mixed.high
+
+
+def test_its_exact_value_is_what_a_response_wins_among_its_copies():
+    deck, mixture = {"suits": 2, "ranks": 6}, Mixture({"blocker": 1, "random": 1})
+    found = nash_conv(mixture, **deck)
+    won = match([found.response, mixture, mixture], 30_000, **deck).players[0]
+    assert won.low < sum(found.best_responses) / 3 < won.high
+
+
+@pytest.mark.slow
+def test_the_psro_example_lowers_nash_conv_and_saves_its_mixture(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["psro.py", "--rounds", "4", "--out", "psro/mix.toml"])
+    runpy.run_path(str(REPOSITORY / "examples" / "psro.py"), run_name="__main__")
+    first, *_, last = map(float, re.findall(r"NashConv ([\d.]+)", capsys.readouterr().out))
+    assert last < 0.7 * first
+    saved = nash_conv("psro/mix.toml", suits=2, ranks=5, opening="all", passes=1)
+    assert saved.nash_conv == pytest.approx(last, abs=1e-4)
 
 
 def test_one_member_plays_a_whole_game_and_each_is_drawn_by_its_weight():

@@ -6,8 +6,9 @@ from specimens import real_views, untrained_policy
 from sevens.agents import Views, load
 from sevens.agents.asking import Fault
 from sevens.agents.policy_file import write_policy
-from sevens.agents.search.monte_carlo import Search, played_out
-from sevens.agents.seating.loop import CALLER, Seating
+from sevens.agents.search.monte_carlo import Search, places_played_out
+from sevens.agents.seating.loop import Seating
+from sevens.agents.seating.roster import CALLER
 from sevens.rules import Rules, UserError, View
 from sevens.rules.cards import cards_in, mask_of
 from sevens.rules.game_batch import Games
@@ -28,6 +29,10 @@ def plain_playout_wins(view, hands, card):
     return game.winner == 0
 
 
+def winning_actions(view, times):
+    return (places_played_out(view, times)[1] == 1) @ (1 << np.arange(53))
+
+
 def wins_among_smarty(agent, games, opening="7D"):
     numbers = np.arange(games)
     tables = Games.dealt(stream(0, "search"), numbers, 4, Rules(opening), deals=numbers // 4)
@@ -45,19 +50,14 @@ def test_playouts_are_blocker_against_smarty_by_the_plain_rules():
             mask_of(card for card in view.playable if plain_playout_wins(view, hands, card))
             for hands in redeals(row, 4)
         ]
-        assert played_out(row, 4)[1].tolist() == plain
+        assert winning_actions(row, 4).tolist() == plain
 
 
 def test_the_move_is_the_same_when_the_true_hidden_cards_change():
     games = Games.dealt(stream(1, "search"), np.arange(60), np.resize([3, 4, 5, 6, 7], 60))
     seating = Seating(games, [], np.full((60, 7), CALLER))
-    search, rows, changed, overruled = (
-        load("search,base=random,redeals=200"),
-        games.all_rows(),
-        0,
-        0,
-    )
-    while len(rows := seating.step(rows)[0]):
+    search, changed, overruled = load("search,base=random,redeals=200"), 0, 0
+    for rows in seating.turns():
         views, others = games.views(rows), Games(games.state.copy())
         for row, view in zip(rows, views.rows, strict=True):
             hands = np.roll(redeals(view, 1)[0], others.state["turn"][row])
@@ -83,7 +83,7 @@ def test_it_leaves_the_bases_card_only_for_a_clear_lead():
     overruled = [(view, base, move) for view, base, move in moves if move != base]
     assert len(overruled) > 40
     for view, base, move in overruled:
-        winning = played_out(view, 300)[1]
+        winning = winning_actions(view, 300)
         lead = (winning >> move & 1) - (winning >> base & 1)
         assert lead.sum() > 2 * np.sqrt(np.count_nonzero(lead))
 
