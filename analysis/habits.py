@@ -85,7 +85,7 @@ def qualified(words: str, rate: float) -> str:
         return words
     if rate >= USUALLY:
         setting, comma, deed = words.rpartition(", ")
-        return f"{setting}{comma}usually {deed}"
+        return f"{setting}{comma}usually {deed}".replace("usually is", "is usually")
     times = round(1 / rate)
     often = "only about half the time" if times <= 2 else f"as an exception, 1 time in {times:,}"
     return f"{often}: {words}"

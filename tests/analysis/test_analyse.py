@@ -124,25 +124,21 @@ class Follower(Agent):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "rules"),
-    [
-        ("champion", "blocker", "contest"),
-        ("blocker", "smarty", "contest"),
-        ("champion-shichinarabe", "miser", "shichinarabe"),
-    ],
+    ("first", "second"), [("champion", "blocker"), ("blocker", "smarty"), ("champion", "smarty")]
 )
-def test_a_bot_that_follows_the_rows_that_are_no_exceptions_is_not_ruined(first, second, rules):
+def test_a_bot_that_follows_the_rows_that_are_no_exceptions_is_not_ruined(first, second):
     def wins(rows):
         table = [Follower(second, rows), *[second] * 3]
-        return match(table, 2000, rules=rules, threads=1).players[0].win_rate
+        return match(table, 2000, threads=1).players[0].win_rate
 
-    found = analyse(first, second, games=2000, rules=rules).habits
+    found = analyse(first, second, games=2000).habits
     rows = [habit for habit in found if habit.first_does is not None]
     usual = [row for row in rows if not row.exception]
+    assert usual or second == "blocker"
     assert min(map(wins, [usual, *([row] for row in usual)])) > 0.22
     for row in rows:
         assert row.exception == row.words.startswith(("as an exception", "only about half"))
-    if first == "champion":
+    if second == "blocker":
         assert wins([row for row in rows if row.exception]) < 0.2
 
 
