@@ -16,7 +16,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..agents.seating.loop import Seating, ask_on_turn
+from ..agents.asking import ask
+from ..agents.seating.loop import Seating
 from ..agents.seating.roster import CALLER
 from ..league.room import Deals, Room
 from ..rules.cards import PASS
@@ -94,7 +95,7 @@ class _Walk:
 
     def _take_turn(self, rows: Ints) -> Rows:
         views = self._games.views(rows)
-        first, second = (ask_on_turn(each, self._games, rows) for each in self._room.agents[:AMONG])
+        first, second = (ask(each, views) for each in self._room.agents[:AMONG])
         self.faults[:AMONG] += [np.count_nonzero(~views.allows(each)) for each in (first, second)]
 
         found, seen = np.zeros(len(rows), CHOICE), views.rows

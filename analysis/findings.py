@@ -62,7 +62,7 @@ class Habit:
     second_does: float | None = None
     """The second agent's share of the same choices. Cases and the last row have neither."""
     exception: bool = False
-    """Whether the first agent does it less than two times in three, so that it is no rule."""
+    """Whether the first agent does it in less than 85% of them, so that it is no rule to copy."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ _NEARLY_ALL = 0.9
 # In bits: as much as six disagreements give that all go one way.
 _LEAST_EVIDENCE = 6
 # Of the chances to do something: an agent that takes this many does it as a rule, or usually.
-_AS_A_RULE, USUALLY = 0.95, 2 / 3
+_AS_A_RULE, USUALLY = 0.95, 0.85
 
 
 def both_moves(disagreements: Rows, deck: int) -> tuple[Moves, Moves]:
@@ -86,9 +86,9 @@ def qualified(words: str, rate: float) -> str:
     if rate >= USUALLY:
         setting, comma, deed = words.rpartition(", ")
         return f"{setting}{comma}usually {deed}".replace("usually is", "is usually")
-    times = round(1 / rate)
-    often = "only about half the time" if times <= 2 else f"as an exception, 1 time in {times:,}"
-    return f"{often}: {words}"
+    if rate >= 0.4:
+        return f"not as a rule, {round(10 * rate)} times in 10: {words}"
+    return f"as an exception, 1 time in {round(1 / rate):,}: {words}"
 
 
 def _evidence(counts: Ints, against: Ints) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.agent import Agent, ask_in, check_knowledge, check_rules, needs
+from ..agents.agent import Agent, check_knowledge, check_rules, needs
 from ..agents.asking import ask, preferences
 from ..agents.heuristics import Heuristic
 from ..agents.hosting.protocol import input_views
@@ -267,7 +267,7 @@ def _method(agent: Agent, rules: Rules, players: int) -> Method:
 
 def _opinion(agent: Agent, views: Views) -> tuple[int, Floats]:
     """The agent's action for one view, and its preference for each action."""
-    actions = ask_in(int(views.rows["seat"][0]), agent, views)
+    actions = ask(agent, views)
     if not views.allows(actions).all():
         raise UserError(f"{agent.name} gave no playable card. Mend it, or ask another agent.")
     choice, stated = int(actions[0]), preferences(agent, views)

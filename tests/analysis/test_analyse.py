@@ -137,7 +137,7 @@ def test_a_bot_that_follows_the_rows_that_are_no_exceptions_is_not_ruined(first,
     assert usual or second == "blocker"
     assert min(map(wins, [usual, *([row] for row in usual)])) > 0.22
     for row in rows:
-        assert row.exception == row.words.startswith(("as an exception", "only about half"))
+        assert row.exception == row.words.startswith(("as an exception", "not as a rule"))
     if second == "blocker":
         assert wins([row for row in rows if row.exception]) < 0.2
 
