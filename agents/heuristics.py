@@ -125,6 +125,16 @@ def _choose_for_views(heuristic: int, views: Rows) -> Ints:
     return cards
 
 
+@kernel
+def _shares(heuristic: int, views: Rows) -> Floats:
+    shares = np.zeros((len(views), ACTIONS), np.float32)
+    for i in range(len(views)):
+        shares[i, PASS] = not views[i].playable
+        for card in range(PASS if views[i].playable else 0):
+            shares[i, card] = card_share(heuristic, views[i].playable, card)
+    return shares
+
+
 class Heuristic(Agent):
     """A built-in strategy. At a table it is played inside the compiled loop."""
 
@@ -136,17 +146,7 @@ class Heuristic(Agent):
         return _choose_for_views(self.number, views.rows)
 
     def probabilities(self, views: Views) -> Floats | None:
-        if self.number not in (RANDOM, DUMMY):
-            return None
-        shares = views.action_masks().astype(np.float32)
-        shares[:, PASS] = views.rows["playable"] == 0
-        if self.number == DUMMY:
-            rows = np.arange(len(views))
-            first, last = shares.argmax(axis=1), ACTIONS - 1 - shares[:, ::-1].argmax(axis=1)
-            shares[rows, first] -= 0.5
-            shares[rows, last] += 0.5
-        shares /= shares.sum(axis=1, keepdims=True)
-        return shares
+        return _shares(self.number, views.rows) if self.number in (RANDOM, DUMMY) else None
 
     def fingerprint(self) -> str:
         return f"heuristic:{HEURISTICS[self.number]}"

@@ -22,7 +22,6 @@ from .sb3_models import ModelPlayer, is_model
 from .shipped import SHIPPED, shipped_file
 from .solution import holds_solution, read_solution
 
-CHAMPIONS = ("champion", "champion-history", "champion-shichinarabe")
 MOVE_TIMEOUT = 5.0
 
 AgentLike = str | os.PathLike[str] | Agent | Callable[[View], Any]

@@ -60,16 +60,8 @@ def command(
     out = out or unused_path(Path("runs/league"))
     names, sizes = _names_and_sizes(agents, players)
     LEAGUE_AGENTS.check(sum(len(expand(name)) for name in names))
-    league = League(
-        flags.load_all(names, move_timeout),
-        games,
-        players=sizes,
-        seed=seed,
-        threads=threads,
-        rules=rule_flags.chosen(),
-        out=out,
-        record=record,
-    )
+    entrants, rules = flags.load_all(names, move_timeout), rule_flags.chosen()
+    league = League(entrants, games, sizes, seed, threads, rules, out, record)
     with advice_on_ctrl_c(out, " and another --record" if record else ""), league:
         if league.games_stored:
             stored = f"{league.games_stored:,} games are stored; {league.games_left:,} to play."

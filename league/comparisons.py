@@ -17,7 +17,7 @@ import numpy as np
 from ..agents.asking import Fault
 from ..agents.loading import AgentLike
 from ..rules.options import table_sizes
-from ..rules.variants import CONTEST, Rules, RulesLike
+from ..rules.variants import Rules, RulesLike
 from ..support.compiled import Ints
 from ..support.errors import UserError
 from ..support.intervals import boundary
@@ -27,7 +27,7 @@ from ..support.spelling import option
 from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter, fault_kinds
 from .room import Deals, Room, mean_place
-from .wording import fault_list, flat_row, place_text, rules_note
+from .wording import Conditions, fault_list, flat_row, place_text
 
 Verdict = Literal["better", "worse", "equal", "undecided"]
 
@@ -56,7 +56,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Comparison(Tabular):
+class Comparison(Conditions, Tabular):
     """The result of `compare`."""
 
     verdict: Verdict
@@ -77,10 +77,6 @@ class Comparison(Tabular):
     """The time spent playing, without imports and compilation."""
     sides: tuple[Side, Side]
     """The first agent's results, and the second's."""
-    rules: Rules = CONTEST
-    """The rules that the games were played under."""
-    notes: tuple[str, ...] = ()
-    """Which policies played greedily, which sampled, and which at a table size new to them."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [flat_row(side) for side in self.sides]
@@ -109,8 +105,7 @@ class Comparison(Tabular):
             f"{100 * self.high:+.2f}), after {self.games:,} games."
         )
         error = f"This test errs at most {100 * self.error:g}% of the time."
-        found = [verdicts[self.verdict], difference, error]
-        return Summary(rows, [*found, *rules_note(self.rules), *self.notes])
+        return self._table(rows, verdicts[self.verdict], difference, error)
 
 
 def compare(

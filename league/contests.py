@@ -23,7 +23,7 @@ from ..support.tabular import Cells, Summary
 from .entrants import enter, fault_kinds
 from .room import Deals, Played, Room, mean_place
 from .stored.ratings import Doubles
-from .wording import fault_list, percent_range, place_text, rules_note
+from .wording import Conditions, fault_list, percent_range, place_text
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class ContestResult:
+class ContestResult(Conditions):
     """What a `Contest` has played."""
 
     weeks: int
@@ -58,10 +58,8 @@ class ContestResult:
     tables: tuple[int, ...]
     standings: tuple[Entrant, ...]
     """By points in the first contest."""
-    rules: Rules
     finished: bool
     """False if it was interrupted."""
-    notes: tuple[str, ...]
 
     def summary(self) -> Summary:
         """The standings as text."""
@@ -88,7 +86,7 @@ class ContestResult:
             notes.append(f"Mean points and titles are over {contests}.")
         if not self.finished:
             notes.append(f"Play was interrupted after {self.games:,} games.")
-        return Summary(rows, [*notes, *rules_note(self.rules), *self.notes])
+        return self._table(rows, *notes)
 
 
 def contest_tables(entrants: int) -> tuple[int, ...]:

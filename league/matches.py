@@ -10,7 +10,7 @@ import numpy as np
 
 from ..agents.asking import Fault
 from ..agents.loading import AgentLike
-from ..rules.variants import CONTEST, Rules, RulesLike, check_table
+from ..rules.variants import Rules, RulesLike, check_table
 from ..support.compiled import Ints
 from ..support.intervals import rate_over_deals
 from ..support.limits import GAMES
@@ -18,7 +18,7 @@ from ..support.progress import Advance, showing_progress
 from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter_table, fault_kinds
 from .room import Deals, Played, Room, mean_place
-from .wording import fault_list, flat_row, percent_range, place_text, rules_note
+from .wording import Conditions, fault_list, flat_row, percent_range, place_text
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class PlayerResult:
 
 
 @dataclass(frozen=True)
-class MatchResult(Tabular):
+class MatchResult(Conditions, Tabular):
     """The result of `match`. Its table takes an agent's copies together."""
 
     games: int
@@ -55,10 +55,6 @@ class MatchResult(Tabular):
     """One for each agent given, in that order."""
     pooled: tuple[PlayerResult, ...]
     """The same, with the copies of an agent taken together."""
-    rules: Rules = CONTEST
-    """The rules that the games were played under."""
-    notes: tuple[str, ...] = ()
-    """Which policies played greedily, which sampled, and which at a table size new to them."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [flat_row(player) for player in self.pooled]
@@ -77,7 +73,7 @@ class MatchResult(Tabular):
         ]
         played = f"{self.games:,} games in {self.seconds:.2f} s."
         par = f"Win rates are per seat. Par is {1 / len(self.players):.2%}."
-        return Summary(rows, [f"{played} {par}", *rules_note(self.rules), *self.notes])
+        return self._table(rows, f"{played} {par}")
 
 
 def match(

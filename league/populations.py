@@ -22,7 +22,7 @@ from ..support.progress import Advance, showing_progress
 from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter, fault_kinds
 from .room import Deals, Room
-from .wording import fault_list, rules_note
+from .wording import Conditions, fault_list
 
 _BYTES_AN_ENTRY = 400
 
@@ -44,7 +44,7 @@ class Payoff:
 
 
 @dataclass(frozen=True)
-class Payoffs(Tabular):
+class Payoffs(Conditions, Tabular):
     """The result of `payoffs`."""
 
     names: tuple[str, ...]
@@ -59,10 +59,6 @@ class Payoffs(Tabular):
     """One for each different member of each line-up."""
     fault_kinds: dict[str, dict[str, int]]
     """For each member that failed, so that random cards were laid for it: how, and how often."""
-    rules: Rules
-    """The rules that the games were played under."""
-    notes: tuple[str, ...]
-    """Which policies played greedily, which sampled, and which at a table size new to them."""
 
     @property
     def tables(self) -> list[NDArray[np.float64]]:
@@ -96,7 +92,7 @@ class Payoffs(Tabular):
         ]
         played = f"{self.games:,} games a line-up. Payoffs are per seat. Reward: {self.reward}."
         faults = [f"Faults of {name}: {fault_list(k)}." for name, k in self.fault_kinds.items()]
-        return Summary(rows, [played, *faults, *rules_note(self.rules), *self.notes])
+        return self._table(rows, played, *faults)
 
 
 def payoffs(

@@ -3,13 +3,12 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import permutations
 from pathlib import Path
-from types import TracebackType
-from typing import Self, SupportsInt
+from typing import BinaryIO, Self, SupportsInt
 
 import numpy as np
 
@@ -23,9 +22,11 @@ from ..rules.records import record_line
 from ..rules.variants import Rules
 from ..support.chance import draws_below, stream
 from ..support.compiled import Ints
+from ..support.files import atomic_writer
 from ..support.limits import THREADS
+from ..support.outputs import check_output, locked
+from ..support.spelling import option
 from ..support.threads import Threads, cores
-from .recording import check_unused, record_writer
 from .wording import policy_notes
 
 # A larger batch is played in parts, so that its games stay in the CPU's cache.
@@ -97,7 +98,7 @@ class _Space(threading.local):
         self.games = Games.empty(_GAMES_AT_ONCE)
 
 
-class Room:
+class Room(ExitStack):
     """Agents at tables, as a context manager. Results follow from the seed and the deal numbers."""
 
     def __init__(
@@ -110,6 +111,7 @@ class Room:
         threads: int | None = None,
         record: str | os.PathLike[str] | None = None,
     ) -> None:
+        super().__init__()
         for agent in agents:
             check_rules(agent, rules)
         self.agents, self.rules = agents, rules
@@ -117,7 +119,7 @@ class Room:
         self._order_key = stream(seed, f"{purpose} neighbours")
         self._record = None if record is None else Path(record)
         if self._record:
-            check_unused(self._record)
+            _check_unused(self._record)
         self._space = _Space()
         wants = [needs(agent) for agent in agents]
         self.batch_deals = min(want.batch_deals for want in wants)
@@ -127,19 +129,9 @@ class Room:
         self.threads: Threads = Threads(count, lambda: CALLED_OFF.set(self.threads.called_off))
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            self._file = self._record and stack.enter_context(record_writer(self._record))
-            stack.enter_context(self.threads)
-            self._held = stack.pop_all()
+        self._file = self._record and self.enter_context(_record_writer(self._record))
+        self.enter_context(self.threads)
         return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self._held.__exit__(kind, error, traceback)
 
     def warm_up(self, players: int) -> None:
         """Compile, so that no timing includes it. Users' bots see no game that does not count."""
@@ -229,3 +221,24 @@ def _by_member(by_seat: Ints, games_a_deal: int) -> Ints:
 @cache
 def _every_order(players: int) -> Ints:
     return np.array(list(permutations(range(players))), np.int64)
+
+
+def _check_unused(path: Path) -> None:
+    check_output(path, f"Choose another file for {option('record')}.")
+
+
+@contextmanager
+def _record_writer(path: Path) -> Iterator[BinaryIO]:
+    """A new file that no other process records to. After Ctrl-C, it keeps what was written."""
+    interrupt = None
+    with ExitStack() as claim, atomic_writer(path, replace=False) as file:
+        claim.enter_context(locked(path, "recording"))
+        _check_unused(path)
+        try:
+            yield file
+        except KeyboardInterrupt as error:
+            if not file.tell():
+                raise
+            interrupt = error
+    if interrupt:
+        raise interrupt

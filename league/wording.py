@@ -1,16 +1,27 @@
 """How figures are written in tables of results."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from ..agents.agent import Agent, with_parts
 from ..agents.policy import Policy
 from ..agents.solution import Solution
 from ..rules.variants import CONTEST, Rules
+from ..support.tabular import Cells, Summary
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """What every result of play says of how it was got."""
+
+    rules: Rules
+    """The rules that the games were played under."""
+    notes: tuple[str, ...]
+    """Which policies played greedily, which sampled, and which at a table size new to them."""
+
+    def _table(self, rows: Sequence[Cells], *findings: str) -> Summary:
+        return Summary(rows, [*findings, *rules_note(self.rules), *self.notes])
 
 
 def percent_range(low: float, high: float, digits: int = 2) -> str:
@@ -52,7 +63,7 @@ def _listed(things: Iterable[object]) -> str:
     return ", ".join(map(str, things))
 
 
-def flat_row(result: "DataclassInstance") -> dict[str, Any]:
+def flat_row(result: Any) -> dict[str, Any]:
     """The fields of a result that hold one number or one name."""
     fields = asdict(result).items()
     return {name: value for name, value in fields if isinstance(value, str | int | float)}

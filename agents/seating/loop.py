@@ -81,7 +81,7 @@ class Seating:
         return rows[waiting == CALLER], rows[asked]
 
     def _ask(self, index: int, rows: Ints) -> None:
-        answers = ask_on_turn(self.agents[index], self.games, rows)
+        answers = ask(self.agents[index], self.games.views(rows))
         for answer in answers[self.games.play(rows, answers)]:
             fault = answer if min(Fault) <= answer < 0 else Fault.ILLEGAL
             self.faults[index, -fault - 1] += 1

@@ -4,7 +4,7 @@ import os
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -49,16 +49,8 @@ def league(
     reports and keeps the games, so that the same call continues an interrupted league, and one
     with more agents or games plays only what is new. The rest is as in `match`.
     """
-    rules = Rules.of(rules, **rule_options)
     planned = League(
-        agents,
-        games,
-        players=players,
-        seed=seed,
-        threads=threads,
-        rules=rules,
-        out=out,
-        record=record,
+        agents, games, players, seed, threads, Rules.of(rules, **rule_options), out, record
     )
     with planned, showing_progress(planned.games_left, instead=progress) as advance:
         return planned.run(advance)
@@ -71,7 +63,6 @@ class League:
         self,
         agents: Sequence[AgentLike],
         games: int,
-        *,
         players: int | Iterable[int],
         seed: int,
         threads: int | None,
@@ -157,7 +148,9 @@ class League:
             for kind in kinds
             for players in self._sizes
         )
-        sheets = [self._held.enter_context(Scoresheet(each, self._out)) for each in schedule]
+        sheets = [
+            self._held.enter_context(closing(Scoresheet(each, self._out))) for each in schedule
+        ]
         for deals in self._ledger.earlier_deals():
             for sheet in sheets:
                 sheet.restore(deals)

@@ -5,12 +5,11 @@ A rating is 400 log10(strength), as Elo's is, and the agents average 0.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.compiled import Flags, kernel
+from ...support.compiled import Flags, Rows, kernel
 
 Doubles = NDArray[np.float64]
 Shorts = NDArray[np.int16]
@@ -34,20 +33,11 @@ class Ratings:
     """bool[agents, agents]: the pairs that cannot be told apart."""
 
 
-class Rated(Protocol):
-    """Some deals at one table size."""
+ReadDeals = Callable[[], Iterable[Rows]]
+"""Gives pages of records: the agents at a deal's table as `members`, and each game's `winners`.
 
-    @property
-    def members(self) -> Shorts:
-        """[deals, seats]: the agents at each table."""
-
-    @property
-    def winners(self) -> Shorts:
-        """[deals, games]: the agent that won each game."""
-
-
-ReadDeals = Callable[[], Iterable[Rated]]
-"""Goes through the same deals in the same order at each call, so that they need not be held."""
+It goes through the same deals in the same order at each call, so that they need not be held.
+"""
 
 
 def rate_deals(read: ReadDeals, agents: int, rng: np.random.Generator) -> Ratings:
@@ -114,8 +104,8 @@ def _wins_by_block(read: ReadDeals, agents: int) -> Doubles:
     """[blocks, agents]. Deal n is in block n % blocks, and no block is empty."""
     wins, seen = np.zeros(_BLOCKS * agents), 0
     for deals in read():
-        blocks = np.arange(seen, seen + len(deals.winners)) % _BLOCKS
-        wins += np.bincount((blocks * agents + deals.winners.T).ravel("K"), minlength=len(wins))
+        blocks = np.arange(seen, seen + len(deals["winners"])) % _BLOCKS
+        wins += np.bincount((blocks * agents + deals["winners"].T).ravel("K"), minlength=len(wins))
         seen += len(blocks)
     return wins.reshape(_BLOCKS, agents)[:seen]
 
@@ -125,7 +115,7 @@ def _expect(read: ReadDeals, strengths: Doubles, blocks: int) -> tuple[Doubles, 
     agents, seen = len(strengths), 0
     expected, together = np.zeros((blocks, agents)), np.zeros((agents, agents))
     for deals in read():
-        members, games = np.ascontiguousarray(deals.members), deals.winners.shape[1]
+        members, games = np.ascontiguousarray(deals["members"]), deals["winners"].shape[1]
         _add_expected(members, games, strengths, seen % blocks, expected, together)
         seen += len(members)
     return expected, together * strengths

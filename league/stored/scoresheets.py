@@ -10,52 +10,38 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...support.compiled import Ints, Rows
 from ...support.errors import UserError
 from ..room import Played
-from .ratings import Shorts
 from .schedule import Fixtures
 
 # A deal is not rated if one of its guests is no longer in the league.
 _UNPLAYED, _RATED, _UNRATED = range(3)
 # Lines held at once: a multiple of every agent's batch size.
 _PAGE = 1 << 14
-
-
-class Scores(NamedTuple):
-    """Some rated deals of one scoresheet. Agents are indices into the field."""
-
-    indices: Ints
-    """[deals]: each one's index among its fixtures."""
-    members: Shorts
-    """[deals, players]: the line-up, in seat order for the first game."""
-    winners: Shorts
-    """[deals, games]: the winning agents."""
-    seats: Shorts
-    """[deals, games]: the winning seats."""
-    places: Shorts
-    """[deals, players]: the sum of each member's places, or 0 where none are played."""
+_COLUMNS = ("members", "winners", "seats", "places")
 
 
 class Scoresheet:
-    """A line for each deal of some fixtures, as a context manager. Its file lies in `folder`."""
+    """A line for each deal of some fixtures, in a temporary file that lies in `folder`.
+
+    A line has the `members` of the first game in seat order, each game's `winners` and winning
+    `seats`, and the sum of each member's `places`, if any. Agents are indices into the field.
+    """
 
     def __init__(self, fixtures: Fixtures, folder: Path | None) -> None:
         self.fixtures = fixtures
         self._folder = folder or Path(tempfile.gettempdir())
-        columns = [(name, np.int16, fixtures.players) for name in Scores._fields[1:]]
+        columns = [(name, np.int16, fixtures.players) for name in _COLUMNS]
         self._line = np.dtype([("state", np.int16), *columns])
-
-    def __enter__(self) -> Self:
         with self._disk():
-            self._file = tempfile.TemporaryFile(dir=self._folder)
-        return self
+            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
+        """Delete its file."""
         with self._disk():
             self._file.close()
 
@@ -88,18 +74,11 @@ class Scoresheet:
         for start, lines in self._pages():
             yield start + np.flatnonzero(lines["state"] == _UNPLAYED)
 
-    def scores(self) -> Iterator[Scores]:
-        """The deals that are rated, in order, a page at a time."""
+    def rated(self) -> Iterator[tuple[Ints, Rows]]:
+        """The indices and the lines of the deals that are rated, in order, a page at a time."""
         for start, page in self._pages():
             rated = np.flatnonzero(page["state"] == _RATED)
-            lines = page if len(rated) == len(page) else page.take(rated)
-            yield Scores(
-                indices=start + rated,
-                members=lines["members"],
-                winners=lines["winners"],
-                seats=lines["seats"],
-                places=lines["places"],
-            )
+            yield start + rated, page if len(rated) == len(page) else page.take(rated)
 
     def _pages(self) -> Iterator[tuple[int, Rows]]:
         for start in range(0, len(self.fixtures), _PAGE):

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from ...rules.variants import CONTEST, Rules
 from ...support.intervals import Rate
 from ...support.tabular import Cells, Summary, Tabular
-from ..wording import fault_list, flat_row, place_text, rules_note
+from ..wording import Conditions, fault_list, flat_row, place_text
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Retrial:
 
 
 @dataclass(frozen=True)
-class LeagueResult(Tabular):
+class LeagueResult(Conditions, Tabular):
     """The result of `league`."""
 
     games: int
@@ -100,10 +99,6 @@ class LeagueResult(Tabular):
     """The results at each table size, smallest first."""
     retrials: tuple[Retrial, ...]
     """One for each table size if luck may have picked the leader of three or more; else none."""
-    rules: Rules = CONTEST
-    """The rules that the games were played under."""
-    notes: tuple[str, ...] = ()
-    """Which policies played greedily, which sampled, and which at a table size new to them."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [
@@ -127,8 +122,7 @@ class LeagueResult(Tabular):
         ]
         rated = f"{self.games:,} games are rated, and win rates are per seat."
         played = f"This run played {self.new_games:,} in {self.seconds:.2f} s."
-        found = [*verdict(self), f"{rated} {played}"]
-        return Summary(rows, [*found, *rules_note(self.rules), *self.notes])
+        return self._table(rows, *verdict(self), f"{rated} {played}")
 
 
 def tied_ranks(result: LeagueResult, standing: Standing) -> str:

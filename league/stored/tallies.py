@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...support.compiled import Ints
+from ...support.compiled import Ints, Rows
 from ...support.intervals import Rate, rate_over_deals
 from ..entrants import fault_kinds
 from ..room import mean_place
 from .ratings import Ratings, rate_deals
 from .schedule import MIXED, Fixtures
-from .scoresheets import Scores, Scoresheet
+from .scoresheets import Scoresheet
 from .standings import AtSize, Standing, TableSize
 
 
@@ -29,8 +29,8 @@ class Tally:
         self._alone = np.zeros((agents, agents, self.players + 1), np.int64)
         """[agent, among, wins]: in how many deals it won so many games."""
         for sheet in sheets:
-            for scores in sheet.scores():
-                self._add(scores, sheet.fixtures)
+            for indices, lines in sheet.rated():
+                self._add(indices, lines, sheet.fixtures)
 
     @property
     def games(self) -> int:
@@ -42,17 +42,17 @@ class Tally:
         counts = self._alone[agent]
         return rate_over_deals(counts.sum(axis=0) if among is None else counts[among])
 
-    def _add(self, scores: Scores, fixtures: Fixtures) -> None:
+    def _add(self, indices: Ints, lines: Rows, fixtures: Fixtures) -> None:
         # Transposed, since NumPy is slow along rows of only a few numbers.
         members, winners = (
-            np.array(a.T, np.int64, order="C") for a in (scores.members, scores.winners)
+            np.array(lines[n].T, np.int64, order="C") for n in ("members", "winners")
         )
         _count(self.held, members)
-        _count(self.won, winners * self.players + scores.seats.T)
-        if scores.places[:1].any():
-            np.add.at(self.places, members.ravel(), scores.places.T.astype(np.int64).ravel())
+        _count(self.won, winners * self.players + lines["seats"].T)
+        if lines["places"][:1].any():
+            np.add.at(self.places, members.ravel(), lines["places"].T.astype(np.int64).ravel())
         if fixtures.kind != MIXED:
-            host, rival = fixtures.pairs(scores.indices).T
+            host, rival = fixtures.pairs(indices).T
             wins = (winners == host).sum(axis=0)
             _count(self._alone, np.ravel_multi_index((host, rival, wins), self._alone.shape))
 
@@ -112,9 +112,8 @@ def _ratings(tallies: Sequence[Tally], seed: int) -> Ratings:
     # By kind and then by table size, so that deals come in the order of their numbers.
     sheets.sort(key=lambda sheet: sheet.fixtures.kind)
 
-    def read() -> Iterator[Scores]:
-        for sheet in sheets:
-            yield from sheet.scores()
+    def read() -> Iterator[Rows]:
+        return (lines for sheet in sheets for _, lines in sheet.rated())
 
     return rate_deals(read, len(tallies[0].held), np.random.default_rng(seed))
 

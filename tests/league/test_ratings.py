@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import choix
 import numpy as np
 import pytest
@@ -8,11 +6,10 @@ from sevens.league.stored.ratings import rate_deals
 
 
 def rate(members, winners, agents, rng=None, page=1000):
-    members, winners = np.asarray(members, np.int16), np.asarray(winners, np.int16)
-    pages = [
-        SimpleNamespace(members=members[first : first + page], winners=winners[first:][:page])
-        for first in range(0, len(members), page)
-    ]
+    columns = {"members": np.asarray(members), "winners": np.asarray(winners)}
+    deals = np.empty(len(members), [(name, np.int16, c.shape[1:]) for name, c in columns.items()])
+    deals["members"], deals["winners"] = columns.values()
+    pages = [deals[first : first + page] for first in range(0, len(deals), page)]
     return rate_deals(lambda: pages, agents, rng or np.random.default_rng(0))
 
 
