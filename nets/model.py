@@ -21,6 +21,7 @@ from .graph.runtime import Runtime
 from .kinds.architecture import Kind, Weights
 from .kinds.custom import Custom, Traced
 from .positions import agree
+from .tape.writing import TapePlayer, suits_a_tape
 
 if TYPE_CHECKING:
     from torch import nn
@@ -48,8 +49,9 @@ class _Frozen:
         return graph
 
     @cached_property
-    def runtime(self) -> Runtime:
-        return Runtime(self.graph)
+    def runtime(self) -> Runtime | TapePlayer:
+        graph = self.graph
+        return TapePlayer(self.kind, self.weights) if suits_a_tape(self.kind) else Runtime(graph)
 
     @cached_property
     def player(self) -> Any:

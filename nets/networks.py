@@ -20,6 +20,8 @@ from .graph.plans import plan_of
 from .kinds.architecture import Architecture, Code, Kind
 from .kinds.layers import Table
 from .kinds.registry import kind_of
+from .tape.in_torch import tape_scores
+from .tape.writing import suits_a_tape
 
 
 class Network(nn.Module):
@@ -80,6 +82,11 @@ class Network(nn.Module):
         """[N, SLOTS]: the scores of `actions` for prepared inputs, and NO_ACTION for PADDING."""
         if self.kind.runs_itself:
             return of_slots(self(inputs), actions)
+        if suits_a_tape(self.kind):
+            own = self.own_weights()
+            weights = torch.cat([own[name].flatten() for name in self.kind.shapes()])
+            if weights.is_cpu and weights.dtype == torch.float32:
+                return tape_scores(self.kind, weights, inputs, actions)
         return self.run(inputs, actions).scores
 
     def run(self, inputs: Tensor, actions: Tensor) -> TorchPass:

@@ -7,10 +7,16 @@ from .architecture import Architecture, Code, Kind
 from .custom import Custom, Traced
 from .lookup import LookupNetwork
 from .mlp import Mlp
+from .reader import Reader
 from .symmetric import Symmetric
 
 # The built-in networks, which `--network` and `nets.make` offer.
-KINDS: dict[str, type[Kind]] = {"symmetric": Symmetric, "mlp": Mlp, "lookup": LookupNetwork}
+KINDS: dict[str, type[Kind]] = {
+    "symmetric": Symmetric,
+    "mlp": Mlp,
+    "lookup": LookupNetwork,
+    "reader": Reader,
+}
 
 
 def architecture_for(

@@ -21,7 +21,7 @@ from ...support.compiled import Floats, Ints
 from ...support.errors import UserError
 from ..settings import BASIC_LEARNING, LEARNING, NAMES, Settings, scheduled
 from .batch import Batch, Task
-from .stand_ins import with_stand_ins
+from .stand_ins import stand_in, with_stand_ins
 
 if TYPE_CHECKING:
     import torch
@@ -114,9 +114,10 @@ class Algorithm(ABC):
         """
         from .rollout import play_out
 
-        stand_in = "seated" if "playout" in self.unused(self.settings) else self.settings.playout
+        playout = "seated" if "playout" in self.unused(self.settings) else self.settings.playout
+        quick = None if playout == "seated" else stand_in(playout, self.task.options.rules)
         players = [*rollout.batch.opponents, replace(self.policy, sample=True)]
-        return by_action(play_out(rollout, with_stand_ins(players, stand_in)), rollout.cards, 0)
+        return by_action(play_out(rollout, with_stand_ins(players, quick)), rollout.cards, 0)
 
     def minibatches(self, count: int) -> Iterator[Ints]:
         """The numbers below `count`, shuffled into parts of about `batch_size`, `epochs` times.

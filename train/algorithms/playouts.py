@@ -1,53 +1,29 @@
-"""The policy gradient on paired playouts, for the lookup network. It needs no torch.
+"""The policy gradient on paired playouts.
 
-At each choice, every legal action is played out on the true deal, with the learner standing for
-itself. The playouts share their deal and their luck, so most of the noise cancels. With every
-action's result in hand there is nothing to estimate and nothing to clip: the objective is
+At each choice, every legal action is played out on the true deal. The playouts share their deal
+and their luck, so most of the noise cancels. With every action's result in hand there is nothing
+to estimate and nothing to clip: the objective is
 
     sum(chances x results) + ent_coef x entropy(chances)
 
-over the choices whose results differ.
+over the *lessons*, which are the choices whose results differ.
+
+A lookup network is quick enough to play all of that itself. For any other, a quicker agent, the
+*base*, takes the learner's seats, and the network learns the best move if the base plays on.
 """
 
-from functools import cached_property
+import math
 
-import numpy as np
-
-from ...agents.heuristics import HEURISTICS
-from ...agents.policy import Policy
-from ...agents.seating.loop import Seating
-from ...agents.seating.roster import (
-    CALLER,
-    Roster,
-    as_chances,
-    consider,
-    drawn_slot,
-    play_on,
-    roster_of,
-)
-from ...nets.compiled.lookup_player import READING, PackedNet, add_gradient, score
-from ...nets.kinds.layers import Table
-from ...nets.kinds.registry import kind_of
-from ...nets.model import Model
-from ...rules.bits import MAX_LEGAL
-from ...rules.core import legal_actions, step
-from ...rules.engine import GAME, luck
+from ...nets.actions import action_slots
 from ...rules.options import REWARDS
-from ...rules.redeal import rewind
-from ...rules.rewards import payoff
-from ...support.chance import stream
-from ...support.compiled import Floats, Ints, Rows, kernel
-from ...support.errors import UserError, check_choice
+from ...support.errors import UserError
 from ...support.spelling import option_set_to
 from ..settings import Settings
-from .adam import Adam
-from .algorithm import Algorithm, Arrays
+from .algorithm import Algorithm
 from .batch import Batch, Task
-from .stand_ins import with_stand_ins
-
-# A choice whose actions had different results.
-LESSON = np.dtype([("reading", READING), ("results", np.float32, MAX_LEGAL)], align=True)
-_SCORE_DEVIATION = 0.25
+from .playouts_base import Lessons, played_by_base
+from .playouts_lookup import LookupPlayouts
+from .stand_ins import stand_in
 
 
 class Playouts(Algorithm):
@@ -55,147 +31,46 @@ class Playouts(Algorithm):
 
     uses = ("playout", "ent_coef")
 
+    def __new__(cls, task: Task) -> Algorithm:  # type: ignore[misc]
+        if callable(task.options.reward):
+            raise UserError(
+                "The algorithm playouts cannot call a reward function. Use a built-in reward, or "
+                f"{option_set_to('algorithm', 'ppo')}."
+            )
+        return LookupPlayouts(task) if task.architecture.kind == "lookup" else super().__new__(cls)
+
     @classmethod
     def unused(cls, settings: Settings) -> dict[str, str]:
-        idle = dict.fromkeys(("max_grad_norm", "threads"), "playouts runs without torch")
-        return super().unused(settings) | idle
-
-    def _needs_torch(self) -> bool:
-        return False
+        of_torch = ("max_grad_norm", "threads", "device") if settings.network == "lookup" else ()
+        reason = "playouts trains a lookup network without torch"
+        return super().unused(settings) | dict.fromkeys(of_torch, reason)
 
     def setup(self) -> None:
-        task = self.task
-        _check(task)
-        self._kind = kind_of(task.architecture, task.options.view, task.options.rules)
-        weights = task.weights or self._fresh_weights()
-        self._net = PackedNet.of(weights)
-        self._weights = self._net.parts(weights)
-        self._adam = Adam(self._net.tables, self._net.biases)
-        self._reward = REWARDS.index(str(task.options.reward))
+        self._base = stand_in(self.settings.playout, self.task.options.rules)
 
-    @cached_property
-    def policy(self) -> Policy:
-        model = Model.stored(self._kind, self._weights)
-        return Policy(model, options=self.task.options, sample=self.settings.sample, name="learner")
+    def play(self, batch: Batch) -> Lessons:
+        return played_by_base(batch, self._base, REWARDS.index(str(self.task.options.reward)))
 
-    def play(self, batch: Batch) -> Rows:
-        seating = Seating(batch.games, batch.opponents, batch.seats)
-        roster = roster_of([*with_stand_ins(batch.opponents, self.settings.playout), self.policy])
-        # Without the caller's entry, the learner is the player that CALLER finds.
-        roster = roster._replace(players=roster.players[:CALLER])
-        spare, lessons = np.zeros(1, GAME), [np.zeros(0, np.uint8)]
-        for rows in seating.turns():
-            room = np.empty(len(rows), LESSON)
-            count = _decide(batch.games.state, rows, batch.seats, roster, self._reward, spare, room)
-            batch.count(rows)
-            lessons.append(room[:count].view(np.uint8))  # Bytes are quicker to join than records.
-        return np.concatenate(lessons).view(LESSON)
-
-    def update(self, lessons: Rows, batch: Batch) -> dict[str, float]:
-        settings, adam = self.settings, self._adam
-        rate = self.scheduled("learning_rate")
-        ent_coef = self.scheduled("ent_coef")
-        # Every worker makes as many steps, since each step adds up their gradients.
-        steps = max(round(batch.ranks.gather([len(lessons)]).mean() / settings.batch_size), 1)
-        entropy = 0.0
-        for _ in range(settings.epochs):
-            for chosen in np.array_split(batch.rng.permutation(len(lessons)), steps):
-                entropy += self._add_gradient(lessons, chosen, ent_coef)
-                batch.ranks.add_up(adam.gradient)
-                adam.ascend(rate)
-        vars(self).pop("policy", None)
-        seen = max(len(lessons) * settings.epochs, 1)
-        return {"train/entropy": entropy / seen, "train/learning_rate": rate}
-
-    def _warm_up(self, batch: Batch) -> None:
-        self._add_gradient(self.play(batch), np.zeros(0, np.int64), 0.0)
-
-    def state_dict(self) -> Arrays:
-        weights = {f"learner/{name}": array.copy() for name, array in self._weights.items()}
-        return weights | {f"adam/{name}": array for name, array in self._adam.state_dict().items()}
-
-    def load_state_dict(self, state: Arrays) -> None:
-        for name, array in self._weights.items():
-            array[:] = state[f"learner/{name}"].reshape(array.shape)
-        self._adam.load_state_dict({name.removeprefix("adam/"): a for name, a in state.items()})
-        vars(self).pop("policy", None)
-
-    def _add_gradient(self, lessons: Rows, chosen: Ints, ent_coef: float) -> float:
-        net, (to_tables, to_biases) = self._net, self._adam.gradients
-        weights, to = (net.tables, net.biases), (to_tables, to_biases)
-        return _gradient(lessons, chosen, net.layout, weights, ent_coef, to)
-
-    def _fresh_weights(self) -> Arrays:
-        self._kind.check_size()
-        rng = np.random.default_rng(abs(stream(self.settings.seed, "weights")))
+    def update(self, lessons: Lessons, batch: Batch) -> dict[str, float]:
+        ent_coef, entropy, gain = self.scheduled("ent_coef"), 0.0, 0.0
+        for rows in self.minibatches(len(lessons.views)):
+            views, results = lessons.views[rows], self.tensor(lessons.results[rows])
+            inputs = self.network.prepare(views).to(results.device)
+            scores = self.network.scores(inputs, self.tensor(action_slots(views.rows)))
+            # Torch's softmax is quick down long columns, and slow along short rows.
+            surprises = -scores.T.contiguous().log_softmax(0)
+            chances = (-surprises).exp()
+            self.descend(-(chances * (results.T + ent_coef * surprises)).sum() / len(rows))
+            entropy += (chances * surprises).sum().item()
+            gain += results.gather(1, scores.argmax(1, keepdim=True)).sum().item()
+        seen = max(len(lessons.views) * self.settings.epochs, 1)
         return {
-            f"{name}.weight": rng.normal(
-                scale=layer.deviation if isinstance(layer, Table) else _SCORE_DEVIATION,
-                size=layer.shapes()["weight"],
-            ).astype(np.float32)
-            for name, layer in self._kind.layers().items()
+            "entropy": entropy / seen,
+            "gain": gain / seen,
+            "learning_rate": self.scheduled("learning_rate"),
+            "rollout/payoff": math.nan,  # The games' payoffs are the base's.
         }
 
-
-def _check(task: Task) -> None:
-    settings, cause = task.settings, ""
-    if task.architecture.kind != "lookup":
-        cause = f"trains only the lookup network. Use {option_set_to('network', 'lookup')}"
-    elif callable(task.options.reward):
-        cause = "cannot call a reward function. Use a built-in reward"
-    elif settings.device != "cpu":
-        cause = "runs on the CPU. Leave out the device"
-    if cause:
-        raise UserError(f"The algorithm playouts {cause}, or {option_set_to('algorithm', 'ppo')}.")
-    check_choice("playout", settings.playout, HEURISTICS)
-
-
-@kernel
-def _decide(
-    games: Rows, rows: Ints, seats: Ints, roster: Roster, reward: int, spare: Rows, lessons: Rows
-) -> int:
-    """Play out each action of the learner's choice in each of `rows`, then take one at random.
-
-    The learner is the roster's last player. Returns the number of `lessons` that were filled.
-    """
-    filled = 0
-    for row in rows:
-        game, lesson = games[row], lessons[filled]
-        reading, differ = lesson.reading, False
-        consider(game, legal_actions(game), roster.players[CALLER].net, roster, reading)
-        for slot in range(reading.slots):
-            rewind(spare[0], game)
-            step(spare[0], reading.actions[slot])
-            play_on(spare[0], seats, row, roster)
-            lesson.results[slot] = payoff(reward, spare[0], game.turn)
-            differ |= lesson.results[slot] != lesson.results[0]
-        filled += differ
-        step(game, reading.actions[drawn_slot(reading, luck(game))])
-    return filled
-
-
-@kernel
-def _gradient(
-    lessons: Rows,
-    chosen: Ints,
-    layout: Rows,
-    net: tuple[Floats, Floats],
-    ent_coef: float,
-    to: tuple[Floats, Floats],
-) -> float:
-    """Add the objective's gradient on the `chosen` lessons, and return their summed entropy."""
-    slopes, entropies = np.empty(MAX_LEGAL, np.float32), 0.0
-    for index in chosen:
-        reading, results = lessons[index].reading, lessons[index].results
-        score(layout[0], net[0], net[1], reading)
-        as_chances(reading)
-        chances, expected = reading.scores, 0.0
-        for slot in range(reading.slots):
-            surprise = -np.log(max(chances[slot], 1e-30))
-            slopes[slot] = results[slot] + ent_coef * surprise
-            expected += chances[slot] * slopes[slot]
-            entropies += chances[slot] * surprise
-        for slot in range(reading.slots):
-            slopes[slot] = chances[slot] * (slopes[slot] - expected)
-        add_gradient(layout[0], net[0], reading, slopes, to[0], to[1])
-    return entropies
+    def _warm_up(self, batch: Batch) -> None:
+        views = self.play(batch).views
+        self.policy.act(views)

@@ -17,17 +17,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...agents.heuristics import HEURISTICS
 from ...nets.actions import PADDING
 from ...support.compiled import Flags, Floats, Ints
-from ...support.errors import UserError, check_choice
+from ...support.errors import UserError
 from ..sb3.insides import Minibatch, stock_update
 from ..settings import Settings, tells_sides
 from .algorithm import Algorithm
 from .batch import Batch
 from .critic import Critic
 from .rollout import BLOCK, Rollout, by_slot, play_out
-from .stand_ins import with_stand_ins
+from .stand_ins import stand_in, with_stand_ins
 
 _FOR_THE_CRITIC = ("critic", "critic_width", "gamma", "gae_lambda", "vf_coef", "clip_range_vf")
 
@@ -69,7 +68,8 @@ class PPO(Algorithm):
 
     def setup(self) -> None:
         settings = self.settings
-        check_choice("playout", settings.playout, (*HEURISTICS, "seated"))
+        seated = settings.playout == "seated"
+        self._stand_in = None if seated else stand_in(settings.playout, self.task.options.rules)
         self.critic = None
         if settings.advantages == "gae":
             seats = max(settings.players) if settings.critic == "all-hands" else 1
@@ -84,7 +84,7 @@ class PPO(Algorithm):
             )
         if self.critic:
             return gae_targets(rollout, self.critic, settings.gamma, settings.gae_lambda)
-        players = with_stand_ins([*batch.opponents, self.policy], settings.playout)
+        players = with_stand_ins([*batch.opponents, self.policy], self._stand_in)
         return paired_targets(rollout, play_out(rollout, players))
 
     def update(self, targets: Targets, batch: Batch) -> dict[str, float]:

@@ -2,12 +2,23 @@
 
 from collections.abc import Sequence
 
-from ...agents.agent import Agent, in_loop
-from ...agents.heuristics import Heuristic
+from ...agents import load
+from ...agents.agent import Agent, check_rules, in_loop
+from ...rules.variants import Rules
+from ...support.errors import UserError
 
 
-def with_stand_ins(agents: Sequence[Agent], playout: str) -> list[Agent]:
-    """The agents, with the heuristic `playout` for any that the compiled loop cannot play."""
+def stand_in(playout: str, rules: Rules) -> Agent:
+    """The agent that the setting `playout` names."""
     if playout == "seated":
-        return list(agents)
-    return [agent if in_loop(agent) else Heuristic(playout) for agent in agents]
+        raise UserError("The algorithm playouts needs a quick playout agent, and not seated.")
+    agent = load(playout)
+    if not in_loop(agent):
+        raise UserError(f"{playout} is too slow for playout. Name a heuristic or a lookup policy.")
+    check_rules(agent, rules)
+    return agent
+
+
+def with_stand_ins(agents: Sequence[Agent], quick: Agent | None) -> list[Agent]:
+    """The agents, with the `quick` one, if any, for those that the compiled loop cannot play."""
+    return [agent if in_loop(agent) or not quick else quick for agent in agents]

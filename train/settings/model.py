@@ -132,7 +132,8 @@ class Settings:
     advantages: Literal["gae", "paired"] = "gae"
     """In ppo, gae uses the critic; paired plays every legal action out on the true deal."""
     playout: str = "blocker"
-    """In paired playouts, the heuristic that stands in for slower agents; seated for none."""
+    """In playouts, the heuristic or lookup policy that stands in for slower agents, the learner
+    among them. Or seated for none."""
     critic: Literal["own-hand", "all-hands"] = "own-hand"
     """What the critic sees besides the table: own-hand or all-hands."""
     critic_width: Width = 32
