@@ -6,31 +6,24 @@ import sys
 from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
-from typing import NamedTuple
 
 from ...support.errors import UserError
 from ...support.files import read_bytes
 from ...support.shell import command_line
 
-
-class _Tool(NamedTuple):
-    title: str
-    on_debian: str
-    on_windows: str
-
-
 _SCRIPTS = (".py", ".sh", ".js", ".rb", ".pl", ".jar", ".exe", ".dll")
 _OURS = {"python": [sys.executable], "sevens": [sys.executable, "-m", "sevens"]}
+# What to install for each tool, on Debian and on Windows.
 _TOOLS = {
-    "sh": _Tool("a POSIX shell", "dash", "Git for Windows"),
-    "g++": _Tool("a C++ compiler", "g++", "MinGW-w64"),
-    "gcc": _Tool("a C compiler", "gcc", "MinGW-w64"),
-    "make": _Tool("Make", "make", "MSYS2"),
-    "javac": _Tool("a Java development kit", "default-jdk-headless", "OpenJDK"),
-    "java": _Tool("Java", "default-jdk-headless", "OpenJDK"),
-    "mcs": _Tool("a C# compiler", "mono-mcs", ".NET Framework 4"),
-    "xbuild": _Tool("Mono's build tool", "mono-xbuild", "Mono"),
-    "mono": _Tool("Mono", "mono-runtime", "Mono"),
+    "sh": ("dash", "Git for Windows"),
+    "g++": ("g++", "MinGW-w64"),
+    "gcc": ("gcc", "MinGW-w64"),
+    "make": ("make", "MSYS2"),
+    "javac": ("default-jdk-headless", "OpenJDK"),
+    "java": ("default-jdk-headless", "OpenJDK"),
+    "mcs": ("mono-mcs", ".NET Framework 4"),
+    "xbuild": ("mono-xbuild", "Mono"),
+    "mono": ("mono-runtime", "Mono"),
 }
 
 
@@ -47,8 +40,11 @@ def located(command: Sequence[str], folder: Path, origin: Path) -> list[str]:
     bare = not {"/", "\\"} & set(program)
     if bare and (installed := shutil.which(program)):
         return [os.path.abspath(installed), *arguments]  # noqa: PTH100
-    if sys.platform == "win32":
-        program = _with_exe(program, folder)
+    if (
+        sys.platform == "win32"
+        and (folder / (exe := f"{program}.exe".replace("\\", "/"))).is_file()
+    ):
+        program = exe
     path, shown = folder / program, origin / program
     if not path.is_file():
         if bare:
@@ -72,11 +68,6 @@ def _with_slashes(word: str, folder: Path) -> str:
     path = word.replace("\\", "/")
     relative = not path.startswith("/")
     return path if relative and os.path.exists(folder / path) else word  # noqa: PTH110
-
-
-def _with_exe(program: str, folder: Path) -> str:
-    named = _with_slashes(f"{program}.exe", folder)
-    return named if (folder / named).is_file() else program
 
 
 def _without_mono(command: Sequence[str]) -> Sequence[str]:
@@ -116,7 +107,7 @@ def _not_installed(program: str, needer: Path) -> UserError:
     if not (tool := _TOOLS.get(program)):
         cure = "Install it, or correct the name."
     elif sys.platform == "win32":
-        cure = f"Install {tool.on_windows}, and add it to the PATH."
+        cure = f"Install {tool[1]}, and add it to the PATH."
     else:
-        cure = f"Install {tool.title}; on Debian or Ubuntu: apt install {tool.on_debian}"
+        cure = f"On Debian or Ubuntu: apt install {tool[0]}"
     return UserError(f"{needer} needs {program}, which is not on the PATH. {cure}")

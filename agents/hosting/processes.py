@@ -28,11 +28,6 @@ class Finished:
     stalled: bool
     seconds: float
 
-    @property
-    def flooded(self) -> bool:
-        """Whether it printed too much."""
-        return len(self.output) > MAX_OUTPUT
-
     def complaint(self) -> str:
         """The printed line that best says what went wrong: the first error, else the last line."""
         lines = self.output.decode(errors="replace").strip().splitlines() or [""]

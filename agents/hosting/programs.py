@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...rules.cards import CARDS, PASS, indices_in
+from ...rules.cards import CARDS, PASS, card_index, indices_in
 from ...rules.variants import OPENINGS, Rules
 from ...rules.view_batch import Views
 from ...support.compiled import Ints
@@ -16,8 +16,8 @@ from ..agent import Agent, Needs
 from ..asking import Fault, warn_of_fault
 from .bot_commands import SHELL
 from .bot_folders import BotFolder
-from .processes import Finished
-from .protocol import MAX_BYTES, beyond_protocol, format_input, parse_move, protocol_text
+from .processes import MAX_OUTPUT, Finished
+from .protocol import MAX_BYTES, beyond_protocol, format_input, packed_lines
 
 # The statuses of a shell that finds a program not executable, or missing.
 _CANNOT_START = (126, 127)
@@ -103,7 +103,7 @@ class ProgramBot(Agent):
             raise UserError(f"{self.name} cannot start ({finished.complaint()}). Correct bot.toml.")
 
     def _judge(self, finished: Finished, move: Path, playable: int) -> tuple[int, str]:
-        if finished.flooded:
+        if len(finished.output) > MAX_OUTPUT:
             return Fault.FLOOD, "printed over 1 MiB"
         if finished.stalled:
             return Fault.STALL, f"took over {self.move_timeout:g} s (see --move-timeout)"
@@ -116,14 +116,12 @@ class ProgramBot(Agent):
             written = b""
         if len(written) > MAX_BYTES:
             return Fault.FLOOD, "wrote a move.txt of over 64 KiB"
-        if not (text := protocol_text(written).strip()):
+        if not (text := " ".join(packed_lines(written)).strip()):
             return Fault.MISSING, "left no move in move.txt"
-        try:
-            card = parse_move(written)
-        except UserError:
+        if text not in CARDS:
             return Fault.ILLEGAL, f"answered {text[:20]!r}, which is not a card"
-        if not playable >> card & 1:
-            return Fault.ILLEGAL, f"answered {CARDS[card]}, which is not playable"
+        if not playable >> (card := card_index(text)) & 1:
+            return Fault.ILLEGAL, f"answered {text}, which is not playable"
         return card, ""
 
 

@@ -5,7 +5,7 @@ import re
 import warnings
 from pathlib import Path
 
-from ...rules.cards import CARDS, DECK, RANKS, SUITS, card_index, cards_in, indices_in
+from ...rules.cards import CARDS, DECK, RANKS, SUITS, cards_in, indices_in, mask_of
 from ...rules.variants import Rules
 from ...rules.view_batch import Views, position_views
 from ...support.chance import stream
@@ -47,7 +47,7 @@ def parse_input(data: bytes, key: int = 0) -> Views:
     """The one view in the bytes of an input.txt. Every exported bot reads it in the same way."""
     if len(data) > MAX_BYTES:
         raise UserError("the file is over 64 KiB")
-    lines = [(number, line) for number, line in enumerate(_packed_lines(data), start=1) if line]
+    lines = [(number, line) for number, line in enumerate(packed_lines(data), start=1) if line]
     if not lines:
         raise UserError("line 1: the hand is missing")
     hand = _parse_hand(*lines[0])
@@ -70,34 +70,22 @@ def parse_input(data: bytes, key: int = 0) -> Views:
     return views
 
 
-def parse_move(data: bytes) -> int:
-    """The index of the card in the bytes of a move.txt."""
-    return card_index(" ".join(_packed_lines(data)))
-
-
-def protocol_text(data: bytes) -> str:
-    """The text of an input.txt or a move.txt, in any of the encodings that they may have."""
+def packed_lines(data: bytes) -> list[str]:
+    """Either file's lines, in capitals, with T for 10, no separators, and ? for all but ASCII."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data[: len(data) // 2 * 2].decode("utf-16", errors="replace")
-    return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-
-
-def _packed_lines(data: bytes) -> list[str]:
-    """The lines in capitals, with T for 10, no separators, and ? for what is not plain ASCII."""
-    text = protocol_text(data)
+        text = data[: len(data) // 2 * 2].decode("utf-16", errors="replace")
+    else:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
     # A non-breaking space is C2 A0 in UTF-8, and A0 in UTF-16 and in Windows' code pages.
     text = re.sub("[ \t,]|\xc2?\xa0", "", re.sub("\r\n?", "\n", text).replace("10", "T"))
     return re.sub("[^!-~\n]", "?", text).upper().split("\n")
 
 
 def _parse_hand(number: int, line: str) -> int:
-    hand = 0
-    for start in range(0, len(line), 2):
-        card = line[start : start + 2]
+    for card in (cards := re.findall("..?", line)):
         if card not in CARDS:
             raise UserError(f"line {number}: unknown card '{card}'")
-        hand |= 1 << card_index(card)
-    return hand
+    return mask_of(cards)
 
 
 def _parse_run(number: int, line: str) -> int:

@@ -23,8 +23,6 @@ class Language:
     run: str
     project: str = ""
     """Its Visual Studio project, which gets a solution."""
-    project_type: str = ""
-    platform: str = ""
 
 
 SOURCE_LANGUAGES = {
@@ -34,8 +32,6 @@ SOURCE_LANGUAGES = {
         build="g++ -O2 -o bot bot.cpp",
         run="./bot",
         project="bot.vcxproj",
-        project_type="8BC9CEB8-8B4A-11D0-8D11-00A0C91BC942",
-        platform="Win32",
     ),
     "java": Language(
         title="Java 7", source="Bot.java", build="javac Bot.java", run="java -cp . Bot"
@@ -46,8 +42,6 @@ SOURCE_LANGUAGES = {
         build="mcs -optimize+ -out:Bot.exe Bot.cs",
         run="mono Bot.exe",
         project="Bot.csproj",
-        project_type="FAE04EC0-301F-11D3-BF4B-00C04F79EFBC",
-        platform="AnyCPU",
     ),
     "python": Language(title="Python 3", source="bot.py", build="", run="python bot.py"),
 }

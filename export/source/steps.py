@@ -23,10 +23,10 @@ from ...nets.features.feature import MEMBERS, Level
 from ...nets.graph import operations as ops
 from ...nets.graph.operations import Graph, Value
 from ...nets.graph.recipe import Untraceable
+from ...nets.positions import choices
 from ...support.compiled import Floats
 from ...support.errors import UserError
 from ...support.spelling import option_set_to
-from ..graphs import checked_graph
 
 # Each activation of x, in the shared syntax. {m} is the prefix of a mathematical function.
 _FORMULAS = {
@@ -148,8 +148,10 @@ def describe(policy: Policy) -> Description:
 
 def described(policy: Policy, writer: "Callable[[Graph], Writer]") -> Description:
     """What a writer makes of a policy's graph."""
+    if not np.isfinite(policy.model.logits(choices(policy.options.rules))).all():
+        raise UserError(f"{policy.name} gives scores that are not finite. Train it again.")
     try:
-        return writer(checked_graph(policy)).description()
+        return writer(policy.model.graph()).description()
     except Untraceable as error:
         raise UserError(
             f"The network of {policy.name} uses {error}, which cannot be written as source. Use "

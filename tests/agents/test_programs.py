@@ -58,6 +58,8 @@ def folder(tmp_path):
         ("echo chatter; echo more >&2; read line; echo 3H > move.txt", card_index("3H")),
         ("echo KC > move.txt", Fault.ILLEGAL),
         ("echo pass > move.txt", Fault.ILLEGAL),
+        ("echo 2C 3H > move.txt", Fault.ILLEGAL),
+        (r"printf '3\nH' > move.txt", Fault.ILLEGAL),
         ("true", Fault.MISSING),
         ("echo > move.txt", Fault.MISSING),
         ("mkdir move.txt", Fault.MISSING),

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from protocol_cases import BROKEN_FILES
 
-from sevens.agents.hosting.protocol import format_input, parse_input, parse_move
+from sevens.agents.hosting.protocol import format_input, packed_lines, parse_input
 from sevens.export.contest.cases import LOOSE_FILES, POSITIONS
 from sevens.rules import UserError
-from sevens.rules.cards import CARDS, mask_of
+from sevens.rules.cards import mask_of
 
 
 def test_input_is_written_in_the_strict_form():
@@ -46,10 +46,4 @@ def test_a_broken_file_is_refused_by_cause_and_line(case):
     "text", [b"TH", b"th\n", b"10H\r\n", b"\r\n TH ", b"\xef\xbb\xbfTH", "10h\r\n".encode("utf-16")]
 )
 def test_a_move_is_read_leniently(text):
-    assert CARDS[parse_move(text)] == "TH"
-
-
-@pytest.mark.parametrize("text", [b"", b"HT", b"TH 2C", b"T\nH", b"35", b"pass", b"\xff\xfe\0"])
-def test_anything_else_is_not_a_move(text):
-    with pytest.raises(UserError, match="not a card"):
-        parse_move(text)
+    assert "".join(packed_lines(text)) == "TH"
