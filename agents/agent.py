@@ -40,8 +40,6 @@ class Needs:
     """Whether it runs Python for every view, so that more threads gain nothing."""
     wants_threads: bool = False
     """Whether its moves are so slow, and free of the GIL, that threads pay whoever else plays."""
-    by_seat: bool = False
-    """Whether it has a copy for each seat of the table, and so is asked through `ask_in`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,10 +130,6 @@ class Agent(ABC):
         for part in self._parts():
             part._check_rules(rules)
 
-    def _act_in(self, seat: int, views: Views) -> Ints:
-        """What its copy for one seat answers, if it has such copies."""
-        return ask(self, views)
-
     def _observed(
         self, observations: ArrayLike, masks: ArrayLike | None, *, work_out_masks: bool
     ) -> Views:
@@ -151,11 +145,6 @@ def needs(agent: Agent) -> Needs:
 def in_loop(agent: Agent) -> InLoop | None:
     """How the compiled loop plays an agent, if it can."""
     return agent._in_loop()
-
-
-def ask_in(seat: int, agent: Agent, views: Views) -> Ints:
-    """`ask`, for views that are all of one seat of their tables."""
-    return agent._act_in(seat, views)
 
 
 def with_parts(agent: Agent) -> list[Agent]:

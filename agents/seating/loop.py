@@ -8,7 +8,7 @@ import numpy as np
 from ...rules.game_batch import Games
 from ...rules.prefetch import prefetch_ahead
 from ...support.compiled import Ints, Rows, kernel
-from ..agent import Agent, ask_in, in_loop, needs
+from ..agent import Agent, in_loop
 from ..asking import Fault, ask
 from ..policy import Policy
 from .roster import ASKED, CALLER, Roster, play_on, roster_of
@@ -85,17 +85,6 @@ class Seating:
         for answer in answers[self.games.play(rows, answers)]:
             fault = answer if min(Fault) <= answer < 0 else Fault.ILLEGAL
             self.faults[index, -fault - 1] += 1
-
-
-def ask_on_turn(agent: Agent, games: Games, rows: Ints) -> Ints:
-    """`ask` an agent for the seat on turn in each of `rows`: its copy for that seat, if any."""
-    views = games.views(rows)
-    if not needs(agent).by_seat:
-        return ask(agent, views)
-    seats, answers = games.state["turn"][rows], np.empty(len(rows), np.int64)
-    for seat in np.unique(seats).tolist():
-        answers[seats == seat] = ask_in(seat, agent, views[seats == seat])
-    return answers
 
 
 @kernel
