@@ -13,7 +13,7 @@ from ...league.wording import percent_range
 from ...support.intervals import student_reach
 from ...support.tabular import Cells
 from ..evaluation import among, evaluation_players
-from ..plots.drawing import NASH_CONV, WIN_RATE, Chart
+from ..plots.charts import NASH_CONV, WIN_RATE, Chart, Score
 from ..runs.folder import RunFolder
 from ..settings import Settings, agent_name, rules_of
 
@@ -23,18 +23,6 @@ _COSTS = {
     "seconds": "time/seconds",
     "cpu_seconds": "time/cpu_seconds",
 }
-
-
-@dataclass(frozen=True)
-class Score:
-    """One measure of a row."""
-
-    values: list[float]
-    """One for each seed."""
-    mean: float
-    low: float | None
-    """With `high`, the mean's 95% interval, over both seeds and deals. One seed gives none."""
-    high: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,16 +139,11 @@ def over_seeds(seeds: Sequence[Score], most: float) -> Score:
 def charts_of(rows: Sequence[ScoredRow], marks: Mapping[str, float]) -> list[Chart[Score]]:
     """A chart for each measure. The first is the one that ranks the rows, and has the `marks`."""
     charts = [
-        Chart(
-            title=f"Alone among {rival}",
-            measure=WIN_RATE,
-            shown={row.name: row.among[rival] for row in rows},
-            marks={},
-        )
+        Chart(f"Alone among {rival}", WIN_RATE, {row.name: row.among[rival] for row in rows}, {})
         for rival in rows[0].among
     ]
     if exact := {row.name: row.nash_conv for row in rows if row.nash_conv}:
-        charts.insert(0, Chart(title="In every seat", measure=NASH_CONV, shown=exact, marks={}))
+        charts.insert(0, Chart("In every seat", NASH_CONV, exact, {}))
     return [replace(charts[0], marks=marks), *charts[1:]]
 
 

@@ -18,6 +18,7 @@ from ...support.tabular import Cells, Summary
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, evaluation_players, load_rivals
 from ..plots.curves import curves_figure
 from ..plots.drawing import draw_scores
+from ..plots.groups import read_run
 from ..plots.saving import save
 from ..resolving import unused
 from ..settings import Settings, rules_of, said, stated, with_defaults
@@ -138,10 +139,10 @@ def sweep(
         stored = {"version": SWEEP_VERSION} | result.to_json()
         write_output(out / "sweep.json", json.dumps(stored, indent=2) + "\n")
         save(draw_scores(charts_of(rows, {})), out / "sweep.png")
-        runs = [f"{label}={folder.path}" for label, row in trained.items() for folder, _ in row]
+        runs = [read_run(folder, label) for label, row in trained.items() for folder, _ in row]
         try:
             by = "steps" if all(base.steps for base in bases.values()) else "seconds"
-            save(curves_figure(runs, by, result.rival, None), out / "curves.png")
+            save(curves_figure(runs, by, [result.rival], None), out / "curves.png")
         except UserError as error:  # Rows may have been evaluated at different tables.
             report(f"curves.png is not drawn. {error}")
     return result

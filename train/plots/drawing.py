@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import cycle, product
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -13,53 +12,13 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
-from numpy.typing import NDArray
 
 from ...support.tabular import printable
+from .charts import NASH_CONV, Chart, Evaluations, Score
 
-WIN_RATE, NASH_CONV = "Win rate", "Exact NashConv"
 _LOOKS = list(product(("-", "--", "-."), (f"C{colour}" for colour in range(10))))
 _MARK: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
 _MOST_COLUMNS = 2
-
-Shown = TypeVar("Shown", covariant=True)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Evaluations:
-    """One run's evaluations, each with its 95% interval."""
-
-    at: NDArray[np.float64]
-    """The steps or the seconds of training."""
-    value: NDArray[np.float64]
-    low: NDArray[np.float64]
-    high: NDArray[np.float64]
-
-
-class Spread(Protocol):
-    """The results of several seeds, their mean, and its interval if that is known."""
-
-    @property
-    def values(self) -> Sequence[float]: ...
-    @property
-    def mean(self) -> float: ...
-    @property
-    def low(self) -> float | None: ...
-    @property
-    def high(self) -> float | None: ...
-
-
-@dataclass(frozen=True, kw_only=True)
-class Chart(Generic[Shown]):
-    """One panel of a figure."""
-
-    title: str
-    measure: str
-    """WIN_RATE, or NASH_CONV, whose axis is logarithmic."""
-    shown: Mapping[str, Shown]
-    """What is drawn, by its label."""
-    marks: Mapping[str, float]
-    """Values to judge it by, which get dotted lines."""
 
 
 def draw_curves(
@@ -91,7 +50,7 @@ def draw_curves(
     return figure
 
 
-def draw_scores(charts: Sequence[Chart[Spread]]) -> Figure:
+def draw_scores(charts: Sequence[Chart[Score]]) -> Figure:
     """A row for each label, with a dot for each seed."""
     columns = min(len(charts), _MOST_COLUMNS)
     rows, tallest = math.ceil(len(charts) / columns), max(len(chart.shown) for chart in charts)
@@ -124,7 +83,7 @@ def _plain(text: str) -> str:
     return printable(text).replace("$", r"\$")
 
 
-def _set_up(axes: Axes, axis: Axis, chart: Chart[Shown], values: Iterable[float]) -> None:
+def _set_up(axes: Axes, axis: Axis, chart: Chart[Any], values: Iterable[float]) -> None:
     """Give a chart its title and grid, and the axis of its measure room for these values."""
     xy: Literal["x", "y"] = "x" if axis is axes.xaxis else "y"
     values = [*values, *chart.marks.values()]
@@ -167,7 +126,7 @@ def _draw_curve(axes: Axes, seeds: Sequence[Evaluations], dashes: str, colour: s
     return axes.plot(at, middle, color=colour, linestyle=dashes, linewidth=2, marker=marker)[0]
 
 
-def _name_levels(axes: Axes, chart: Chart[Shown]) -> None:
+def _name_levels(axes: Axes, chart: Chart[Any]) -> None:
     """The marks as level lines with their names at the right, moved up where two would overlap."""
     place, to_share = -1.0, axes.transScale + axes.transLimits
     for name, value in sorted(chart.marks.items(), key=lambda mark: mark[1]):

@@ -58,6 +58,8 @@ def read_run(folder: RunFolder, label: str = "") -> Run:
 
 def find_runs(names: Sequence[str | os.PathLike[str]]) -> list[Run]:
     """The runs that `[label=]FOLDER` names stand for. A folder of runs stands for them all."""
+    if not names:
+        raise UserError("Name at least one run's folder, or a sweep's.")
     runs: dict[Path, Run] = {}
     for name in (os.fspath(each) for each in names):
         # Unlike `Path.is_dir`, this is false for text that cannot be a path.

@@ -33,12 +33,13 @@ def plot(
     their opponent is someone's code: no code that a run names is ever run.
     """
     from .curves import curves_figure
+    from .groups import find_runs
     from .saving import check_file, save
 
     if out is not None:
         check_file(Path(out))
-    names = [runs] if isinstance(runs, str | os.PathLike) else runs
-    figure = curves_figure(names, by, among, references)
+    found = find_runs([runs] if isinstance(runs, str | os.PathLike) else runs)
+    figure = curves_figure(found, by, [among] if among else found[0].rivals[:1], references)
     if out is not None:
         save(figure, Path(out))
     return figure

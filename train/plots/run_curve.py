@@ -9,14 +9,14 @@ from .groups import read_run
 
 def draw_run(folder: RunFolder) -> None:
     """Draw a run's curve.png, if it has been evaluated. A viewer that locks it ends no run."""
-    run = read_run(folder)
+    run = read_run(folder, "the policy")
     if not (run.rivals or run.is_exact):
         return
-    from .curves import run_figure
+    from .curves import curves_figure
     from .saving import save
 
     try:
-        save(run_figure(run), folder.curve, quickly=True)
+        save(curves_figure([run], "steps", run.rivals, []), folder.curve, quickly=True)
     except UserError as error:
         if not isinstance(error.__cause__, PermissionError):
             raise
