@@ -53,11 +53,10 @@ def load(agent: AgentLike, *, move_timeout: float = MOVE_TIMEOUT) -> Agent:
     """The agent that a name stands for. Agents pass through, and a function becomes one.
 
     A name is a built-in one, a policy, solution or mixture file, a run folder, `my_bot.py:name` or
-    a bot folder.
-    `label=` before it renames the agent. After it, a policy takes `,sample` or `,greedy`, and
-    `,network=net.py:Class`. `search` takes `,base=AGENT` and `,redeals=N`, and `sleuth` takes
-    those and `,model=AGENT`.
-    `move_timeout` is the seconds that an outside program may take over a move.
+    a bot folder. `label=` before it renames the agent. After it, a policy takes `,sample`,
+    `,greedy` and `,network=net.py:Class`. `search` takes `,base=AGENT` and `,redeals=N`, and
+    `sleuth` takes those and `,model=AGENT`. `move_timeout` is the seconds that an outside program
+    may take over a move.
     """
     if isinstance(agent, Agent):
         return agent

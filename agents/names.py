@@ -107,9 +107,9 @@ def _with_paths(text: str, origin: Path, change: Callable[[str], str]) -> str:
 def runs_no_code(text: str) -> bool:
     """Whether a name is sure to import and start nothing, so that a stranger may have chosen it."""
     name = parse_name(text)
-    path = Path(name.target)
-    is_data = path.suffix == ".safetensors" and not path.is_dir()
-    harmless = name.target in BUILT_IN or is_data or exists(str(path / POLICY_FILE))
+    is_folder = os.path.isdir(os.path.expanduser(name.target))  # noqa: PTH111, PTH112
+    is_data = name.target.endswith(".safetensors") and not is_folder
+    harmless = name.target in BUILT_IN or is_data or exists(f"{name.target}/{POLICY_FILE}")
     inner = (value for key, value in name.switches.items() if key in _NAMING)
     return harmless and not names_code(name.target) and all(map(runs_no_code, inner))
 

@@ -17,6 +17,7 @@ from ...rules.variants import Rules, RulesLike
 from ...support.chance import stream
 from ...support.compiled import Ints
 from ...support.errors import UserError
+from ...support.intervals import student_reach
 from ...support.limits import LEAGUE_AGENTS, LEAGUE_GAMES
 from ...support.progress import Advance, showing_progress
 from ..entrants import enter
@@ -197,3 +198,4 @@ class League:
         self._room.warm_up(self._sizes[0])
         self._batch(self._sheets[0].fixtures, np.zeros(1, np.int64))
         warm_up_ratings()
+        student_reach(1)
