@@ -8,7 +8,6 @@ from ..agents.loading import renamed
 from ..agents.names import located
 from ..exact import nash_conv
 from ..league import PlayerResult, match
-from ..rules.options import Reward
 from ..support.errors import UserError
 from ..support.progress import Advance
 from .settings import Settings, rules_of
@@ -37,15 +36,10 @@ def load_rivals(settings: Settings, origin: Path = Path()) -> list[Agent]:
     return list(rivals.values())
 
 
-def distance_from_equilibrium(policy: Agent, settings: Settings, reward: Reward) -> float:
-    """The policy's exact NashConv: in first places, or else in the reward that the run pays."""
-    return nash_conv(
-        policy,
-        evaluation_players(settings),
-        reward=None if reward == "win" else reward,
-        rules=rules_of(settings),
-        progress=lambda _: None,
-    ).nash_conv
+def exact_nash_conv(policy: Agent, settings: Settings) -> float:
+    """The policy's distance from equilibrium. Like a win rate, it counts first places."""
+    players, rules = evaluation_players(settings), rules_of(settings)
+    return nash_conv(policy, players, rules=rules, progress=lambda _: None).nash_conv
 
 
 def among(

@@ -51,6 +51,8 @@ class Counters:
 class Hooks:
     """The two points of an update at which the leader may change settings. Here it does not."""
 
+    stop_asked = False
+
     def before_play(self) -> Changes:
         """Before the games are dealt."""
         return {}

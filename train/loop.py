@@ -6,7 +6,7 @@ import errno
 import json
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,18 +15,18 @@ from ..agents.policy import Policy
 from ..support.errors import UserError
 from ..support.outputs import locked
 from .evaluation import load_rivals
-from .learner import Learner, new_learner
+from .learner import Hooks, Learner, new_learner
 from .parallel.ranks import Ranks
 from .parallel.stopping import stop_requests
 from .parallel.workers import own_workers
 from .runs.checkpoint import agree, checkpoint_bytes, restore
 from .runs.folder import RunFolder
 from .runs.upkeep import Upkeep
-from .settings import Settings, as_stored, objects_in, with_defaults
-from .status import StopTraining, Watcher
+from .settings import Settings, as_stored, objects_in, settled
+from .status import Watcher
 
 if TYPE_CHECKING:
-    from .sb3.callbacks import CallbackBridge, Callbacks
+    from .sb3.callbacks import Callbacks
 
 
 def lead(
@@ -79,11 +79,12 @@ def lead(
             stack.enter_context(locked(folder.path, "training"))
             folder.create(learner.settings)
         stack.enter_context(_advice_on_a_full_disk(folder))
-        upkeep = stack.enter_context(closing(Upkeep(learner, folder, rivals)))
+        upkeep = Upkeep(learner, folder, rivals, watcher)
+        stack.callback(upkeep.log.close)
         upkeep.start()
         if bridge:
             bridge.start(upkeep)
-        _train(learner, ranks, _Leader(learner, upkeep, bridge, watcher))
+        _train(learner, ranks, bridge or Hooks(), upkeep)
         upkeep.finish()
         if bridge:
             bridge.end()
@@ -96,67 +97,42 @@ def follow(ranks: Ranks, objects: Mapping[str, Any] | None = None) -> Policy:
     `objects` are the settings that cannot be sent, such as a reward function.
     """
     stored, origin = json.loads(ranks.broadcast(b""))
-    settings = with_defaults(Settings(), stored | dict(objects or {}))
+    settings = settled(stored | dict(objects or {}))
     saved, called = ranks.broadcast(b""), Path("rank 0's checkpoint")
     learner = restore(settings, saved, called, Path(origin), ranks.rank)
     learner.warm_up()
-    _train(learner, ranks, None)
+    _train(learner, ranks, Hooks(), None)
     return learner.policy
 
 
-def _train(learner: Learner, ranks: Ranks, leader: _Leader | None) -> None:
-    """Update until the budget is spent or the run is called off. Ctrl-C saves, then raises."""
+def _train(learner: Learner, ranks: Ranks, hooks: Hooks, upkeep: Upkeep | None) -> None:
+    """Update until the budget is spent or the run is called off. Ctrl-C saves, then raises.
+
+    Only the leader has an `upkeep`.
+    """
     learner.ranks, counters = ranks, learner.counters
     # This exchange also starts the clock only when every rank is ready.
-    called_off, _ = agree(learner, leader is not None and leader.report(), False)
+    called_off, _ = agree(learner, upkeep is not None and upkeep.report(), False)
     zero, used = time.perf_counter() - counters.seconds, time.process_time()
     with stop_requests() as stop_requested:
         while learner.spent < 1 and not called_off:
             before = learner.spent
-            numbers = learner.update(leader.bridge if leader else None)
+            numbers = learner.update(hooks)
             earlier, used = used, time.process_time()
             clocks = ranks.gather([time.perf_counter() - zero, used - earlier])
             counters.seconds = float(clocks[:, 0].max())
             counters.cpu_seconds += float(clocks[:, 1].sum())
             if learner.opponents.uses_pool and learner.passed(learner.settings.snapshots, before):
                 learner.opponents.add_snapshot(learner.policy, counters.steps)
-            ending = leader is not None and leader.record(numbers, before)
+            last = learner.spent >= 1 or hooks.stop_asked
+            ending = upkeep is not None and upkeep.after_update(numbers, before, last)
             called_off, interrupted = agree(learner, ending, stop_requested())
-            if interrupted and learner.spent < 1 and not called_off:
-                if leader:
-                    leader.save()
+            if interrupted and not called_off:
+                if upkeep:
+                    upkeep.checkpoint()
+                    upkeep.draw()
                 agree(learner, True, True)
                 raise KeyboardInterrupt
-
-
-class _Leader:
-    """What rank 0 alone does around an update: callbacks, the run folder and the watcher."""
-
-    def __init__(
-        self, learner: Learner, upkeep: Upkeep, bridge: CallbackBridge | None, watcher: Watcher
-    ) -> None:
-        self._learner, self._upkeep = learner, upkeep
-        self.bridge, self._watcher = bridge, watcher
-
-    def record(self, numbers: dict[str, float], before: float) -> bool:
-        """Record an update, and tell whether it was the last."""
-        last = self._learner.spent >= 1 or (self.bridge is not None and self.bridge.stop_asked)
-        self._upkeep.after_update(numbers, before, last)
-        return self.report() or last
-
-    def report(self) -> bool:
-        """Show the watcher where the run stands, and tell whether it has stopped the run."""
-        try:
-            self._watcher(self._upkeep.status)
-        except StopTraining:
-            self._upkeep.conclude()
-            return True
-        return False
-
-    def save(self) -> None:
-        """Leave the folder ready to resume."""
-        self._upkeep.checkpoint()
-        self._upkeep.draw()
 
 
 def _accept_new_budget(learner: Learner, folder: RunFolder) -> None:

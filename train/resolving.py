@@ -25,12 +25,13 @@ from .settings import (
     UNNAMED,
     Settings,
     agent_name,
+    forced,
     rules_of,
     said,
+    settled,
     stated,
     tells_sides,
     with_defaults,
-    with_own,
 )
 from .settings.checking import checked, plain
 from .settings.opponents import POOL
@@ -55,6 +56,26 @@ class Plan:
     origin: Path
     """The folder that relative paths in the settings count from."""
 
+    @property
+    def unused(self) -> dict[str, str]:
+        """The settings that it would not read, each with the reason."""
+        settings, kind = self.settings, self.architecture.kind
+        finals = [name for name in vars(settings) if name.startswith("final_")]
+        cases = [
+            (kind != "mlp", ["layers", "activation"], "only the network mlp has it"),
+            (kind not in KINDS, ["width"], "a network of your own has its own shape"),
+            (settings.schedule == "constant", finals, "the schedule is constant"),
+            (not settings.opponents.get(POOL), ["pool_size"], f"{POOL} is not among the opponents"),
+            (not settings.eval_opponents, ["eval_games"], "there are no eval_opponents"),
+            (
+                not (settings.eval_opponents or settings.exact),
+                ["evaluations"],
+                "nothing to evaluate",
+            ),
+        ]
+        found = {name: reason for applies, names, reason in cases if applies for name in names}
+        return found | self.algorithm.unused(settings)
+
 
 def resolve(settings: Settings, origin: Path = Path(), saved: Architecture | None = None) -> Plan:
     """The plan of a new run, or of one whose checkpoint has `saved` its network.
@@ -62,7 +83,7 @@ def resolve(settings: Settings, origin: Path = Path(), saved: Architecture | Non
     A setting that the user gave and the run cannot use is refused.
     """
     plan = _plan(settings, origin, saved)
-    for name, reason in unused_in(plan).items():
+    for name, reason in plan.unused.items():
         if said(settings).get(name) is not None:
             raise UserError(f"This run cannot use {name}: {reason}. Leave it out.")
     return plan
@@ -70,23 +91,7 @@ def resolve(settings: Settings, origin: Path = Path(), saved: Architecture | Non
 
 def unused(settings: Settings, origin: Path = Path()) -> dict[str, str]:
     """The settings that a new run would not read, each with the reason."""
-    return unused_in(_plan(settings, origin, None))
-
-
-def unused_in(plan: Plan) -> dict[str, str]:
-    """The same for a plan."""
-    settings, kind = plan.settings, plan.architecture.kind
-    finals = [name for name in vars(settings) if name.startswith("final_")]
-    cases = [
-        (kind != "mlp", ["layers", "activation"], "only the network mlp has it"),
-        (kind not in KINDS, ["width"], "a network of your own has its own shape"),
-        (settings.schedule == "constant", finals, "the schedule is constant"),
-        (not settings.opponents.get(POOL), ["pool_size"], f"{POOL} is not among the opponents"),
-        (not settings.eval_opponents, ["eval_games"], "there are no eval_opponents"),
-        (not (settings.eval_opponents or settings.exact), ["evaluations"], "nothing is evaluated"),
-    ]
-    found = {name: reason for applies, names, reason in cases if applies for name in names}
-    return found | plan.algorithm.unused(settings)
+    return _plan(settings, origin, None).unused
 
 
 def algorithm_class(algorithm: str | type, origin: Path = Path()) -> type[Algorithm]:
@@ -122,9 +127,13 @@ def _plan(settings: Settings, origin: Path, saved: Architecture | None) -> Plan:
         if getattr(settings, name) == UNNAMED:
             raise _pass_it_again(name)
     algorithm = algorithm_class(settings.algorithm, origin)
+    if (teacher := settings.teacher) is not None and "sample" not in stated(settings):
+        teacher = load(located(teacher, origin) if isinstance(teacher, str) else teacher)
+        settings = with_defaults(settings, {"sample": getattr(teacher, "sample", False) is True})
     full, weights = _with_declared(settings, algorithm), None
     if settings.init and not saved:
         start = starting_policy(full, origin)
+        settings = with_defaults(settings, {"sample": start.sample or full.sample})
         settings = _with_declared(_fitted(settings, start.architecture), algorithm)
         architecture, weights = _continued(start, settings)
     else:
@@ -148,12 +157,15 @@ def _with_declared(settings: Settings, algorithm: type[Algorithm]) -> Settings:
     """The settings with the algorithm's defaults, and with its own ones checked."""
     declared = declared_settings(algorithm)
     for name in sorted(said(settings).keys() - {*NAMES, *declared}):
-        own = ", ".join(name for name in declared if name not in NAMES) or "none"
-        cure = suggestion(name, [*declared, *NAMES]) or f" Its own are: {own}."
+        listed = ", ".join(name for name in declared if name not in NAMES) or "none"
+        cure = suggestion(name, [*declared, *NAMES]) or f" Its own are: {listed}."
         raise UserError(f"{algorithm.__name__} has no setting '{name}'.{cure}")
     settings = with_defaults(settings, {name: usual for name, (_, usual) in declared.items()})
     hints = {name: hint for name, (hint, _) in declared.items() if name not in NAMES}
-    return with_own(settings, checked(hints, {n: plain(getattr(settings, n), n) for n in hints}))
+    own = checked(hints, {name: plain(getattr(settings, name), name) for name in hints})
+    for name in (name for name in own if own[name] is None and declared[name][1] is not None):
+        raise UserError(f"{name} cannot be None, which a file cannot tell from its default.")
+    return forced(settled({name: getattr(settings, name) for name in NAMES} | own), own)
 
 
 def _continued(start: Policy, settings: Settings) -> tuple[Architecture, Weights]:

@@ -303,8 +303,8 @@ def test_a_small_deck_logs_the_exact_nash_conv_of_the_policy_as_it_is_meant_to_p
     small = {"players": 3, "suits": 2, "ranks": 4 + 2 * ("passes" in changes), "exact": True}
     settings, seen = tiny.changed({"steps": 600, **small, **changes}), []
     train(settings, tmp_path, progress=seen.append)
-    policy, reward = load(tmp_path), changes.get("reward")
-    exact = nash_conv(policy, 3, reward=reward, rules=policy.options.rules).nash_conv
+    policy = load(tmp_path)
+    exact = nash_conv(policy, 3, rules=policy.options.rules).nash_conv
     assert policy.sample == seen[-1].sample == ("sample" in changes)
     logged = series(RunFolder(tmp_path).read_log(), "nash_conv")
     assert len(logged) == 3 and logged[-1] == [seen[-1].nash_conv] == pytest.approx([exact])

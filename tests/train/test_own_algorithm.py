@@ -203,3 +203,23 @@ def test_mmd_nears_the_equilibrium_of_a_tiny_deck(tmp_path):
     train(Settings(algorithm=MMD, steps=6000, games=128, **game, **watching), tmp_path)
     first, *_, last = RunFolder(tmp_path).read_log()
     assert last["nash_conv"] < first["nash_conv"] / 3 and load(tmp_path).sample
+
+
+def test_what_overrode_an_algorithms_default_is_kept_on_resume(tiny, tmp_path):
+    defaults = {"reward": "cards", "final_ent_coef": 0.5}
+    own = algorithm_with(__annotations__={"reward": str, "final_ent_coef": float}, **defaults)
+    given = {"algorithm": own, "reward": "win", "final_ent_coef": None, "steps": 1}
+    train(tiny.changed(given), tmp_path)
+    resume(tmp_path, algorithm=own, steps=1500)
+    stored = RunFolder(tmp_path).read_settings()
+    assert (stored.reward, stored.final_ent_coef) == ("win", None)
+
+
+def test_the_example_network_reads_all_that_a_small_deck_shows(tmp_path):
+    net = import_object(f"{REPOSITORY}/examples/small_deck_net.py:Net")
+    game = {"players": 3, "suits": 2, "ranks": 6, "view": "history", "opponents": "self"}
+    algorithm, rollout = rollout_of(Settings(network=net, games=256, **game))
+    shown = []
+    algorithm.network.module.layers.register_forward_pre_hook(lambda _, x: shown.append(x[0]))
+    algorithm.network(torch.from_numpy(rollout.observations))
+    assert len(shown[0].unique(dim=0)) == len(np.unique(rollout.observations, axis=0))

@@ -209,3 +209,17 @@ def test_python_callers_are_not_told_to_use_flags(tiny, tmp_path):
 def test_a_name_that_no_file_could_hold_is_refused():
     with pytest.raises(UserError, match="UTF-8"):
         Settings(opponents=["a\udcff=smarty"])
+
+
+@pytest.mark.parametrize("role", [{"init": None}, {"teacher": None, "algorithm": "distil"}])
+def test_a_run_samples_if_the_policy_that_it_copies_does(role):
+    def samples(agent, **more):
+        named = {name: value or agent for name, value in role.items()}
+        return resolve(Settings(**named, **more)).settings.sample
+
+    assert samples("swift,sample") and not samples("swift")
+    assert not samples("swift,sample", sample=False)
+
+
+def test_a_deck_too_small_for_four_seats_three_by_default():
+    assert Settings(suits=1, ranks=6).players == (3,)

@@ -14,8 +14,7 @@ from ...support.files import parse_json, read_bytes, read_text, write_atomically
 from ...support.outputs import LOCK_FILE, PARTIAL_FILES, RECORD, check_empty, is_ours, write_output
 from ...support.shell import command_line
 from ...support.spelling import option, option_set_to, spelled
-from ..settings import Settings, as_stored
-from ..settings.model import read_settings
+from ..settings import Settings, as_stored, settled
 from .rows import Row, as_csv, as_lines, read_lines
 
 RUN_VERSION = 3
@@ -100,7 +99,7 @@ class RunFolder:
             lacking = self.about if self.settings.exists() else self.settings
             raise UserError(f"{self.path} is not a run folder: it has no {lacking.name}.")
         self._read_about()  # A newer release's settings must be refused for its version.
-        return read_settings(self.settings, stored=True)
+        return settled(vars(Settings.from_toml(self.settings)))
 
     def read_log(self) -> list[Row]:
         """The logged numbers, a row a step. Those of an older version are pieced together."""

@@ -2,11 +2,11 @@
 
 import math
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Integral
-from typing import Protocol
+from statistics import mean
 
 from ...support.errors import UserError
 from ...support.files import write_atomically
@@ -17,13 +17,32 @@ from .rows import Row, as_csv, as_lines
 
 
 class RunLog:
-    """Opened at a checkpoint, it keeps the rows before `first_step`. The rest are made again."""
+    """Opened at a checkpoint, it keeps the rows before `first_step`. The rest are made again.
+
+    `record`, `record_mean` and `dump` are as in Stable-Baselines3's logger.
+    """
 
     def __init__(self, folder: RunFolder, first_step: int) -> None:
         self._folder, self._in_table = folder, -1
         self._rows = [row for row in folder.read_log() if row["step"] < first_step]
         write_atomically(folder.log, as_lines(self._rows))
         self.events = EventFile(folder.tensorboard, first_step)
+        self._next: defaultdict[str, list[float]] = defaultdict(list)
+
+    def record(self, key: str, value: float) -> None:
+        """Set a number of the next row."""
+        self._next[key] = [value]
+
+    def record_mean(self, key: str, value: float) -> None:
+        """Add to the values whose mean is a number of the next row."""
+        self._next[key].append(value)
+
+    def dump(self, step: int) -> None:
+        """Write that row, to TensorBoard too."""
+        row = {key: mean(values) for key, values in self._next.items()}
+        self.add(step, row)
+        self.events.add(step, row)
+        self._next.clear()
 
     def add(self, step: int, numbers: Mapping[str, float]) -> None:
         """Add a row to the log. Numbers that are not finite are left out."""
@@ -58,39 +77,3 @@ class RunLog:
                     f"then {self._folder.how_to_resume} writes it again.",
                     stacklevel=1,
                 )
-
-
-class Logger(Protocol):
-    """The part of Stable-Baselines3's logger that a run uses, so that callbacks can have theirs."""
-
-    def record(self, key: str, value: float) -> None:
-        """Set a number of the next row."""
-
-    def record_mean(self, key: str, value: float) -> None:
-        """Add to the values whose mean is a number of the next row."""
-
-    def dump(self, step: int) -> None:
-        """Write the row."""
-
-
-class PlainLogger:
-    """The logger of a run without callbacks."""
-
-    def __init__(self, log: RunLog) -> None:
-        self._log = log
-        self._row: Row = {}
-        self._counts: Counter[str] = Counter()
-
-    def record(self, key: str, value: float) -> None:
-        self._row[key] = value
-
-    def record_mean(self, key: str, value: float) -> None:
-        self._counts[key] += 1
-        mean = self._row.get(key, 0.0)
-        self._row[key] = mean + (value - mean) / self._counts[key]
-
-    def dump(self, step: int) -> None:
-        self._log.add(step, self._row)
-        self._log.events.add(step, self._row)
-        self._row.clear()
-        self._counts.clear()

@@ -4,21 +4,24 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...agents import Agent
 from ...agents.policy_file import write_policy
-from ...league import PlayerResult
 from ...support.files import write_atomically
-from ..evaluation import WATCHING_SEED, among, distance_from_equilibrium
+from ..evaluation import WATCHING_SEED, among, exact_nash_conv
 from ..learner import Learner
 from ..parallel.stopping import GRACE_SECONDS
 from ..plots.run_curve import draw_run
 from ..settings import as_stored
-from ..status import Status
+from ..status import Status, StopTraining, Watcher
 from .checkpoint import checkpoint_bytes
 from .events import show_settings
 from .folder import RunFolder
-from .log import Logger, PlainLogger, RunLog
+from .log import RunLog
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.logger import Logger
 
 # However long a run is, it logs about this many rows, and a short one fewer.
 _LOG_ROWS = 1000
@@ -27,72 +30,78 @@ _SECONDS_BETWEEN_PICTURES = 60
 
 
 class Upkeep:
-    """Follows a learner and writes its run folder."""
+    """Follows a learner, writes its run folder and tells its watcher."""
 
-    def __init__(self, learner: Learner, folder: RunFolder, rivals: list[Agent]) -> None:
-        self._learner, self._folder, self._rivals = learner, folder, rivals
-        self._win_rates: dict[str, PlayerResult] = {}
-        self._nash_conv: float | None = None
-        self._evaluated_at = 0
+    def __init__(
+        self, learner: Learner, folder: RunFolder, rivals: list[Agent], watcher: Watcher
+    ) -> None:
+        self._learner, self._folder, self._rivals, self._watcher = learner, folder, rivals, watcher
+        self._evaluated = Status(0, 0, 0, win_rates={}, sample=learner.settings.sample)
         self._saved = self._drawn = self._updated = time.monotonic()
         seconds = learner.settings.seconds
         self._rows = min(_LOG_ROWS, round(_LOG_ROWS_A_SECOND * seconds)) if seconds else _LOG_ROWS
         first_step = learner.counters.steps + 1 if learner.counters.updates else 0
         folder.forget_after(learner.counters.steps)
         self.log = RunLog(folder, first_step)
-        self.logger: Logger = PlainLogger(self.log)
+        self.logger: RunLog | Logger = self.log
+        """Callbacks bring their own, which writes to `log`."""
         show_settings(folder.tensorboard, as_stored(learner.settings))
 
     @property
     def status(self) -> Status:
         """Where the run stands."""
-        return Status(
-            spent=min(self._learner.spent, 1.0),
-            steps=self._learner.counters.steps,
-            seconds=self._learner.counters.seconds,
-            win_rates=dict(self._win_rates),
-            evaluated_at=self._evaluated_at,
-            sample=self._learner.settings.sample,
-            nash_conv=self._nash_conv,
-        )
+        done, spent = self._learner.counters, min(self._learner.spent, 1.0)
+        return replace(self._evaluated, spent=spent, steps=done.steps, seconds=done.seconds)
 
     def start(self) -> None:
         """Evaluate the learner. A new run also gets its first checkpoint and its first row."""
-        self._evaluate()
+        found = self._evaluate()
         if not self._learner.counters.updates:
             self.checkpoint()
-            self._log(evaluated=True)
+            self._log(found)
 
-    def after_update(self, numbers: Mapping[str, float], before: float, last: bool) -> None:
-        """Note an update's numbers, and do what has fallen due since the share `before`."""
-        learner, settings = self._learner, self._learner.settings
+    def report(self) -> bool:
+        """Show the watcher where the run stands, and tell whether it has stopped the run."""
+        try:
+            self._watcher(self.status)
+        except StopTraining:
+            self._conclude()
+            return True
+        return False
+
+    def after_update(self, numbers: Mapping[str, float], before: float, last: bool) -> bool:
+        """Note an update's numbers and do what has fallen due. Tells whether the run ends here."""
         for name, value in numbers.items():
             record = self.logger.record if name.startswith("train/") else self.logger.record_mean
             record(name, value)
         if last:
-            return self.conclude()
+            self._conclude()
+        else:
+            self._do_what_is_due(before)
+        return self.report() or last
+
+    def _do_what_is_due(self, before: float) -> None:
+        learner, settings = self._learner, self._learner.settings
         if learner.passed(settings.snapshots, before):
             self._write_policy(self._folder.snapshot(learner.counters.steps))
         if learner.passed(settings.evaluations, before):
-            self._evaluate()
-            self._log(evaluated=True)
+            self._log(self._evaluate())
             if time.monotonic() - self._drawn > _SECONDS_BETWEEN_PICTURES:
                 self.draw()
         elif learner.passed(self._rows, before):
-            self._log(evaluated=False)
+            self._log({})
         # A request to stop may not wait for the end of a slow update, so each of those is saved.
         slow = time.monotonic() - self._updated > GRACE_SECONDS / 2
         if slow or time.monotonic() - self._saved >= settings.checkpoint_seconds:
             self.checkpoint()
         self._updated = time.monotonic()
 
-    def conclude(self) -> None:
+    def _conclude(self) -> None:
         """Record the learner as it is when it stops learning."""
         steps = self._learner.counters.steps
         self._write_policy(self._folder.snapshot(steps))
-        if self._evaluated_at != steps:
-            self._evaluate()
-            self._log(evaluated=True)
+        if self._evaluated.evaluated_at != steps:
+            self._log(self._evaluate())
         self.checkpoint()
 
     def checkpoint(self) -> None:
@@ -111,35 +120,37 @@ class Upkeep:
         self.draw()
         self._write_policy(self._folder.policy)
 
-    def close(self) -> None:
-        """Close the logs."""
-        self.log.close()
+    def _evaluate(self) -> dict[str, float | None]:
+        """Measure the learner. Returns the results as columns of the log."""
+        learner, policy, settings = self._learner, self._learner.policy, self._learner.settings
+        results = {
+            rival.name: among(policy, rival, settings, settings.eval_games, WATCHING_SEED, 1)
+            for rival in self._rivals
+        }
+        gap = exact_nash_conv(policy, settings) if settings.exact else None
+        self._evaluated = replace(
+            self._evaluated, win_rates=results, nash_conv=gap, evaluated_at=learner.counters.steps
+        )
+        return {"nash_conv": gap} | {
+            f"eval/{name}/{part}": getattr(result, part)
+            for name, result in results.items()
+            for part in ("win_rate", "low", "high", "mean_place")
+        }
 
-    def _evaluate(self) -> None:
-        policy, settings = self._learner.policy, self._learner.settings
-        for rival in self._rivals:
-            result = among(policy, rival, settings, settings.eval_games, WATCHING_SEED, 1)
-            self._win_rates[rival.name] = result
-        if settings.exact:
-            reward = self._learner.algorithm.task.options.reward
-            self._nash_conv = distance_from_equilibrium(policy, settings, reward)
-        self._evaluated_at = self._learner.counters.steps
-
-    def _log(self, *, evaluated: bool) -> None:
-        learner, logger = self._learner, self.logger
-        for name, result in self._win_rates.items() if evaluated else ():
-            for part in ("win_rate", "low", "high", "mean_place"):
-                if (value := getattr(result, part)) is not None:
-                    logger.record(f"eval/{name}/{part}", value)
-        if evaluated and self._nash_conv is not None:
-            logger.record("nash_conv", self._nash_conv)
-        logger.record("time/seconds", learner.counters.seconds)
-        logger.record("time/cpu_seconds", learner.counters.cpu_seconds)
-        logger.record("rollout/playouts", learner.counters.playouts)
-        logger.record("rollout/games", learner.counters.games)
-        for age, snapshot in enumerate(reversed(learner.opponents.pool), start=1):
-            logger.record(f"pool/rating_{age}", snapshot.rating)
-        logger.dump(learner.counters.steps)
+    def _log(self, evaluation: Mapping[str, float | None]) -> None:
+        done, pool = self._learner.counters, self._learner.opponents.pool
+        row = {
+            **evaluation,
+            **{f"pool/rating_{age}": each.rating for age, each in enumerate(pool[::-1], start=1)},
+            "time/seconds": done.seconds,
+            "time/cpu_seconds": done.cpu_seconds,
+            "rollout/playouts": done.playouts,
+            "rollout/games": done.games,
+        }
+        for name, value in row.items():
+            if value is not None:
+                self.logger.record(name, value)
+        self.logger.dump(done.steps)
 
     def _write_policy(self, path: Path) -> None:
         learner = self._learner

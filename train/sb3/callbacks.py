@@ -24,7 +24,6 @@ from ...envs.sb3 import SevensVecEnv
 from ...support.compiled import Floats, Ints
 from ...support.errors import UserError
 from ..learner import Changes, Hooks, Learner
-from ..resolving import unused_in
 from ..runs.events import EventFile
 from ..runs.log import RunLog
 from ..runs.upkeep import Upkeep
@@ -55,7 +54,6 @@ class CallbackBridge(Hooks):
         self._episodes: deque[dict[str, float]] = deque(maxlen=learner.settings.games)
         self._changes: Changes = {}
         self._schedules: dict[str, Callable[[float], float]] = {}
-        self.stop_asked = False
 
     def start(self, upkeep: Upkeep) -> None:
         """Call `on_training_start`. From now on the run logs through the callbacks' logger."""
@@ -120,7 +118,7 @@ class CallbackBridge(Hooks):
     def _note(self, attribute: str, value: Any) -> None:
         """Check a new value of one of the model's attributes, and note it as a setting's."""
         learner, name = self._learner, _SETTING_OF.get(attribute, attribute)
-        idle = unused_in(learner.plan) | dict.fromkeys(_UNREAD, "here an update is whole games")
+        idle = learner.plan.unused | dict.fromkeys(_UNREAD, "here an update is whole games")
         if name in idle:
             raise UserError(f"A callback has set model.{attribute} in vain: {idle[name]}.")
         self._schedules.pop(name, None)
@@ -136,13 +134,11 @@ class CallbackBridge(Hooks):
             else:
                 self._changes[name] = getattr(learner.settings.changed({name: value}), name)
         except UserError as error:
-            raise UserError(
-                f"A callback has set model.{attribute} to a wrong value: {error}"
-            ) from None
+            cause = f"A callback has set model.{attribute} to a wrong value"
+            raise UserError(f"{cause}: {error}") from None
         if attribute in _MAY_BE_SCHEDULES and value is not None:  # As `learn` would leave them.
-            setattr(
-                self._model, attribute.replace("learning_rate", "lr_schedule"), FloatSchedule(value)
-            )
+            schedule = attribute.replace("learning_rate", "lr_schedule")
+            setattr(self._model, schedule, FloatSchedule(value))
 
     def _set_opponents(self, opponents: OpponentsLike) -> None:
         learner = self._learner

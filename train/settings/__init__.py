@@ -1,44 +1,22 @@
 """Everything that decides a training run. Making or reading settings imports no user's code."""
 
-from .derived import agent_name, budget_spent, rules_of, scheduled, tells_sides
-from .files import names_settings, read_config
-from .model import (
-    BASIC_LEARNING,
-    DEFAULT_SECONDS,
-    LEARNING,
-    NAMES,
-    NETWORK_SHAPE,
-    UNNAMED,
-    Settings,
-    as_stored,
-    forced,
-    objects_in,
-    said,
-    stated,
-    with_defaults,
-    with_own,
-)
-
-__all__ = [
-    "BASIC_LEARNING",
-    "DEFAULT_SECONDS",
-    "LEARNING",
-    "NAMES",
-    "NETWORK_SHAPE",
-    "UNNAMED",
-    "Settings",
-    "agent_name",
-    "as_stored",
-    "budget_spent",
-    "forced",
-    "names_settings",
-    "objects_in",
-    "read_config",
-    "rules_of",
-    "said",
-    "scheduled",
-    "stated",
-    "tells_sides",
-    "with_defaults",
-    "with_own",
-]
+from .derived import agent_name as agent_name
+from .derived import budget_spent as budget_spent
+from .derived import rules_of as rules_of
+from .derived import scheduled as scheduled
+from .derived import tells_sides as tells_sides
+from .files import names_settings as names_settings
+from .model import BASIC_LEARNING as BASIC_LEARNING
+from .model import DEFAULT_SECONDS as DEFAULT_SECONDS
+from .model import LEARNING as LEARNING
+from .model import NAMES as NAMES
+from .model import NETWORK_SHAPE as NETWORK_SHAPE
+from .model import UNNAMED as UNNAMED
+from .model import Settings as Settings
+from .model import as_stored as as_stored
+from .model import forced as forced
+from .model import objects_in as objects_in
+from .model import said as said
+from .model import settled as settled
+from .model import stated as stated
+from .model import with_defaults as with_defaults

@@ -81,7 +81,7 @@ class Settings:
     """A policy to start from. It decides `network`, `width` and the like."""
 
     players: tuple[int, ...] = (4,)
-    """Table sizes, from 3 to 7. Each game draws one."""
+    """Table sizes, from 3 to 7. Each game draws one. A deck too small for 4 makes it 3."""
     view: str = "contest"
     """What the policy sees: contest (the hand and the table) or history."""
     reward: Reward = "win"
@@ -121,7 +121,7 @@ class Settings:
     """An mlp's activation: relu or tanh."""
     sample: bool = False
     """The policy is meant to draw its actions by their probabilities, not to take the best. It is
-    then evaluated, pooled and saved as such."""
+    then evaluated, pooled and saved as such. By default, as the teacher or `init` does."""
 
     algorithm: str | type = "ppo"
     """How to learn: ppo; playouts, which is quicker; distil; or your own as file.py:Class."""
@@ -194,7 +194,12 @@ class Settings:
 
         What the file leaves out keeps its default.
         """
-        return read_settings(path, stored=is_stored(path))
+        named = read_config(path)
+        try:
+            sources = _sources_of(named)
+            return cls(_sources=_Sources(defaults=sources.values()) if is_stored(path) else sources)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from error
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with some settings changed. A new `seconds` or `steps` replaces either."""
@@ -239,13 +244,14 @@ def with_defaults(settings: Settings, defaults: Mapping[str, Any]) -> Settings:
     return Settings(_sources=_Sources(sources.said, beneath))
 
 
-def with_own(settings: Settings, own: Mapping[str, Any]) -> Settings:
-    """The settings, with these values for the algorithm's own and with no others of that kind."""
-    said, defaults = (
-        {name: own.get(name, v) for name, v in source.items() if name in NAMES or name in own}
-        for source in (_sources(settings).said, _sources(settings).defaults)
-    )
-    return forced(Settings(_sources=_Sources(said, defaults)), own)
+def settled(values: Mapping[str, Any]) -> Settings:
+    """Settings that state each of these values, so that no algorithm's default can change one.
+
+    As in a file, an optional setting that is left out is None. The user has said nothing.
+    """
+    nones = {name: None for name, usual in _USUAL.items() if usual is None}
+    stated = {name: value for name, value in values.items() if name != "_sources"}
+    return Settings(_sources=_Sources(defaults=nones | stated))
 
 
 def forced(settings: Settings, values: Mapping[str, Any]) -> Settings:
@@ -270,27 +276,14 @@ def objects_in(values: Settings | Mapping[str, Any]) -> dict[str, Any]:
     return {name: v for name, v in given.items() if not isinstance(v, str | os.PathLike | None)}
 
 
-def read_settings(path: str | Path, *, stored: bool) -> Settings:
-    """The settings in a file. If it is shipped or `stored` by a run, the user has said none."""
-    named = read_config(path)
-    try:
-        sources = _sources_of(named)
-        return Settings(_sources=_Sources(defaults=sources.values()) if stored else sources)
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from error
-
-
 def _by_its_file(algorithm: Any) -> Any:
     """A class as `file.py:Class`, if importing that file gives it and does not start a script."""
     module = sys.modules.get(algorithm.__module__) if isinstance(algorithm, type) else None
-    if not module or module.__name__ == "__main__" or module.__package__:
+    file = getattr(module, "__file__", None)
+    if not (module and file) or module.__name__ == "__main__" or module.__package__:
         return algorithm
-    name = f"{getattr(module, '__file__', '')}:{algorithm.__name__}"
-    return (
-        name
-        if names_code(name) and vars(module).get(algorithm.__name__) is algorithm
-        else algorithm
-    )
+    importable = vars(module).get(algorithm.__name__) is algorithm
+    return f"{file}:{algorithm.__name__}" if importable else algorithm
 
 
 def _sources(settings: Settings) -> _Sources:
@@ -333,7 +326,8 @@ def _resolved(sources: _Sources) -> dict[str, Any]:
     values: dict[str, Any] = _USUAL | {"reward": default_reward(rules)} | checked(_TYPES, given)
     values |= rules.to_json() | {"rules": str(Rules.of(preset)).partition(",")[0]}
     values["opponents"] = dict(values["opponents"])
-    values["players"] = Options(values["players"], values["view"], rules=rules).players
+    players = values["players"] if "players" in given else None
+    values["players"] = Options(players, values["view"], rules=rules).players
     values["reward"] = reward_from_word(values["reward"])
     _check_together(values, given)
     if values["algorithm"] not in ALGORITHMS:
