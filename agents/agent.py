@@ -14,7 +14,7 @@ from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
 from .asking import ask, sampled
-from .observing import views_under
+from .observing import check_deck, views_under
 
 _LACKING = {
     Knowledge.STANDING: "the sizes of the other hands",
@@ -99,6 +99,7 @@ class Agent(ABC):
             raise TypeError(f"predict() got an unexpected keyword argument '{keyword}'")
         if rules is None and not options:
             views = self._observed(observations, action_masks, work_out_masks=bool(as_model))
+            check_deck(views)
         else:
             self._check_rules(told := Rules.of(rules or "contest", **options))
             views = views_under(told, observations, action_masks, work_out_masks=bool(as_model))

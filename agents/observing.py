@@ -1,14 +1,21 @@
 """The views that `predict` makes of observations, and what they may say of the rules."""
 
+from math import comb
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..rules.cards import deck_of
 from ..rules.decoding import LAYOUTS, observed_views
 from ..rules.variants import PRESETS, Rules
 from ..rules.view_batch import Views
+from ..support.errors import UserError
 from .asking import RulesUntold
+
+_DECKS = sorted((deck_of(s, r) for s in range(1, 5) for r in range(3, 14)), key=int.bit_count)
+# Hands that a deck would give less often than this are not from that deck.
+_TOO_RARE = 1e-9
 
 
 def views_under(
@@ -20,6 +27,18 @@ def views_under(
         return _Untold.unchecked(views.rows) if views.rules.shows_standing else views
     view, _ = LAYOUTS.get(np.atleast_1d(observations).shape[-1], ("contest", rules))
     return observed_views(observations, masks, view, rules, work_out_masks=work_out_masks)
+
+
+def check_deck(views: Views) -> None:
+    """Refuse views whose hands show a smaller deck than they were taken for. One seldom does."""
+    held, laid = (int(np.bitwise_or.reduce(views.rows[name])) for name in ("hand", "table"))
+    shown = next(deck for deck in _DECKS if not (held | laid) & ~deck).bit_count()
+    assumed, cards = int(views.rows["rules"]["deck"].max(initial=0)).bit_count(), held.bit_count()
+    if comb(shown, cards) < _TOO_RARE * comb(assumed, cards):
+        raise UserError(
+            f"These observations seem to come from a deck of {shown} cards, not {assumed}. "
+            "Give their rules to predict(), as in suits=2, ranks=6."
+        )
 
 
 class _Untold(Views):

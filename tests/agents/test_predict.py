@@ -132,3 +132,11 @@ def test_predict_can_be_told_the_deck(view):
     assert (blocker.predict(seen, masks, ranks=10) == blocker.act(views)).all()
     with pytest.raises(UserError, match="cannot play under"):
         load("champion").predict(seen, masks, rules="cinquillo")
+
+
+@pytest.mark.parametrize("deck", [{"ranks": 10}, {"suits": 2, "ranks": 6}])
+@pytest.mark.parametrize("name", ["blocker", "champion"])
+def test_a_batch_from_a_smaller_deck_is_refused_unless_that_is_told(name, deck):
+    views = real_views(100, players=(3,), rules=Rules(**deck))
+    with pytest.raises(UserError, match="seem to come from a deck"):
+        load(name).predict(views.observations(), views.action_masks())
