@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ..nets.actions import action_slots, by_action
 from ..nets.kinds.architecture import Architecture, Weights
 from ..nets.model import Model
+from ..nets.positions import choices
 from ..rules.cards import DECK
 from ..rules.decoding import observed_views
 from ..rules.options import Options
@@ -25,7 +26,7 @@ from ..support.outputs import check_output, write_output
 from ..support.spelling import option_set_to
 from .agent import Agent, InLoop, Needs, check_knowledge
 from .choosing import greedy_slots, sample_slots, softmax
-from .policy_file import parse_policy, policy_bytes, warn_if_it_needs_code
+from .policy_file import parse_policy, policy_bytes
 
 if TYPE_CHECKING:
     from torch import nn
@@ -81,8 +82,14 @@ class Policy(Agent):
             raise UserError(f"{file} would not load as a policy. End its name in .safetensors.")
         check_output(file, "Choose another name.")
         self.model.check_graph()
-        write_output(file, policy_bytes(self))
-        warn_if_it_needs_code(self, file)
+        if overrides_play(self):
+            views, plain = choices(self.options.rules), Policy(self.model, self.options, {}, self.sample)
+            if not np.array_equal(self.act(views), plain.act(views)):
+                raise UserError(
+                    f"{self.name} chooses its moves with code of its own, and a file holds only a "
+                    "network. Save Policy.from_module(policy.module), or use `sevens distil`."
+                )
+        write_output(file, policy_bytes(self, file))
         return file
 
     @property

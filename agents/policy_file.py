@@ -30,11 +30,22 @@ class Storable(Protocol):
     sample: bool
 
 
-def policy_bytes(policy: Storable) -> bytes:
-    """A policy's file, with a user's module traced. The same policy gives the same bytes."""
+def policy_bytes(policy: Storable, shown_as: Path | None = None) -> bytes:
+    """A policy's file, with a user's module traced. The same policy gives the same bytes.
+
+    If the module cannot be traced, a user is told how to load the file that is `shown_as`.
+    """
     model = policy.model
-    with suppress(Untraceable):
+    try:
         model = model.traced()
+    except Untraceable as error:
+        if shown_as:
+            switch = _network_switch(model.kind.architecture, policy.training)
+            warnings.warn(
+                f"{shown_as} will need your code, because the module uses {error}, which cannot "
+                f"be traced. Load it as {shown_as}{switch}.",
+                stacklevel=3,
+            )
     description = {
         "version": POLICY_VERSION,
         "env_version": ENV_VERSION,
@@ -49,18 +60,6 @@ def policy_bytes(policy: Storable) -> bytes:
 def write_policy(policy: Storable, path: Path) -> None:
     """Write a policy into a run's own folder. `Policy.save` never replaces such a file."""
     write_atomically(path, policy_bytes(policy))
-
-
-def warn_if_it_needs_code(policy: Storable, path: Path) -> None:
-    """Say how to load a saved policy whose module cannot be traced."""
-    try:
-        policy.model.traced()
-    except Untraceable as error:
-        warnings.warn(
-            f"{path} will need your code, because the module uses {error}, which cannot be traced. "
-            f"Load it as {path}{_network_switch(policy.model.kind.architecture, policy.training)}.",
-            stacklevel=3,
-        )
 
 
 def parse_policy(path: Path, network: str | None = None) -> Storable:

@@ -173,7 +173,7 @@ class Model:
             model = Model.stored(Traced(architecture, kind.view, kind.rules), weights)
         except ValueError as error:
             raise Untraceable(f"shapes that the graph cannot take ({error})") from error
-        if not agree(kind.rules, self.logits, model.logits):
+        if not self._module_agrees_with(model):
             raise Untraceable("side effects, hooks or chance, which its trace does not repeat")
         return model
 
@@ -237,20 +237,20 @@ class Model:
 
     def check_graph(self) -> None:
         """Refuse a built-in module that no longer computes what its graph does."""
-        if self._network is None or self._is_custom:
-            return
-        from .torch_modules import logits_of
-
-        kind, network = self.kind, self._network
-        if not agree(
-            kind.rules,
-            self.logits,
-            lambda views: logits_of(network, views.observations(kind.view, kind.rules)),
-        ):
+        kind = self.kind
+        if self._network and not self._is_custom and not self._module_agrees_with(self):
             raise UserError(
                 f"This {kind.architecture.kind} network was changed, and its graph does not score "
                 "as its torch module does. Give the module to Policy.from_module again."
             )
+
+    def _module_agrees_with(self, model: Model) -> bool:
+        from .torch_modules import device_of, evaluated_copy, logits_of
+
+        module, view, rules = self.network, self.kind.view, self.kind.rules
+        if device_of(module).type != "cpu":  # A GPU may be set to round its products coarsely.
+            module = evaluated_copy(module).cpu()
+        return agree(rules, lambda v: logits_of(module, v.observations(view, rules)), model.logits)
 
 
 def _not_numbers(kind: Kind) -> UserError:

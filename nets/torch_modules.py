@@ -73,7 +73,7 @@ def evaluating(module: Module) -> Iterator[Module]:
             stack.callback(setattr, part, "training", True)
         if any(each.is_floating_point() and each.itemsize != 4 for each in module.parameters()):
             stack.enter_context(_InFloat32())
-        with torch.no_grad():
+        with torch.no_grad(), torch.autocast("cpu", enabled=False):
             yield module
 
 

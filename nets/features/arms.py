@@ -28,6 +28,8 @@ ARMS_OF_CARD: Ints = np.array(
         for card in range(PASS)
     ]
 )
+# All the cards of an arm score alike, so twelve pairs of arms stand for the 52 cards.
+PAIRS, PAIR_OF_CARD = np.unique(ARMS_OF_CARD, axis=0, return_inverse=True)
 
 
 def _every_state() -> NDArray[np.uint8]:

@@ -12,20 +12,14 @@ from torch.nn import functional
 from ...rules.cards import PASS
 from ..actions import NO_ACTION, PADDING
 from ..compiled.row_sums import sum_rows
-from ..features.arms import ARMS_OF_CARD
+from ..features.arms import PAIR_OF_CARD, PAIRS
 from ..features.feature import MEMBERS, RIVALS, Feature, Level, grid, members
 from . import operations as ops
 from .blocks import CardSlots
 from .operations import Numbers, Value
 from .plans import Named, Plan
 
-# All the cards of an arm score alike, so three stand for a suit: low arm, seven and high arm.
-_ARM_PAIRS, _PAIR_OF_CARD = np.unique(ARMS_OF_CARD, axis=0, return_inverse=True)
-_OWNERS_OF_PAIRS = {
-    Level.POSITION: _ARM_PAIRS[:, :1] * 0,
-    Level.SUIT: _ARM_PAIRS[:, :1] // 2,
-    Level.ARM: _ARM_PAIRS,
-}
+_OWNERS_OF_PAIRS = {Level.POSITION: PAIRS[:, :1] * 0, Level.SUIT: PAIRS[:, :1] // 2, Level.ARM: PAIRS}
 
 
 @dataclass(frozen=True)
@@ -72,7 +66,7 @@ class TorchPass:
         scores = self._tensor(self._graph.scores)
         if self._graph.scores.level == Level.POSITION:
             return scores
-        cards = scores.reshape(-1, len(_ARM_PAIRS))[:, self._indices(_PAIR_OF_CARD.ravel())]
+        cards = scores.reshape(-1, len(PAIRS))[:, self._indices(PAIR_OF_CARD.ravel())]
         passing = self._graph.pass_score
         return torch.cat([cards, self._tensor(passing) if passing else cards[:, :1] * 0], dim=1)
 
@@ -114,9 +108,8 @@ class TorchPass:
                 if a not in self._spare:
                     return self._tensor(a) + self._tensor(b)
                 if isinstance(b, ops.Dense) and b in self._spare and not b.has_bias:
-                    return self._tensor(a).addmm_(
-                        self._tensor(b.operands[0]), self._numbers(b.matrix)
-                    )
+                    factors = self._tensor(b.operands[0]), self._numbers(b.matrix)
+                    return self._tensor(a).addmm_(*factors)
                 return self._tensor(a).add_(self._tensor(b))
             case ops.Multiply(), [a, b]:
                 return self._tensor(a) * self._tensor(b)
@@ -139,10 +132,8 @@ class TorchPass:
         if not isinstance(source, _Rows):
             return source @ matrix if bias is None else torch.addmm(bias, source, matrix)
         # Each member sums the same number of rows, so each row takes its share of the bias.
-        table = source.table @ matrix
-        return self._sum(
-            table if bias is None else table + bias / source.rows.shape[1], source.rows
-        )
+        table, rows = source.table @ matrix, source.rows
+        return self._sum(table if bias is None else table + bias / rows.shape[1], rows)
 
     def _for_cards(self, x: Value) -> Tensor | _Rows:
         """A `Gather` to the cards."""
@@ -158,9 +149,9 @@ class TorchPass:
         else:
             return sum_rows(source, self._indices(self._cards.owners[x.level]))
         picked = picked.reshape(-1, own.shape[1], numbers.shape[1])
-        return (
-            _Rows(source.table, picked.flatten(1)) if isinstance(source, _Rows) else picked.sum(1)
-        )
+        if isinstance(source, _Rows):
+            return _Rows(source.table, picked.flatten(1))
+        return picked.sum(1)
 
     def _regrouped(self, x: Value, level: Level) -> Tensor | _Rows:
         """Any other `Gather`: along each axis of the levels' grids, a sum or a repetition."""

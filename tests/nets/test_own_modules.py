@@ -14,6 +14,7 @@ from torch import nn
 from sevens import nets
 from sevens.agents import Policy, load
 from sevens.agents.agent import in_loop, needs
+from sevens.agents.policy_file import write_policy
 from sevens.export import export
 from sevens.league import match
 from sevens.nets.kinds.registry import KINDS
@@ -291,6 +292,23 @@ def test_a_subclass_that_plays_its_own_way_is_not_trusted(method, tmp_path):
         assert needs(each).guard and not needs(each).warm_up
     with pytest.raises(UserError, match="code of its own"):
         export(mine, "python", tmp_path)
+
+
+def test_a_subclass_that_its_network_does_not_match_is_not_saved(tmp_path):
+    class Lowest(Policy):
+        def act(self, views):
+            return views.action_masks().argmax(axis=1)
+
+    with pytest.raises(UserError, match="code of its own"):
+        Lowest.from_module(nets.make(width=4)).save(tmp_path / "mine.safetensors")
+
+
+def test_a_load_hint_names_the_file_that_the_run_named(tmp_path):
+    policy = Policy.from_module(Changed(torch.sin))
+    policy.training = {"settings": {"network": "models/deep.py:Changed"}}
+    write_policy(policy, tmp_path / "policy.safetensors")
+    with pytest.raises(UserError, match=r",network=models/deep\.py:Changed"):
+        load(tmp_path)
 
 
 def test_a_refusal_names_the_option_for_the_policys_rules():
