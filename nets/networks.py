@@ -81,7 +81,7 @@ class Network(nn.Module):
     def scores(self, inputs: Tensor, actions: Tensor) -> Tensor:
         """[N, SLOTS]: the scores of `actions` for prepared inputs, and NO_ACTION for PADDING."""
         if self.kind.runs_itself:
-            return of_slots(self(inputs), actions)
+            return of_slots(self(inputs.to(next(self.parameters(), inputs).dtype)), actions)
         if suits_a_tape(self.kind):
             own = self.own_weights()
             weights = torch.cat([own[name].flatten() for name in self.kind.shapes()])

@@ -82,10 +82,10 @@ class PackedNet:
 def read(layout: Row, view: Row, legal: int, reading: Row) -> None:
     """Note a view's rows and its `legal` actions. Only the parts that the layout reads are used."""
     hand, gone, rows = view.hand, out_of_play(view), ARMS
-    for low in range(0, ARMS, 2):
-        reading.context[low] = layout.arm_context + arm_state(hand, gone, low)
-        high = layout.high_arms + arm_state(hand, gone, low + 1)
-        reading.context[low + 1] = layout.arm_context + high
+    low, high = layout.arm_context, layout.arm_context + layout.high_arms
+    for suit in range(4):
+        reading.context[2 * suit] = low + arm_state(hand, gone, 2 * suit)
+        reading.context[2 * suit + 1] = high + arm_state(hand, gone, 2 * suit + 1)
     if layout.reads_clues:
         fewest = smallest_rival_hand(view)
         for arm in range(ARMS):

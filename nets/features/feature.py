@@ -72,7 +72,6 @@ def grid(level: Level, rivals: int) -> tuple[int, int]:
     return rivals if by_rival(level) else 1, GRIDS[level][1]
 
 
-@cache
 def members(level: Level, rivals: int) -> int:
     """How many members that grid has."""
     return prod(grid(level, rivals))

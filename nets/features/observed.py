@@ -31,7 +31,7 @@ class Observed:
 
     def constant(self, values: ArrayLike) -> Tensor:
         """Numbers as a tensor on the observations' device."""
-        return torch.tensor(np.asarray(values, np.float32), device=self.observations.device)
+        return torch.as_tensor(values, dtype=torch.float32, device=self.observations.device)
 
     def stack(self, parts: Sequence[Tensor]) -> Tensor:
         """Numbers or truths along a new last axis, brought to one shape."""

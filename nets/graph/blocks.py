@@ -63,7 +63,7 @@ class Block(CardSlots):
         super().__init__(actions)
         self.views = views
         self.rivals = rivals
-        self.members = {level: members(level, rivals) * len(views) for level in GRIDS}
+        self.members = {level: each * len(views) for level, each in _members(rivals).items()}
         self.members[Level.CARD] = len(self.cards)
         self.results: list[Floats] = []
         self._words: dict[str, Ints] = {}
@@ -97,6 +97,11 @@ def _belonging(source: Level, target: Level) -> int:
     if target == Level.CARD:
         return 2 if source == Level.ARM else 1
     return int(links(source, target).shape[1])
+
+
+@cache
+def _members(rivals: int) -> dict[Level, int]:
+    return {level: members(level, rivals) for level in GRIDS}
 
 
 @cache
