@@ -38,6 +38,8 @@ class Network(nn.Module):
         """Those of the environment that it was made for."""
         self._names = kind.shapes().keys() | set()
         self._counts_rivals = any(by_rival(feature.level) for feature in self.features)
+        if not kind.runs_itself:
+            self._plan = plan_of(kind)
         for name, part in parts.items():
             self.add_module(name, part)
 
@@ -57,13 +59,12 @@ class Network(nn.Module):
         if kind.runs_itself:
             logits: Tensor = self.get_submodule("module")(observations)
             return logits
-        plan = plan_of(kind)
-        by_card = plan.graph.scores.level == Level.CARD
+        by_card = self._plan.graph.scores.level == Level.CARD
         if not (torch.jit.is_tracing() or torch.compiler.is_compiling()):  # type: ignore[attr-defined,no-untyped-call]
             _check_observations(observations, kind.size, cards=by_card)
         seen = Observed(observations.reshape(-1, kind.size), kind.view, kind.rules)
         read = {feature.name: feature.compute(seen).flatten(1) for feature in self.features}
-        logits = TorchPass(plan, self.own_weights(), read).logits
+        logits = TorchPass(self._plan, self.own_weights(), read).logits
         if by_card:
             logits = logits.masked_fill(
                 seen.legal == 0, max(NO_ACTION, torch.finfo(logits.dtype).min)
@@ -96,7 +97,7 @@ class Network(nn.Module):
             stop = start + MEMBERS[feature.level] * feature.width
             read[feature.name], start = inputs[:, start:stop], stop
         rivals = int(inputs[:, -1].max()) if self._counts_rivals and len(inputs) else RIVALS
-        return TorchPass(plan_of(self.kind), self.own_weights(), read, actions, rivals)
+        return TorchPass(self._plan, self.own_weights(), read, actions, rivals)
 
     def own_weights(self) -> dict[str, Tensor]:
         """The parameters by name, for a kind with a graph. That knows no others."""

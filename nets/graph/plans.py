@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
@@ -48,13 +47,13 @@ class Named:
 class Plan:
     """A graph whose weights are `Named`."""
 
-    graph: Graph
     values: list[Value]
+    """Each after its operands. They come first, so that copying a plan needs no deep recursion."""
+    graph: Graph
     spare: set[Value]
     """The values that are new tensors and used once, and so may be overwritten."""
 
 
-@lru_cache(maxsize=64)
 def plan_of(kind: Kind) -> Plan:
     """The plan of a kind that has a graph."""
     graph = kind.graph({n: Named(shape, (itemgetter(n),)) for n, shape in kind.shapes().items()})
@@ -66,4 +65,4 @@ def plan_of(kind: Kind) -> Plan:
         for x in values
         if isinstance(x, Lookup | Dense | Add) or (isinstance(x, Gather) and x.level == Level.CARD)
     )
-    return Plan(graph, values, {x for x in new if uses[x] == 1 and not x.label})
+    return Plan(values, graph, {x for x in new if uses[x] == 1 and not x.label})
