@@ -218,12 +218,13 @@ def _compute_arm_pasts(seen: Observed) -> Tensor:
     # These are [N, 7, 8]: by seat and arm.
     laid_tip, laid_seven = (laid_on_arms * seen.tips[:, None]).sum(3), laid_on_arms[:, :, :, 0]
     latest = (laid * when[:, None]).amax(2)[:, :, None, None]
-    room = seen.may_hold * seen.sizes[:, :, None]
+    may_hold = seen.may_hold
+    room = may_hold * seen.sizes[:, :, None]
     by_seat = [
         *(laid_tip, laid_seven, (laid_on_arms.sum(3) - laid_seven) / 2),
         (laid_on_arms * (when_on_arms[:, None] == latest)).sum(3),
         room / room.sum(1, keepdim=True).clamp(min=1),
-        seen.may_hold / (1 + laid @ since.transpose(1, 2)),
+        may_hold / (1 + laid @ since.transpose(1, 2)),
     ]
     ranked = _ranking(seen) @ seen.stack(by_seat).reshape(-1, MAX_PLAYERS, ARMS * len(by_seat))
     by_arm = ranked.reshape(-1, RIVALS, ARMS, _PER_ARM_AND_RIVAL).transpose(1, 2)

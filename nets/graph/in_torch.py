@@ -50,7 +50,8 @@ class TorchPass:
         self._graph, self._weights, self._read, self._actions = plan.graph, weights, read, actions
         self._like = next(chain(weights.values(), read.values()))
         self._count = next(iter(read.values())).shape[0]
-        self._cards, self._spare = None, set[Value]()
+        self._cards: CardSlots | None = None
+        self._spare: set[Value] = set()
         if actions is not None and plan.graph.scores.level == Level.CARD:
             # NumPy takes a fraction of torch's time over so few numbers, and large allocations
             # cost more than the arithmetic.
