@@ -83,7 +83,10 @@ class Policy(Agent):
         check_output(file, "Choose another name.")
         self.model.check_graph()
         if overrides_play(self):
-            views, plain = choices(self.options.rules), Policy(self.model, self.options, {}, self.sample)
+            views, plain = (
+                choices(self.options.rules),
+                Policy(self.model, self.options, {}, self.sample),
+            )
             if not np.array_equal(self.act(views), plain.act(views)):
                 raise UserError(
                     f"{self.name} chooses its moves with code of its own, and a file holds only a "
@@ -132,7 +135,7 @@ class Policy(Agent):
             raise UserError(f"{self.name} was asked to move out of turn: its action mask is empty.")
         if len(views):
             self._check_rules(views.rules)
-        if self._needs().knowledge > Knowledge.POSITION:
+        if self.options.view == "history" or self.options.rules.shows_standing:
             cure = f"Use a policy trained with {option_set_to('view', 'contest')}."
             check_knowledge(self, views.knows, cure)
         actions = action_slots(views.rows)
@@ -171,7 +174,7 @@ class Policy(Agent):
 
     def _check_rules(self, rules: Rules) -> None:
         own = self.options.rules
-        if own.deck != rules.deck:
+        if (own.suits, own.ranks) != (rules.suits, rules.ranks):
             reason = f"its deck has {own.suits} suits of {own.ranks} ranks"
         elif own.passes is None and rules.passes is not None:
             reason = "it reads no passes left, and never learnt to score a pass"

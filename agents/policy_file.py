@@ -1,7 +1,6 @@
 """The policy file: safetensors weights, with a JSON description in the header. Never pickle."""
 
 import warnings
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Protocol

@@ -66,9 +66,8 @@ class Network(nn.Module):
         read = {feature.name: feature.compute(seen).flatten(1) for feature in self.features}
         logits = TorchPass(self._plan, self.own_weights(), read).logits
         if by_card:
-            logits = logits.masked_fill(
-                seen.legal == 0, max(NO_ACTION, torch.finfo(logits.dtype).min)
-            )
+            lowest = max(NO_ACTION, torch.finfo(logits.dtype).min)
+            logits = logits.masked_fill(seen.legal == 0, lowest)
         return logits if observations.ndim == 2 else logits.view(*observations.shape[:-1], ACTIONS)
 
     def prepare(self, views: Views) -> Tensor:
@@ -91,7 +90,7 @@ class Network(nn.Module):
         return self.run(inputs, actions).scores
 
     def run(self, inputs: Tensor, actions: Tensor) -> TorchPass:
-        """The whole pass behind `scores`."""
+        """The pass behind `scores` for any graph, on any device."""
         read, start = {}, 0
         for feature in self.features:
             stop = start + MEMBERS[feature.level] * feature.width
@@ -111,7 +110,7 @@ class Network(nn.Module):
         return weights
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *more: Any) -> None:
-        """Weights that were stored with release 1 lie one level down, under `network`."""
+        """Weights that were stored by an earlier release lie one level down, under `network`."""
         for name in [name for name in state if name.startswith(f"{prefix}network.")]:
             state[prefix + name.removeprefix(f"{prefix}network.")] = state.pop(name)
         super()._load_from_state_dict(state, prefix, *more)

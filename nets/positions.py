@@ -49,8 +49,6 @@ def agree(rules: Rules, original: Logits, converted: Logits) -> bool:
     Scores are compared, and not moves, so that near ties do not matter and sampling agrees too.
     """
     views = choices(rules)
-    if not len(views):
-        return True
     legal = views.action_masks() != 0
     both = np.array([np.asarray(form(views)) for form in (original, converted)], np.float64)
     both = np.where(legal, both.clip(NO_ACTION, -NO_ACTION), NO_ACTION)

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...rules.bits import ARMS
-from ...rules.cards import DECK, PASS
+from ...rules.cards import DECK
 from ...rules.observations import encode
 from ...support.compiled import Ints, Row, Rows, inlined, kernel
-from .feature import Feature, Level
+from .feature import PAIR_OF_CARD, PAIRS, Feature, Level
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -21,15 +21,7 @@ if TYPE_CHECKING:
     from .observed import Observed
 
 ARM_STATES = 256
-# A seven lies on both arms of its suit. Any other card counts its own arm twice.
-ARMS_OF_CARD: Ints = np.array(
-    [
-        [2 * (card // 13) + (card % 13 > 6), 2 * (card // 13) + (card % 13 >= 6)]
-        for card in range(PASS)
-    ]
-)
-# All the cards of an arm score alike, so twelve pairs of arms stand for the 52 cards.
-PAIRS, PAIR_OF_CARD = np.unique(ARMS_OF_CARD, axis=0, return_inverse=True)
+ARMS_OF_CARD: Ints = PAIRS[PAIR_OF_CARD]
 
 
 def _every_state() -> NDArray[np.uint8]:

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from .observed import Observed
 
 RIVALS = MAX_PLAYERS - 1
+# A seven lies on both arms of its suit, and any other card counts its own arm twice. So twelve
+# pairs of arms stand for the 52 cards.
+PAIRS = np.array([[2 * suit + (n > 1), 2 * suit + (n > 0)] for suit in range(4) for n in range(3)])
+PAIR_OF_CARD = np.arange(len(PAIRS)).repeat([6, 1, 6] * 4)
 
 
 class Level(IntEnum):
@@ -79,7 +83,12 @@ def members(level: Level, rivals: int) -> int:
 
 @cache
 def links(source: Level, target: Level, rivals: int = RIVALS) -> Ints:
-    """[members of target, k]: the members of `source` that belong to each, in one position."""
+    """[members of target, k]: the members of `source` that belong to each, in one position.
+
+    The members of the cards' level are `PAIRS`.
+    """
+    if target == Level.CARD:
+        return PAIRS if source == Level.ARM else PAIRS[:, :1] * MEMBERS[source] // ARMS
 
     def along(sources: int, targets: int) -> Ints:
         return np.arange(sources).repeat(max(targets // sources, 1)).reshape(targets, -1)

@@ -46,7 +46,8 @@ class Observed:
         elif view == "history":
             standing[0] = self.observations[:, layout.HAND_SIZES : layout.RULED_OUT]
         self.sizes, self.passes_left, self.places = (
-            (part * scale).round() for part, scale in zip(standing, layout.STANDING_SCALES, strict=True)
+            (part * scale).round()
+            for part, scale in zip(standing, layout.STANDING_SCALES, strict=True)
         )
         """[N, 7]"""
         self.players = (self.sizes + self.places > 0).float().sum(1, keepdim=True)

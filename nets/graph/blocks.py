@@ -34,7 +34,7 @@ class Route:
     @property
     def rows_summed(self) -> int:
         """How many members of the first level make one of the last."""
-        return prod(_belonging(source, target) for source, target in pairwise(self.levels))
+        return prod(links(*pair).shape[1] for pair in pairwise(self.levels))
 
 
 class CardSlots:
@@ -90,13 +90,6 @@ class Block(CardSlots):
         if feature.name not in self._words:
             self._words[feature.name] = np.ascontiguousarray(self.read(feature))
         return self._words[feature.name]
-
-
-def _belonging(source: Level, target: Level) -> int:
-    """How many members of `source` belong to one of `target`."""
-    if target == Level.CARD:
-        return 2 if source == Level.ARM else 1
-    return int(links(source, target).shape[1])
 
 
 @cache

@@ -12,14 +12,25 @@ from torch.nn import functional
 from ...rules.cards import PASS
 from ..actions import NO_ACTION, PADDING
 from ..compiled.row_sums import sum_rows
-from ..features.arms import PAIR_OF_CARD, PAIRS
-from ..features.feature import MEMBERS, RIVALS, Feature, Level, grid, members
+from ..features.feature import (
+    MEMBERS,
+    PAIR_OF_CARD,
+    PAIRS,
+    RIVALS,
+    Feature,
+    Level,
+    grid,
+    links,
+    members,
+)
 from . import operations as ops
 from .blocks import CardSlots
 from .operations import Numbers, Value
 from .plans import Named, Plan
 
-_OWNERS_OF_PAIRS = {Level.POSITION: PAIRS[:, :1] * 0, Level.SUIT: PAIRS[:, :1] // 2, Level.ARM: PAIRS}
+_OWNERS_OF_PAIRS = {
+    level: links(level, Level.CARD) for level in (Level.POSITION, Level.SUIT, Level.ARM)
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +57,7 @@ class TorchPass:
         actions: Tensor | None = None,
         rivals: int = RIVALS,
     ) -> None:
-        self.rivals = rivals
+        self._rivals = rivals
         self._graph, self._weights, self._read, self._actions = plan.graph, weights, read, actions
         self._like = next(chain(weights.values(), read.values()))
         self._count = next(iter(read.values())).shape[0]
@@ -67,7 +78,7 @@ class TorchPass:
         scores = self._tensor(self._graph.scores)
         if self._graph.scores.level == Level.POSITION:
             return scores
-        cards = scores.reshape(-1, len(PAIRS))[:, self._indices(PAIR_OF_CARD.ravel())]
+        cards = scores.reshape(-1, len(PAIRS))[:, self._indices(PAIR_OF_CARD)]
         passing = self._graph.pass_score
         return torch.cat([cards, self._tensor(passing) if passing else cards[:, :1] * 0], dim=1)
 
@@ -82,10 +93,6 @@ class TorchPass:
         scored = self._tensor(self._graph.scores).flatten()
         scores = blank.flatten().scatter(0, self._indices(cards.slots), scored).view_as(blank)
         return torch.where(actions == PASS, self._tensor(passing), scores) if passing else scores
-
-    def labelled(self, label: str) -> Tensor:
-        """The value that the graph has `called` so, for a head that only training needs."""
-        return self._tensor(next(value for value in self._results if value.label == label))
 
     def _result(self, value: Value) -> Tensor | _Rows:
         if value not in self._results:
@@ -156,7 +163,7 @@ class TorchPass:
 
     def _regrouped(self, x: Value, level: Level) -> Tensor | _Rows:
         """Any other `Gather`: along each axis of the levels' grids, a sum or a repetition."""
-        (rivals, parts), (new_rivals, new_parts) = (grid(n, self.rivals) for n in (x.level, level))
+        (rivals, parts), (new_rivals, new_parts) = (grid(n, self._rivals) for n in (x.level, level))
         source, shared = self._result(x), min(parts, new_parts)
         if isinstance(source, _Rows) and rivals == new_rivals and parts > new_parts:
             summed = parts // new_parts * source.rows.shape[1]
@@ -167,7 +174,7 @@ class TorchPass:
         return numbers.expand(-1, new_rivals, -1, new_parts // shared, -1).reshape(-1, x.width)
 
     def _feature(self, feature: Feature) -> Tensor:
-        numbers, used = self._read[feature.name], members(feature.level, self.rivals)
+        numbers, used = self._read[feature.name], members(feature.level, self._rivals)
         if used < MEMBERS[feature.level]:
             numbers = numbers[:, : used * feature.width]
         return numbers.reshape(-1, feature.width)
@@ -184,7 +191,7 @@ class TorchPass:
 
     def _numbers(self, numbers: Numbers) -> Tensor:
         if isinstance(numbers, Named):
-            weight: Tensor = numbers.among(self._weights)
+            weight: Tensor = numbers.of(self._weights[numbers.name])
             return weight
         return torch.as_tensor(numbers, dtype=self._like.dtype, device=self._like.device)
 

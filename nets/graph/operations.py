@@ -63,7 +63,7 @@ class Constant(Value):
     """The same vector in every position."""
 
     def __init__(self, name: str, vector: Numbers) -> None:
-        self.name, self.vector = name, vector.reshape(-1)
+        self.name, self.vector = name, vector.flatten()
         super().__init__(Level.POSITION, self.vector.shape[0])
 
 

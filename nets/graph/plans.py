@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -19,28 +17,32 @@ from .operations import Add, Dense, Gather, Graph, Lookup, Numbers, Value
 class Named:
     """A stand-in for a weight, which notes how it is sliced and transposed."""
 
-    shape: tuple[int, ...]
-    steps: tuple[Callable[[Any], Any], ...]
+    name: str
+    whole: tuple[int, ...]
+    """The weight's own shape."""
+    steps: tuple[Any, ...] = ()
 
-    def among(self, weights: Mapping[str, Numbers]) -> Numbers:
+    def of(self, weight: Numbers) -> Numbers:
         """What it stands for."""
-        found = weights
         for step in self.steps:
-            found = step(found)
-        return found
+            weight = (
+                weight.T if step == "T" else weight.flatten() if step == "flat" else weight[step]
+            )
+        return weight
+
+    def __getitem__(self, step: Any) -> Named:
+        return Named(self.name, self.whole, (*self.steps, step))
+
+    def flatten(self) -> Named:
+        return self["flat"]
 
     @property
     def T(self) -> Named:
-        return self._then(attrgetter("T"))
+        return self["T"]
 
-    def __getitem__(self, index: Any) -> Named:
-        return self._then(itemgetter(index))
-
-    def reshape(self, *shape: int) -> Named:
-        return self._then(methodcaller("reshape", *shape))
-
-    def _then(self, step: Callable[[Any], Any]) -> Named:
-        return Named(step(np.broadcast_to(0, self.shape)).shape, (*self.steps, step))
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.of(np.broadcast_to(False, self.whole)).shape)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Plan:
 
 def plan_of(kind: Kind) -> Plan:
     """The plan of a kind that has a graph."""
-    graph = kind.graph({n: Named(shape, (itemgetter(n),)) for n, shape in kind.shapes().items()})
+    graph = kind.graph({name: Named(name, shape) for name, shape in kind.shapes().items()})
     assert graph is not None
     values = graph.values()
     uses = Counter([*graph.outputs, *(x for value in values for x in value.operands)])
@@ -65,4 +67,4 @@ def plan_of(kind: Kind) -> Plan:
         for x in values
         if isinstance(x, Lookup | Dense | Add) or (isinstance(x, Gather) and x.level == Level.CARD)
     )
-    return Plan(values, graph, {x for x in new if uses[x] == 1 and not x.label})
+    return Plan(values, graph, {x for x in new if uses[x] == 1})

@@ -41,6 +41,15 @@ def test_a_built_in_module_stays_on_its_device(kind):
     assert logits.shape == (5, 2, 53) and all(each.grad.is_meta for each in module.parameters())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_torch_compiles_a_built_in_module_whole(kind):
+    module = nets.make(kind, view="history", width=4)
+    seen = torch.from_numpy(every_turn(1).observations("history"))
+    compiled = torch.compile(module, backend="eager", fullgraph=True)
+    torch.testing.assert_close(compiled(seen), module(seen))
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_quick_way_of_training_has_the_modules_gradient(kind):
     network = scrambled(kind, view="history", rules="shichinarabe", width=6).module
