@@ -22,11 +22,11 @@ from ..rules.variants import CONTEST, PRESETS, Rules
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
-from ..support.outputs import check_output, write_output
-from ..support.spelling import option_set_to
+from ..support.outputs import write_output
+from ..support.spelling import option_set_to, spelled
 from .agent import Agent, InLoop, Needs, check_knowledge
 from .choosing import greedy_slots, sample_slots, softmax
-from .policy_file import parse_policy, policy_bytes
+from .policy_file import check_policy_path, parse_policy, policy_bytes
 
 if TYPE_CHECKING:
     from torch import nn
@@ -78,15 +78,11 @@ class Policy(Agent):
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a policy file and return its path. It replaces only what an earlier save wrote."""
         file = Path(path).expanduser()
-        if file.suffix in (".zip", ".py"):
-            raise UserError(f"{file} would not load as a policy. End its name in .safetensors.")
-        check_output(file, "Choose another name.")
+        check_policy_path(file)
         self.model.check_graph()
         if overrides_play(self):
-            views, plain = (
-                choices(self.options.rules),
-                Policy(self.model, self.options, {}, self.sample),
-            )
+            views = choices(self.options.rules)
+            plain = Policy(self.model, self.options, sample=self.sample)
             if not np.array_equal(self.act(views), plain.act(views)):
                 raise UserError(
                     f"{self.name} chooses its moves with code of its own, and a file holds only a "
@@ -220,4 +216,4 @@ def _options_for(rules: Rules) -> str:
         if preset == rules:
             return option_set_to("rules", name)
     changed = [pair for pair in rules.to_json().items() if pair not in CONTEST.to_json().items()]
-    return ", ".join(option_set_to(*pair) for pair in changed)
+    return spelled(command=" ", python=", ").join(option_set_to(*pair) for pair in changed)

@@ -12,11 +12,13 @@ from ..nets.model import Model
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.options import ENV_VERSION, Options
 from ..support.errors import UserError
-from ..support.files import read_limited, write_atomically
+from ..support.files import read_bytes, read_limited, write_atomically
 from ..support.limits import NETWORK_BYTES
+from ..support.outputs import check_output
 from ..support.user_code import names_code
 
 POLICY_VERSION = 3
+_HEADER = b'{"__metadata__":{"sevens":'
 _USERS_KINDS = ("custom", "traced")
 
 
@@ -56,8 +58,20 @@ def policy_bytes(policy: Storable, shown_as: Path | None = None) -> bytes:
     return tensor_bytes(model.weights, description)
 
 
+def check_policy_path(path: Path) -> None:
+    """Refuse a name that would not load, a run's own policy, and a file that is no policy.
+
+    Any other policy file may be saved over, since `write_output` keeps it under another name.
+    """
+    if path.suffix in (".zip", ".py", ".toml"):
+        raise UserError(f"{path} would not load as a policy. End its name in .safetensors.")
+    in_a_run = any((folder / "run.json").exists() for folder in path.parents[:2])
+    if in_a_run or not (path.is_file() and read_bytes(path, 256)[8:].startswith(_HEADER)):
+        check_output(path, "Choose another name.")
+
+
 def write_policy(policy: Storable, path: Path) -> None:
-    """Write a policy into a run's own folder. `Policy.save` never replaces such a file."""
+    """Write a policy into a run's own folder."""
     write_atomically(path, policy_bytes(policy))
 
 

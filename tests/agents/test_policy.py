@@ -137,7 +137,18 @@ def test_a_file_and_a_snapshot_keep_how_a_policy_plays(sample, tmp_path):
     assert read_policy(file, sample=not sample).sample != sample
 
 
+def test_saving_over_a_policy_from_elsewhere_keeps_both(tmp_path):
+    write_policy(load("swift"), file := tmp_path / "best.safetensors")
+    with pytest.warns(UserWarning, match="best-kept"):
+        load("champion").save(file)
+    assert load(tmp_path / "best-kept.safetensors").fingerprint() == load("swift").fingerprint()
+    assert load(file).fingerprint() == load("champion").fingerprint()
+    with pytest.raises(UserError, match="would not load"):
+        load("champion").save(tmp_path / "mine.toml")
+
+
 def test_saving_never_replaces_a_runs_policy(tmp_path):
+    (tmp_path / "run.json").write_text("{}")
     write_policy(load("swift"), file := tmp_path / "policy.safetensors")
     with pytest.raises(UserError, match="someone's work"):
         load("champion").save(file)

@@ -51,9 +51,9 @@ def every_rule(rng):
 def drawn_policy(kind, view, rules, rng):
     if kind in KINDS:
         shape = {"width": int(rng.integers(3, 20)), "sided": bool(rng.integers(2))}
-        return scrambled(kind, int(rng.integers(99)), view=view, rules=rules, players=3, **shape)
+        return scrambled(kind, int(rng.integers(99)), view=view, rules=rules, **shape)
     module = Everything(observation_size(view, rules)).eval()
-    return Policy.from_module(module, view, rules=rules, players=3)
+    return Policy.from_module(module, view, rules=rules)
 
 
 def moves_by_source(policy, views, folder):
@@ -109,13 +109,13 @@ def check_every_path(policy, folder, *, as_onnx):
     ("kind", "view"), [pair for pair in product([*KINDS, "traced"], VIEWS) if takes_view(*pair)]
 )
 def test_every_path_gives_the_same_moves(kind, view, in_full, tmp_path):
-    """The quick form takes every fifth combination of the rules, and exports one to ONNX."""
+    """The quick form takes every seventh combination of the rules, and exports one to ONNX."""
     pytest.importorskip("onnxruntime")
     rng = np.random.default_rng([*kind.encode(), len(view), in_full])
     for number, rules in enumerate(every_rule(rng)):
-        if in_full or number % 5 == 0:
+        if in_full or number % 7 == 0:
             policy = drawn_policy(kind, view, rules, rng)
-            check_every_path(policy, tmp_path, as_onnx=in_full or number == 5)
+            check_every_path(policy, tmp_path, as_onnx=in_full or number == 7)
 
 
 def test_a_shipped_policy_plays_alike_when_cards_are_stranded_before_their_seven():

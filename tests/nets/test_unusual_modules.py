@@ -88,6 +88,7 @@ def test_a_built_in_network_that_was_changed_is_played_as_it_is_or_refused(tmp_p
         Policy.from_module(module)
 
 
+@pytest.mark.filterwarnings("ignore:.*will need your code")
 def test_extra_state_that_no_file_can_hold_is_refused_by_name(tmp_path):
     module = own_modules.WithExtraState(104)
     module.state["hook"] = lambda: 0
