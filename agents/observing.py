@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..rules.cards import deck_of
+from ..rules.core import MAX_PLAYERS
 from ..rules.decoding import LAYOUTS, observed_views
 from ..rules.variants import PRESETS, Rules
 from ..rules.view_batch import Views
@@ -30,13 +31,17 @@ def views_under(
 
 
 def check_deck(views: Views) -> None:
-    """Refuse views whose hands show a smaller deck than they were taken for. One seldom does."""
+    """Refuse views whose hands show a smaller deck than they were taken for. Not all do."""
     held, laid = (int(np.bitwise_or.reduce(views.rows[name])) for name in ("hand", "table"))
     shown = next(deck for deck in _DECKS if not (held | laid) & ~deck).bit_count()
     assumed, cards = int(views.rows["rules"]["deck"].max(initial=0)).bit_count(), held.bit_count()
-    if comb(shown, cards) < _TOO_RARE * comb(assumed, cards):
+    # A seat was dealt no more than it holds and sees laid. A position made up by hand may have too
+    # few cards as well, so that counts only where they could be a share of the smaller deck.
+    seen = np.bitwise_count(views.rows["hand"] | views.rows["table"]).min(initial=assumed)
+    too_few = shown // 4 <= seen < assumed // MAX_PLAYERS
+    if too_few or comb(shown, cards) < _TOO_RARE * comb(assumed, cards):
         raise UserError(
-            f"These observations seem to come from a deck of {shown} cards, not {assumed}. "
+            f"These observations seem to come from a deck of fewer than {assumed} cards. "
             "Give their rules to predict(), as in suits=2, ranks=6."
         )
 

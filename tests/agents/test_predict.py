@@ -140,3 +140,10 @@ def test_a_batch_from_a_smaller_deck_is_refused_unless_that_is_told(name, deck):
     views = real_views(100, players=(3,), rules=Rules(**deck))
     with pytest.raises(UserError, match="seem to come from a deck"):
         load(name).predict(views.observations(), views.action_masks())
+
+
+def test_a_lone_observation_with_too_few_cards_for_the_full_deck_is_refused():
+    views = real_views(100, players=(3,), rules=Rules(suits=2, ranks=6))
+    first = views.observations().sum(axis=1).argmin()
+    with pytest.raises(UserError, match="seem to come from a deck"):
+        load("blocker").predict(views.observations()[first], views.action_masks()[first])
