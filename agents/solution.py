@@ -10,13 +10,14 @@ import numpy as np
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.core import next_seat
 from ..rules.options import table_sizes
-from ..rules.variants import Rules
+from ..rules.variants import Rules, options_for
 from ..rules.view_batch import Knowledge, Views
 from ..support.chance import draw
 from ..support.compiled import Floats, Ints, Rows, inlined, kernel
 from ..support.errors import UserError
 from ..support.files import read_bytes
 from ..support.outputs import check_output, write_output
+from ..support.spelling import option_set_to
 from .agent import Agent, Needs, check_knowledge
 from .choosing import greedy_slots, sample_slots
 
@@ -82,7 +83,10 @@ class Solution(Agent):
         check_knowledge(self, views.knows, "Imitate it with `sevens distil`, and use the pupil.")
         if (seated := views.rows["players"] != self.players).any():
             others = views.rows["players"][seated.argmax()]
-            raise UserError(f"{self.name} was made for {self.players} players, not {others}.")
+            raise UserError(
+                f"{self.name} was made for {self.players} players, not {others}. "
+                f"Seat {self.players}, as with {option_set_to('players', self.players)}."
+            )
         keys = _keys_of(views.rows)[choosing]
         rows = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
         if (self._keys[rows] != keys).any():
@@ -103,8 +107,8 @@ class Solution(Agent):
         return f"solution:{digest.hexdigest()}"
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a file, which then names this agent, and return its path."""
-        check_output(file := Path(path).expanduser(), "Choose another name.")
+        """Write a file, which then names this agent. Another solution there is kept beside it."""
+        check_solution_path(file := Path(path).expanduser())
         about = {
             "version": SOLUTION_VERSION,
             "players": self.players,
@@ -113,7 +117,8 @@ class Solution(Agent):
             "iterations": self.iterations,
             "sample": self.sample,
         }
-        write_output(file, tensor_bytes({"keys": self._keys, "chances": self._chances}, about))
+        arrays: dict[str, Rows] = {"keys": self._keys, "chances": self._chances}
+        write_output(file, tensor_bytes(arrays, about), kind=self.fingerprint())
         return file
 
     def _needs(self) -> Needs:
@@ -122,8 +127,17 @@ class Solution(Agent):
     def _check_rules(self, rules: Rules) -> None:
         if rules != self.rules:
             raise UserError(
-                f"{self.name} was made for the rules '{self.rules}', and cannot play '{rules}'."
+                f"{self.name} was made for the rules '{self.rules}', and cannot play '{rules}'. "
+                f"Play under its own, with {options_for(self.rules)}."
             )
+
+
+def check_solution_path(path: Path) -> None:
+    """Refuse a name that would not load, and a file that is neither empty nor a solution."""
+    if path.suffix in (".zip", ".py", ".toml"):
+        raise UserError(f"{path} would not load as a solution. End its name in .safetensors.")
+    if not (path.is_file() and holds_solution(path)):
+        check_output(path, "Choose another name.", kind="solution")
 
 
 def holds_solution(path: Path) -> bool:

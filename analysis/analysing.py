@@ -12,7 +12,7 @@ import numpy as np
 from ..agents.loading import AgentLike
 from ..league.entrants import enter
 from ..league.room import Room
-from ..rules.options import table_sizes
+from ..rules.options import Options
 from ..rules.variants import Rules, RulesLike
 from ..support.errors import UserError
 from ..support.limits import GAMES
@@ -37,7 +37,7 @@ def analyse(
     *,
     among: AgentLike | None = None,
     games: int = 100_000,
-    players: int = 4,
+    players: int | None = None,
     out: str | os.PathLike[str] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -54,7 +54,7 @@ def analyse(
     """
     rules = Rules.of(rules, **rule_options)
     games = GAMES.count("The number of games", games)
-    players, *more = table_sizes(players, rules)
+    players, *more = Options(players, rules=rules).players
     if more:
         raise UserError(f"An analysis is of one table size. Give {option('players')} one number.")
     agents = enter([first, second, second if among is None else among], copies=True)

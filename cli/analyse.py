@@ -17,7 +17,7 @@ def command(
     *,
     among: str | None = None,
     games: int = 100_000,
-    players: int = 4,
+    players: int | None = None,
     out: Path | None = None,
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
@@ -38,7 +38,7 @@ def command(
     games
         How many games the first agent plays, rounded up to whole deals.
     players
-        The table size.
+        The table size; by default 4, if the deck allows.
     out
         A new or empty folder for the page and the JSON file; by default, one under runs/.
     """

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..support.files import unused_path
-from ..support.outputs import check_output
+from ..support.files import reserved_path
+from ..support.outputs import check_output, locked
 from .exact_report import reward_named
 from .flags import NO_RULE_FLAGS, Json, RuleFlags
 from .output import print_json
@@ -34,7 +34,7 @@ def command(
     players
         The table size.
     out
-        The agent's file; by default the next free runs/solution.safetensors.
+        The agent's new file; by default the next free runs/solution.safetensors.
     target
         The NashConv at which to stop.
     iterations
@@ -44,9 +44,8 @@ def command(
     """
     from ..exact import solve
 
-    out, rules = out or unused_path(Path("runs/solution.safetensors")), rule_flags.chosen()
-    check_output(out)
-    with _watching() as watch:
+    rules = rule_flags.chosen()
+    with _claimed(out) as out, _watching() as watch:
         solution = solve(
             players,
             target=target,
@@ -55,7 +54,7 @@ def command(
             progress=watch,
             rules=rules,
         )
-    solution.save(out)
+        solution.save(out)
     reached = solution.nash_conv or 0.0
     if json:
         print_json({"nash_conv": reached, "iterations": solution.iterations, "out": str(out)})
@@ -63,6 +62,23 @@ def command(
     short = "" if reached <= target else f", which is short of the target, {target:g}"
     print(f"After {solution.iterations:,} iterations its NashConv is {reached:.3g}{short}.")
     print(f"Saved as {out}.")
+
+
+@contextmanager
+def _claimed(out: Path | None) -> Iterator[Path]:
+    """A new file's path, which no other command takes meanwhile."""
+    from ..agents.solution import check_solution_path
+
+    if out is None:
+        out = reserved_path(Path("runs/solution.safetensors"))
+    check_solution_path(out)
+    check_output(out, kind="new")
+    try:
+        with locked(out, "solving"):
+            yield out
+    finally:
+        if out.is_file() and not out.stat().st_size:
+            out.unlink()
 
 
 @contextmanager

@@ -34,10 +34,10 @@ This page lists every public Python name. `sevens COMMAND --help` does the same 
 |---|---|
 | `AgentLike` | an [agent's name](bots.md#naming-an-agent) or path, an `Agent`, or a function |
 | `RulesLike` | a preset's name, or a `Rules` |
-| `**rule_options` | the keywords `opening`, `passes`, `finish`, `suits` and `ranks` of the [rules](rules.md) |
+| `**rule_options` | the [rules' options](rules.md#options-and-presets), such as `passes` |
 | `Ints`, `Floats`, `Flags` | NumPy arrays of int64, float32 and bool |
 | `Move` | a `Card`, or `"pass"` |
-| `Advance` | a function that is called with the amount of work, such as games, done since its last call |"""
+| `Advance` | a function that is called with the amount of work done since its last call |"""
 
 # Members that only our own packages call. Listing them would promise that they keep working.
 INTERNAL = {

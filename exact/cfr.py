@@ -36,7 +36,7 @@ def solve(
     It stops at a NashConv of `target`, or after `iterations`. With three or more players it need
     not converge, so read the agent's `nash_conv`. It plays for first place, unless a `reward` is
     given. `progress` is called with the iterations and the NashConv so far, and stops the work by
-    returning True.
+    returning true.
     """
     chosen = checked_rules(players, reward, rules, rule_options)
     iterations = ITERATIONS.count("iterations", iterations)
@@ -60,7 +60,7 @@ def solve(
             if done % _CHECK_EVERY == 0 or done == iterations:
                 values, best_responses, _ = respond(tree, average, paid)
                 reached = float(np.sum(best_responses - values))
-                if (progress and progress(done, reached) is True) or reached <= target:
+                if (progress and progress(done, reached)) or reached <= target:
                     break
     solution = agent_of(average, tree, "solution")
     solution.nash_conv, solution.iterations = reached, done

@@ -121,7 +121,7 @@ def checked_rules(
 ) -> Rules:
     """The rules of a game for one table size."""
     checked = Options(players, reward=reward, rules=Rules.of(rules, **options))
-    if np.ndim(players):
+    if players is None or np.ndim(players):
         raise UserError(f"An exact answer is for one table size, such as 3, not {players!r}.")
     return checked.rules
 

@@ -69,12 +69,6 @@ def ranks_in(deck: int) -> int:
 
 
 @inlined
-def arm_length(deck: int, arm: int) -> int:
-    """How many cards of a deck lie on an arm. A suit that it lacks has none."""
-    return count(arm_bits(deck, arm))
-
-
-@inlined
 def seven_of(arm: int) -> int:
     """The seven that opens an arm."""
     return 13 * (arm >> 1) + 6

@@ -8,6 +8,7 @@ A card's index is 13 x suit + rank - 1. A set of cards is an integer with those 
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from numbers import Integral
 from typing import Literal
 
@@ -78,6 +79,7 @@ def action_name(action: int) -> Move:
     return "pass" if action == PASS else CARDS[action]
 
 
+@cache
 def deck_of(suits: int, ranks: int) -> int:
     """The mask of a deck. Its ranks lie around the seven, with any odd one above."""
     suit = (1 << ranks) - 1 << 6 - (ranks - 1) // 2

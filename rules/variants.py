@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
+from functools import cache
 from numbers import Integral
 from typing import Any
 
 from ..support.errors import UserError, check_choice, suggestion
+from ..support.spelling import option_set_to, spelled
 from .cards import DECK_SUITS, SEVENS, deck_of, mask_of
 from .core import MAX_PLAYERS, MIN_PLAYERS, RuleCodes
 
@@ -73,6 +75,7 @@ class Rules:
         return cls(**{name: stored[name] for name in RULE_OPTIONS if name in stored})
 
     @classmethod
+    @cache
     def from_codes(cls, codes: RuleCodes) -> "Rules":
         """The inverse of `codes`."""
         opening = next(name for name, cards in OPENINGS.items() if cards == codes.opening)
@@ -132,6 +135,15 @@ PRESETS = {
     "shichinarabe": Rules(opening="all", passes=3, finish="places"),
     "cinquillo": Rules(ranks=10),
 }
+
+
+def options_for(rules: Rules) -> str:
+    """The options that choose these rules, as the reader would type them."""
+    for name, preset in PRESETS.items():
+        if preset == rules:
+            return option_set_to("rules", name)
+    changed = [pair for pair in rules.to_json().items() if pair not in CONTEST.to_json().items()]
+    return spelled(command=" ", python=", ").join(option_set_to(*pair) for pair in changed)
 
 
 def most_players(rules: Rules) -> int:

@@ -9,7 +9,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .compiled import Ints, inlined, kernel
 from .errors import UserError
@@ -41,11 +40,6 @@ def below(luck: int, limit: int) -> int:
 @inlined
 def fraction(luck: int) -> float:
     """A draw as a number in [0, 1)."""
-    return (luck & (1 << 53) - 1) / (1 << 53)
-
-
-def fractions(luck: Ints) -> NDArray[np.float64]:
-    """`fraction` of each draw."""
     return (luck & (1 << 53) - 1) / (1 << 53)
 
 

@@ -128,7 +128,11 @@ def atomic_writer(path: Path, *, replace: bool = True) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path if replace else reserved_path(path))
+        empty = path.is_file() and not path.stat().st_size
+        target = path if replace or empty else reserved_path(path)
+        partial.replace(target)
+        if target != path:
+            warnings.warn(f"{path} has appeared meanwhile, so {target} is used.", stacklevel=1)
     except OSError as error:
         raise unwritable(path, error) from error
     finally:
@@ -138,12 +142,10 @@ def atomic_writer(path: Path, *, replace: bool = True) -> Iterator[BinaryIO]:
 
 def reserved_path(path: Path) -> Path:
     """Create `path` empty, or else the next free name. No other process can get the same one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     while True:
-        free = unused_path(path)
         with suppress(FileExistsError):
-            free.touch(exist_ok=False)
-            if free != path:
-                warnings.warn(f"{path} has appeared meanwhile, so {free} is used.", stacklevel=1)
+            (free := unused_path(path)).touch(exist_ok=False)
             return free
 
 

@@ -1,7 +1,8 @@
 """The one guard for what we write where a user's work may lie.
 
 A file is *ours* while it is as we wrote it. `.exported.json`, in its folder, keeps the digests that
-tell. Only a file of ours is ever replaced unasked.
+tell. Only a file of ours is ever replaced unasked. A writer whose files have no suffix of their own
+names its `kind`, and then shares none with other writers.
 """
 
 import hashlib
@@ -25,42 +26,44 @@ LOCK_FILE = ".lock"
 PARTIAL_FILES = ".*.partial"
 
 
-def check_output(path: Path, cure: str = "") -> None:
+def check_output(path: Path, cure: str = "", *, kind: str = "") -> None:
     """Refuse a path that holds someone's work. Call it before the work that would go there."""
-    if os.path.lexists(path) and not is_ours(path):
+    if os.path.lexists(path) and not is_ours(path, kind):
         known = path.name in written_in(path.parent)
-        cause = "has been edited" if known else "exists, and may be someone's work"
-        raise UserError(f"{path} {cause}. {cure or _another_out()}")
+        cause = "has been edited, or is another command's" if known else "may be someone's work"
+        raise UserError(f"{path} exists, and {cause}. {cure or _another_out()}")
 
 
-def write_output(path: Path, content: bytes | str) -> None:
+def write_output(path: Path, content: bytes | str, *, kind: str = "") -> None:
     """`write_outputs` for one file."""
-    write_outputs(path.parent, {path.name: content})
+    write_outputs(path.parent, {path.name: content}, kind=kind)
 
 
 def write_outputs(
-    folder: Path, files: Mapping[str, bytes | str], *, force: bool = False
+    folder: Path, files: Mapping[str, bytes | str], *, force: bool = False, kind: str = ""
 ) -> list[Path]:
     """Write files by name, as ours. Without `force`, one in the way that is not gets a new name."""
     contents = {name: c.encode() if isinstance(c, str) else c for name, c in files.items()}
-    digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
-    for name, digest in digests.items():
-        path = folder / name
-        if not force and os.path.lexists(path) and not is_ours(path) and _digest(path) != digest:
-            _set_aside(path)
-    written, begun = _read_record(folder)
-    written |= {name: digest for name, digest in begun.items() if _digest(folder / name) == digest}
-    _write_record(folder, sha256=written, begun=digests)  # In case we are stopped halfway.
-    for name, content in contents.items():
-        write_atomically(folder / name, content)
-    _write_record(folder, sha256=written | written_in(folder) | digests)
+    digests = {name: _digest(content, kind) for name, content in contents.items()}
+    with locked(folder / RECORD, "writing", wait=True):
+        for name, digest in digests.items():
+            path = folder / name
+            in_the_way = os.path.lexists(path) and not (force or is_ours(path, kind))
+            if in_the_way and _file_digest(path, kind) != digest:
+                _set_aside(path)
+        written, begun = _read_record(folder)
+        written |= {name: d for name, d in begun.items() if _file_digest(folder / name, kind) == d}
+        _write_record(folder, sha256=written, begun=digests)  # In case we are stopped halfway.
+        for name, content in contents.items():
+            write_atomically(folder / name, content)
+        _write_record(folder, sha256=written | digests)
     return [folder / name for name in files]
 
 
-def is_ours(path: Path) -> bool:
+def is_ours(path: Path, kind: str = "") -> bool:
     """Whether a file is as `write_outputs` left it, or is empty, as a temporary one starts."""
     recorded = [digests.get(path.name) for digests in _read_record(path.parent)]
-    return _digest(path) in [*recorded, hashlib.sha256().hexdigest()]
+    return _file_digest(path, kind) in [*recorded, _digest(b"", kind)]
 
 
 def written_in(folder: Path) -> dict[str, str]:
@@ -89,12 +92,13 @@ def check_empty(folder: Path, cure: str = "") -> None:
 
 
 @contextmanager
-def locked(path: Path, doing: str) -> Iterator[None]:
+def locked(path: Path, doing: str, *, wait: bool = False) -> Iterator[None]:
     """Keep other processes from a folder or a file, until this one ends in whatever way."""
     # A file's lock is named like a half-written file, so that it is not taken for a user's work.
     lock = path / LOCK_FILE if path.is_dir() else path.with_name(f".{path.name}.lock.partial")
     try:
-        held = FileLock(lock).acquire(blocking=False)
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        held = FileLock(lock).acquire(blocking=wait, poll_interval=0.005)
     except Timeout as error:
         raise UserError(f"Another process is {doing} in {path}. Stop it.") from error
     except OSError as error:
@@ -145,10 +149,16 @@ def _write_record(folder: Path, **digests: dict[str, str]) -> None:
     write_atomically(folder / RECORD, json.dumps(record, indent=2, sort_keys=True) + "\n")
 
 
-def _digest(path: Path) -> str:
+def _digest(content: bytes, kind: str) -> str:
+    digest = hashlib.sha256(kind.encode())
+    digest.update(content)
+    return digest.hexdigest()
+
+
+def _file_digest(path: Path, kind: str) -> str:
     """A file's digest, or "" if it cannot be read."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+                return hashlib.file_digest(file, lambda: hashlib.sha256(kind.encode())).hexdigest()
     return ""

@@ -72,6 +72,8 @@ class Explanation(Tabular):
     """Of every seat, from this one on. A seat that still plays has None."""
     stranded: tuple[Card, ...] = ()
     """The cards on the table that no run has reached yet. Only a seat that is out leaves any."""
+    samples: bool = False
+    """Whether the agent draws its move by its probabilities, so that `choice` is just one draw."""
     holders: dict[Card, tuple[float, ...]] = field(default_factory=dict)
     """For each hidden card, the chance that each other seat holds it, from the next seat on.
 
@@ -112,7 +114,8 @@ class Explanation(Tabular):
             method += " Places are scored, so moves are compared by their mean place."
         if self.best_place > 1:
             method += f" A win here is {ordinal(self.best_place)} place, the best that is left."
-        notes = [f"{self.agent} {does(self.choice)}.", method]
+        drew = "draws by these probabilities, and this time " if self.samples else ""
+        notes = [f"{self.agent} {drew}{does(self.choice)}.", method]
         return Summary([self._cells(row) for row in self.cards], notes)
 
     def holders_summary(self) -> Summary:
@@ -250,6 +253,7 @@ def _weigh(agent: Agent, shown: Views, sized: Views, redeals: int) -> Explanatio
         rules=rules,
         passes_left=view.passes_left,
         places=view.places,
+        samples=bool(getattr(agent, "sample", False)),
         holders=holders(deals[:, 1:] & ~sized.rows["table"]) if infers else {},
         playout_players=tuple(
             "blocker" if player.name == "miser" and not rules.passes else player.name

@@ -15,6 +15,8 @@ from .words import cast_of, passes_left
 REDEALS = 4000
 # A smaller lead may be due to who plays the playouts, who are not the table's own agents.
 _WORTH_TELLING = {"points": 1.0, "places": 0.03}
+# An agent that samples does not differ over a move that it makes at least this often.
+_LIKELY = 0.05
 
 
 def advice(agent: Agent, game: Game, move: int | None = None) -> Explanation:
@@ -44,6 +46,7 @@ def opinion(told: Explanation) -> Json:
     return {
         "choice": told.choice,
         "played": told.played,
+        "might": told.samples and told.played and told.estimate(told.played).probability >= _LIKELY,
         "measure": "Place" if places else "Wins",
         "cards": [_row(row) for row in told.cards],
         "method": (

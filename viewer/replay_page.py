@@ -22,12 +22,14 @@ from .moments import Json, layout, moments
 from .positions import choices, is_whole, recorded_game
 from .sitting import called
 
+_KIND = "replay"
+
 
 class ReplayPath(type(Path())):  # type: ignore[misc]  # Python 3.11 cannot subclass Path itself.
     """The path of a replay page, which a notebook shows as the page."""
 
     def _repr_html_(self) -> str | None:
-        if not is_ours(self):  # Paths made from this one, such as its parent, share its class.
+        if not is_ours(self, _KIND):  # Paths made from it, such as its parent, share its class.
             return None
         return (
             f'<iframe srcdoc="{escape(self.read_text("utf-8"))}" sandbox="allow-scripts" '
@@ -55,14 +57,14 @@ def replay(
     if seat is not None and not (is_whole(seat) and 0 <= seat < players):
         raise UserError(f"The game has no seat {seat!r}. Choose one from 0 to {players - 1}.")
     if out:
-        check_output(Path(out))
+        check_output(Path(out), kind=_KIND)
     asked = best_agent(rules, players=players) if agent is None else load(agent)
     check_rules(asked, rules)
     seat = None if seat is None else int(seat)
     title, weigh = f"{file.name}, game {game}", partial(advice, asked, record.game)
     text = replay_html(record, title, asked.name, opinions(record, weigh, seat), seat)
     page = Path(out) if out else unused_path(Path("runs", f"{file.stem}-game-{game}.html"))
-    write_output(page, text)
+    write_output(page, text, kind=_KIND)
     return ReplayPath(page)
 
 

@@ -153,7 +153,7 @@ class Sitting:
         self.finished.append(Record(game, tuple(self.seated)))
         if self.record:
             lines = (record_line(each.game, each.agents) for each in self.finished)
-            write_output(self.record, "".join(lines))
+            write_output(self.record, "".join(lines), kind="games")
 
 
 def called(names: Sequence[str], viewer: int | None) -> list[str]:

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from specimens import SAMPLES
 
+from sevens import exact
 from sevens.agents import load
 from sevens.exact import nash_conv, solve
 from sevens.league import match
 from sevens.rules import Game, UserError
 from sevens.viewer import explain
+from sevens.viewer.hints import opinion
 
 TINY = {"suits": 1, "ranks": 6, "opening": "all", "passes": 1}
 FLAGS = [word for name, value in TINY.items() for word in (f"--{name}", value)]
@@ -39,17 +41,37 @@ def test_it_says_when_it_falls_short(sevens):
     assert load("runs/solution.safetensors").nash_conv > 1e-3
 
 
-def test_a_solution_is_saved_seated_and_explained(sevens, tmp_path):
+def test_a_solution_is_saved_seated_and_explained(sevens):
     shown = json.loads(sevens("solve", *FLAGS, "--out", "solved", "--json").out)
     found = nash_conv("solved", **TINY)
     assert found.nash_conv == pytest.approx(shown["nash_conv"], abs=1e-7)
-    seated = match(["solved", "random", "random"], games=3000, record="games.jsonl", **TINY)
+    seated = match(["solved", "random", "random"], games=3000, **TINY)
     assert seated.players[0].low > 1 / 3
     assert load("solved").sample and not load("solved,greedy").sample
     game = Game([["7D", "6D"], ["8D", "5D"], ["9D", "TD"]], **TINY)
     assert explain("solved", game).choice == "6D"
+    assert "draws by these probabilities" in explain("solved", game).summary().notes[0]
+    game.play("6D")
+    assert opinion(explain("solved", game, move=1))["might"]
+
+
+def test_no_solution_takes_the_place_of_other_work(sevens, tmp_path, monkeypatch):
+    load("swift").save("policy.safetensors")
     (tmp_path / "notes").write_text("mine")
-    assert sevens("solve", *FLAGS, "--out", "notes").refused("notes")
+    sevens("solve", *FLAGS, "--out", "solved")
+    for out in ("policy.safetensors", "notes", "notes/below", "solved", "solved.toml"):
+        assert sevens("solve", "--suits", 2, "--ranks", 6, "--target", 0, "--out", out).refused(out)
+    with pytest.warns(UserWarning, match="solved-kept"):
+        solve(3, suits=2, ranks=4).save("solved")
+
+    def with_another_meanwhile(*arguments, **options):
+        monkeypatch.setattr(exact, "solve", solve)
+        sevens("solve", *FLAGS)
+        return solve(*arguments, **options)
+
+    monkeypatch.setattr(exact, "solve", with_another_meanwhile)
+    sevens("solve", "--suits", 2, "--ranks", 4)
+    assert len(list(tmp_path.glob("runs/solution*"))) == 2
 
 
 def test_a_solution_is_distilled(sevens):

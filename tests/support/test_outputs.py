@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from specimens import SAMPLES
@@ -22,6 +23,19 @@ def test_only_a_file_that_is_as_we_wrote_it_is_replaced(tmp_path):
     assert (path.read_text(), (tmp_path / "table-kept.csv").read_text()) == ("three", "edited")
     with pytest.raises(UserError, match="someone's work"):
         check_output(tmp_path / "table-kept.csv")
+
+
+def test_one_kind_of_writer_never_replaces_anothers_file(tmp_path):
+    write_output(tmp_path / "file", "a policy")
+    with pytest.raises(UserError, match="another command's"):
+        check_output(tmp_path / "file", kind="replay")
+
+
+def test_writers_side_by_side_in_one_folder_keep_each_others_records(tmp_path):
+    paths = [tmp_path / str(number) for number in range(12)]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda path: write_output(path, path.name), paths))
+    assert all(map(outputs.is_ours, paths))
 
 
 def test_files_stay_ours_when_a_write_is_stopped_halfway(tmp_path, monkeypatch):

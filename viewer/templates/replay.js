@@ -29,7 +29,10 @@ function shownChoices() {
     .filter((number) => isFaceUp(game.moments[number - 1].turn, game.moments[number - 1].turn));
 }
 
-const differs = (number) => game.choices[number].choice !== game.choices[number].played;
+function differs(number) {
+  const { choice, played, might } = game.choices[number];
+  return choice !== played && !might;
+}
 const differences = () => shownChoices().filter(differs);
 
 function costOf(opinion) {
@@ -60,6 +63,7 @@ function drawPanel(moment, move) {
   else {
     const would = `${game.agent} would ${toDo(opinion.choice)}`;
     if (differs(current)) drawOpinion(`${would} instead.`, costOf(opinion), opinion);
+    else if (opinion.might) drawOpinion(`${game.agent} draws its move, and might do the same.`, "", opinion);
     else drawOpinion(`${would} too.`, "", opinion);
   }
   for (const button of byId("differences").children) {
