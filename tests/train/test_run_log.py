@@ -87,6 +87,15 @@ def test_the_table_is_never_read_and_an_edited_one_is_never_lost(tiny, tmp_path)
         resume(tmp_path, steps=3000)
 
 
+def test_notes_in_a_runs_settings_are_kept(tmp_path):
+    run = shutil.copytree(SAMPLES / "run-v2", tmp_path / "run")
+    noted = "# Worse than the last.\n" + (run / "settings.toml").read_text()
+    (run / "settings.toml").write_text(noted)
+    with pytest.warns(UserWarning, match="kept as settings-kept.toml"):
+        resume(run, steps=1300)
+    assert (run / "settings-kept.toml").read_text() == noted
+
+
 def test_a_locked_table_ends_no_run_and_catches_up(tiny, tmp_path, monkeypatch):
     """Windows refuses to replace a file that a spreadsheet has open."""
 

@@ -164,7 +164,7 @@ def test_a_stored_run_folder_resumes(tmp_path, version):
     resume(run, steps=2 * steps[-1])
     assert column(run, "step")[: len(steps)] == steps
     assert column(run, "step")[-1] >= 2 * steps[-1]
-    assert [file.name for file in run.glob("*.csv")] == ["progress.csv"]
+    assert not list(run.glob("*-kept.*"))
     assert '"version": 3' in (run / "run.json").read_text()
     (run / "run.json").write_text('{"version": 99}')
     with pytest.raises(UserError, match="Upgrade"):

@@ -10,8 +10,8 @@ from typing import Any
 import tomli_w
 
 from ...support.errors import UserError, check_version
-from ...support.files import parse_json, read_bytes, read_text, write_atomically
-from ...support.outputs import LOCK_FILE, PARTIAL_FILES, RECORD, check_empty, is_ours, write_output
+from ...support.files import parse_json, parse_toml, read_bytes, read_text, write_atomically
+from ...support.outputs import LOCK_FILE, PARTIAL_FILES, RECORD, check_empty, is_ours, write_outputs
 from ...support.shell import command_line
 from ...support.spelling import option, option_set_to, spelled
 from ..settings import Settings, as_stored, settled
@@ -115,7 +115,7 @@ class RunFolder:
         if not self.log.exists():
             write_atomically(self.log, as_lines(rows := self.read_log()))
             # The same text again makes the file ours, so one that nobody has touched just stays.
-            write_output(self.progress, as_csv(rows))
+            write_outputs(self.path, {self.progress.name: as_csv(rows)})
         self._write_about(self._read_about() | {"version": RUN_VERSION})
 
     def require_settings(self, settings: Settings) -> None:
@@ -126,8 +126,12 @@ class RunFolder:
             )
 
     def write_settings(self, settings: Settings) -> None:
-        """Save the settings in the form that `--config` reads."""
-        write_atomically(self.settings, tomli_w.dumps(as_stored(settings)))
+        """Save the settings in the form that `--config` reads. A user's comments are set aside."""
+        text = read_text(self.settings) if self.settings.exists() else ""
+        ours = text == tomli_w.dumps(parse_toml(text))
+        write_outputs(
+            self.path, {self.settings.name: tomli_w.dumps(as_stored(settings))}, force=ours
+        )
 
     def _write_about(self, about: dict[str, Any]) -> None:
         write_atomically(self.about, json.dumps(about, indent=2) + "\n")
