@@ -125,6 +125,7 @@ class Learner:
             learned = algorithm.update(experience, batch)
         counters.playouts += int(ranks.gather([batch.work.playouts]).sum())
         numbers_of_play = {
+            "train/learning_rate": batch.work.learning_rate,
             "rollout/payoff": float(payoffs.mean()),
             "time/simulate": played - started - batch.work.infer_seconds,
             "time/infer": batch.work.infer_seconds,

@@ -18,7 +18,8 @@ from ..rules.options import Reward
 from ..support.errors import UserError, suggestion
 from ..support.spelling import option_set_to
 from ..support.user_code import import_object, names_code
-from .algorithms.algorithm import Algorithm, declared_settings
+from .algorithms.algorithm import Algorithm
+from .algorithms.declared import check_declarations, declared_settings
 from .evaluation import evaluation_players
 from .settings import (
     NAMES,
@@ -109,6 +110,7 @@ def algorithm_class(algorithm: str | type, origin: Path = Path()) -> type[Algori
         raise UserError(f"The algorithm {called} needs a method update(self, rollout, batch).")
     if found.__init__ is not Algorithm.__init__:
         raise UserError(f"The algorithm {called} has an __init__. Call that method setup(self).")
+    check_declarations(found, Algorithm)
     return found
 
 
@@ -158,14 +160,18 @@ def _with_declared(settings: Settings, algorithm: type[Algorithm]) -> Settings:
     declared = declared_settings(algorithm)
     for name in sorted(said(settings).keys() - {*NAMES, *declared}):
         listed = ", ".join(name for name in declared if name not in NAMES) or "none"
-        cure = suggestion(name, [*declared, *NAMES]) or f" Its own are: {listed}."
+        how = f" Its own are: {listed}. One needs a type and a default, as in `tau: float = 0.1`."
+        cure = how if hasattr(algorithm, name) else suggestion(name, [*declared, *NAMES]) or how
         raise UserError(f"{algorithm.__name__} has no setting '{name}'.{cure}")
-    settings = with_defaults(settings, {name: usual for name, (_, usual) in declared.items()})
-    hints = {name: hint for name, (hint, _) in declared.items() if name not in NAMES}
+    settings = with_defaults(settings, {name: each.default for name, each in declared.items()})
+    hints = {name: each.annotation for name, each in declared.items() if name not in NAMES}
     own = checked(hints, {name: plain(getattr(settings, name), name) for name in hints})
-    for name in (name for name in own if own[name] is None and declared[name][1] is not None):
+    for name in (name for name in own if own[name] is None and declared[name].default is not None):
         raise UserError(f"{name} cannot be None, which a file cannot tell from its default.")
-    return forced(settled({name: getattr(settings, name) for name in NAMES} | own), own)
+    # The record of a user's algorithm states only what it uses, since a paper may copy from it.
+    idle = () if settings.algorithm in _BUILT_IN else algorithm.unused(settings)
+    used = {name: getattr(settings, name) for name in NAMES if name not in idle}
+    return forced(settled(used | own), own)
 
 
 def _continued(start: Policy, settings: Settings) -> tuple[Architecture, Weights]:

@@ -36,9 +36,11 @@ class Reservoir:
 class Hoarder(Algorithm):
     heat: Annotated[float, Field(gt=0)] = 1.0
     mode: Literal["hot", "cold"] = "hot"
-    sizes: tuple[int, ...] = (4,)
+    sizes: list[int] = [4]
     limit: int | None = None
-    games: int = 16
+    games = 16
+    players: list = [3, 4]
+    opponents = {"self": 3, "random": 1}
     network: str = "mlp"
     helper: torch.nn.Module | None = None
     uses = ("gamma",)
@@ -86,7 +88,11 @@ def test_a_crashed_run_ends_as_an_unbroken_one_whatever_it_keeps(hoarder, worker
     with pytest.raises(ZeroDivisionError):
         train(settings, "run", progress=lambda status: 1 / (status.spent < 0.5))
     assert resume("run").fingerprint() == whole.fingerprint()
-    assert RunFolder("run").read_log()[-1].keys() >= {"train/loss", "mine/aim"}
+    assert RunFolder("run").read_log()[-1].keys() >= {
+        "train/loss",
+        "mine/aim",
+        "train/learning_rate",
+    }
 
 
 def test_its_settings_are_given_checked_and_stored_like_any_other(sevens, hoarder):
@@ -94,6 +100,9 @@ def test_its_settings_are_given_checked_and_stored_like_any_other(sevens, hoarde
     assert sevens("train", *flags.split(), "--set", "heat=2", "--set", "sizes=8").status == 0
     stored = RunFolder("run").read_settings()
     assert (stored.heat, stored.mode, stored.sizes, stored.games) == (2, "hot", (8,), 16)
+    assert (stored.players, stored.opponents) == ((3, 4), {"self": 3, "random": 1})
+    text = RunFolder("run").settings.read_text()
+    assert "gamma = 0.5" in text and "clip_range" not in text
     assert load("run").training["settings"]["heat"] == 2 and load("run").architecture.kind == "mlp"
     assert new_learner(stored).settings == stored != stored.changed({"heat": 3})
     assert new_learner(replace(stored, mode="cold")).algorithm.mode == "cold"
@@ -150,6 +159,8 @@ def algorithm_with(**methods):
         ({"update": lambda self, *_: setattr(self, "old", self.new_network())}, "only if setup"),
         ({"update": lambda self, rollout, _: {"all": rollout.returns}}, "single numbers"),
         ({"update": lambda self, _, batch: self.collect(batch)}, "only once"),
+        ({"uses": ("gama",)}, "Did you mean 'gamma'"),
+        ({"uses": "gamma"}, "must be a tuple"),
         ({"play": lambda self, batch: None}, "must finish its games"),
         ({"play": lambda self, b: self.collect(b, lambda t: ~t.action_masks)}, "a legal action"),
         ({"play": lambda self, b: self.collect(b, lambda t: t.seats)}, r"shape \[N, 53\]"),

@@ -87,13 +87,17 @@ def test_the_table_is_never_read_and_an_edited_one_is_never_lost(tiny, tmp_path)
         resume(tmp_path, steps=3000)
 
 
-def test_notes_in_a_runs_settings_are_kept(tmp_path):
+def test_notes_in_a_runs_settings_and_a_policy_put_in_its_place_are_kept(tmp_path):
     run = shutil.copytree(SAMPLES / "run-v2", tmp_path / "run")
     noted = "# Worse than the last.\n" + (run / "settings.toml").read_text()
     (run / "settings.toml").write_text(noted)
-    with pytest.warns(UserWarning, match="kept as settings-kept.toml"):
+    tuned = shutil.copy(
+        SAMPLES / "policy-v1/mlp.safetensors", run / "policy.safetensors"
+    ).read_bytes()
+    with pytest.warns(UserWarning, match="kept as (settings|policy)-kept"):
         resume(run, steps=1300)
     assert (run / "settings-kept.toml").read_text() == noted
+    assert (run / "policy-kept.safetensors").read_bytes() == tuned
 
 
 def test_a_locked_table_ends_no_run_and_catches_up(tiny, tmp_path, monkeypatch):

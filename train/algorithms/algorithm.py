@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,8 +18,9 @@ from ...nets.model import Model
 from ...support.chance import stream
 from ...support.compiled import Floats, Ints
 from ...support.errors import UserError
-from ..settings import BASIC_LEARNING, LEARNING, NAMES, Settings, scheduled
+from ..settings import BASIC_LEARNING, LEARNING, Settings, scheduled
 from .batch import Batch, Task
+from .declared import declared_settings
 from .stand_ins import stand_in, with_stand_ins
 
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ if TYPE_CHECKING:
 Arrays = dict[str, NDArray[Any]]
 
 _OUR_ATTRIBUTES = ("task", "settings", "_torch", "_attributes", "_policy", "_batch")
-_PLAIN = (bool, int, float, str, tuple)
 
 
 class Algorithm(ABC):
     """A way to learn. Subclass it and write `update`; the run deals, evaluates, logs and saves.
 
-    An annotated attribute with a default, such as `tau: float = 0.05`, declares a setting, or
-    gives another default to one of `Settings`. On an instance it has the run's value.
+    An annotated attribute with a default, such as `tau: float = 0.05`, declares a setting. One
+    that is named like one of `Settings` gives that another default. On an instance, each has
+    the run's value.
     """
 
     uses: ClassVar[tuple[str, ...]] = ()
@@ -137,7 +137,8 @@ class Algorithm(ABC):
         """
         optimizer = optimizer or self.optimizer
         if optimizer is self._parts.adam:
-            optimizer.param_groups[0]["lr"] = self.scheduled("learning_rate")
+            rate = self._batch.work.learning_rate = self.scheduled("learning_rate")
+            optimizer.param_groups[0]["lr"] = rate
         self._parts.descend(loss, optimizer, self._batch.ranks, self.settings.max_grad_norm)
 
     def scheduled(self, name: str) -> float:
@@ -212,33 +213,3 @@ class Algorithm(ABC):
             if self._torch:
                 stack.enter_context(self._torch.seeded(seed))
             yield
-
-
-def declared_settings(algorithm: type[Algorithm]) -> dict[str, tuple[Any, Any]]:
-    """The annotation and the default of each setting that a class or its bases declare."""
-    declared = {}
-    for cls in reversed(algorithm.__mro__[: algorithm.__mro__.index(Algorithm)]):
-        for name, hint in inspect.get_annotations(cls).items():
-            default = getattr(algorithm, name, ...)
-            if name.startswith("_") or not isinstance(default, (*_PLAIN, type(None))):
-                continue
-            # Under `from __future__ import annotations`, an annotation is its text.
-            alone = type(name, (), {"__annotations__": {name: hint}, "__module__": cls.__module__})
-            hint = get_type_hints(alone, include_extras=True)[name]
-            if ClassVar not in (hint, get_origin(hint)) and (
-                default is not None or _is_plain(hint)
-            ):
-                declared[name] = (hint, default)
-    for name in declared.keys() & {
-        *dir(Algorithm),
-        *dir(Settings),
-        *_OUR_ATTRIBUTES,
-        "optimizer",
-    } - {*NAMES}:
-        raise UserError(f"{algorithm.__name__} cannot have a setting called {name}. Rename it.")
-    return declared
-
-
-def _is_plain(hint: Any) -> bool:
-    """Whether something that may be None is otherwise a value that a TOML file can hold."""
-    return hint in _PLAIN or get_origin(hint) is tuple or any(map(_is_plain, get_args(hint)[:1]))

@@ -1,5 +1,6 @@
 """What the training loop hands to an algorithm: its task once, and a batch for each update."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -35,6 +36,7 @@ class Work:
     """End to end, the game of each of the learner's decisions."""
     playouts: int = 0
     infer_seconds: float = 0.0
+    learning_rate: float = math.nan
 
 
 @dataclass(frozen=True)

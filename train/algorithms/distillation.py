@@ -71,7 +71,6 @@ class Distillation(Algorithm):
         return {
             "loss": float(np.mean(losses)),
             "agreement": float(np.mean(favourites == answers.slots)),
-            "learning_rate": self.scheduled("learning_rate"),
         }
 
     def _warm_up(self, batch: Batch) -> None:

@@ -3,6 +3,7 @@
 import json
 import platform
 import shutil
+from filecmp import cmp
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,15 @@ import tomli_w
 
 from ...support.errors import UserError, check_version
 from ...support.files import parse_json, parse_toml, read_bytes, read_text, write_atomically
-from ...support.outputs import LOCK_FILE, PARTIAL_FILES, RECORD, check_empty, is_ours, write_outputs
+from ...support.outputs import (
+    LOCK_FILE,
+    PARTIAL_FILES,
+    RECORD,
+    check_empty,
+    is_ours,
+    _set_aside,
+    write_outputs,
+)
 from ...support.shell import command_line
 from ...support.spelling import option, option_set_to, spelled
 from ..settings import Settings, as_stored, settled
@@ -166,6 +175,12 @@ class RunFolder:
     def snapshot(self, steps: int) -> Path:
         """The file of the snapshot taken at a step. The names sort by age."""
         return self.snapshots / f"step-{steps:012d}.safetensors"
+
+    def keep_a_foreign_policy(self) -> None:
+        """Set the policy aside if it is none of the snapshots: then a user has put it there."""
+        newest_first = sorted(self.snapshots.glob("step-*"), reverse=True)
+        if self.policy.exists() and not any(cmp(self.policy, f, False) for f in newest_first):
+            _set_aside(self.policy)
 
     def forget_after(self, steps: int) -> None:
         """Remove what a killed run wrote after its last checkpoint; it will be made again."""

@@ -118,6 +118,7 @@ class Upkeep:
     def finish(self) -> None:
         """Write the run's result."""
         self.draw()
+        self._folder.keep_a_foreign_policy()
         self._write_policy(self._folder.policy)
 
     def _evaluate(self) -> dict[str, float | None]:

@@ -27,7 +27,7 @@ UNNAMED = "custom"
 """How files state a setting that was given as a Python object."""
 _BUDGET = ("seconds", "steps")
 # Only a record of all the settings, such as a run's file, names all of these.
-_SIGNS_OF_A_RECORD = {"seed", "device", "layers", "critic", "gamma", "checkpoint_seconds"}
+_SIGNS_OF_A_RECORD = {"seed", "threads", "device", "view", "layers", "checkpoint_seconds"}
 
 Count = Annotated[int, Gt(0)]
 Positive = Annotated[float, Gt(0)]
@@ -265,6 +265,9 @@ def as_stored(settings: Settings) -> dict[str, Any]:
     """The settings as TOML and JSON can hold them."""
     values = _values(settings) | {"algorithm": _by_its_file(settings.algorithm)}
     values |= dict.fromkeys(objects_in(settings), UNNAMED)
+    if settings.algorithm not in ALGORITHMS:
+        unstated = {*LEARNING} - stated(settings).keys()
+        values = {name: value for name, value in values.items() if name not in unstated}
     return values | {"passes": settings.passes or "none"}
 
 
