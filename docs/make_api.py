@@ -41,6 +41,13 @@ This page lists every public Python name. `sevens COMMAND --help` does the same 
 
 # Members that only our own packages call. Listing them would promise that they keep working.
 INTERNAL = {
+    "Algorithm": ("unused",),
+    "Batch": ("games", "seats", "opponents", "seed", "ranks", "work", "held_by", "count"),
+    "Rollout": (
+        *("batch", "dealt", "options", "turns", "inputs", "cards"),
+        *("log_probs", "slots", "positions", "read"),
+    ),
+    "Options": ("without",),
     "Game": ("at",),
     "Policy": ("model", "player", "scores"),
     "Rules": ("codes", "from_codes"),

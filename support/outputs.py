@@ -50,7 +50,7 @@ def write_outputs(
             path = folder / name
             in_the_way = os.path.lexists(path) and not (force or is_ours(path, kind))
             if in_the_way and _file_digest(path, kind) != digest:
-                _set_aside(path)
+                set_aside(path)
         written, begun = _read_record(folder)
         written |= {name: d for name, d in begun.items() if _file_digest(folder / name, kind) == d}
         _write_record(folder, sha256=written, begun=digests)  # In case we are stopped halfway.
@@ -103,13 +103,13 @@ def locked(path: Path, doing: str, *, wait: bool = False) -> Iterator[None]:
         raise UserError(f"Another process is {doing} in {path}. Stop it.") from error
     except OSError as error:
         raise unwritable(path, error) from error
-    try:
-        with held:
+    with held:
+        try:
             yield
-    finally:
-        if lock.name != LOCK_FILE:
-            with suppress(OSError):
-                lock.unlink()
+        finally:
+            if lock.name != LOCK_FILE:  # While it is held, so that a waiter sees that it has gone.
+                with suppress(OSError):
+                    lock.unlink()
 
 
 def _another_out() -> str:
@@ -126,7 +126,8 @@ def _holds_work(folder: Path) -> bool:
     )
 
 
-def _set_aside(path: Path) -> None:
+def set_aside(path: Path) -> None:
+    """Give a file a free name beside its own, and say so."""
     kept = unused_path(path.with_name(f"{path.stem}-kept{path.suffix}"))
     try:
         path.rename(kept)

@@ -18,7 +18,7 @@ from ...support.outputs import (
     RECORD,
     check_empty,
     is_ours,
-    _set_aside,
+    set_aside,
     write_outputs,
 )
 from ...support.shell import command_line
@@ -180,7 +180,7 @@ class RunFolder:
         """Set the policy aside if it is none of the snapshots: then a user has put it there."""
         newest_first = sorted(self.snapshots.glob("step-*"), reverse=True)
         if self.policy.exists() and not any(cmp(self.policy, f, False) for f in newest_first):
-            _set_aside(self.policy)
+            set_aside(self.policy)
 
     def forget_after(self, steps: int) -> None:
         """Remove what a killed run wrote after its last checkpoint; it will be made again."""
