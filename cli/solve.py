@@ -1,8 +1,6 @@
 """`sevens solve`."""
 
-import signal
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +8,7 @@ from pathlib import Path
 
 from ..support.files import reserved_path
 from ..support.outputs import check_output, locked
+from ..train.parallel.stopping import stop_requests
 from .exact_report import reward_named
 from .flags import NO_RULE_FLAGS, Json, RuleFlags
 from .output import print_json
@@ -83,21 +82,15 @@ def _claimed(out: Path | None) -> Iterator[Path]:
 
 @contextmanager
 def _watching() -> Iterator[Callable[[int, float], bool]]:
-    """Yield the function that shows progress. Once it has been called, Ctrl-C makes it say stop."""
-    stop, shown = threading.Event(), time.monotonic()
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    """Yield the function that shows progress, and says stop after a Ctrl-C."""
+    shown = time.monotonic()
 
     def watch(iterations: int, nash_conv: float) -> bool:
         nonlocal shown
-        for number in handlers:
-            signal.signal(number, lambda *_: stop.set())
         if time.monotonic() > shown + 1 + iterations / 1000:
             shown = time.monotonic()
             print(f"{iterations:,} iterations: NashConv {nash_conv:.3g}", file=sys.stderr)
-        return stop.is_set()
+        return stop_requested()
 
-    try:
+    with stop_requests(grace=60) as stop_requested:  # Ten iterations of a large game take long.
         yield watch
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
