@@ -28,11 +28,34 @@ def names_code(text: str) -> bool:
     return text.rpartition(":")[0].endswith(".py")
 
 
-def import_object(reference: str, copy: int | None = None) -> Any:
-    """The object that `file.py:name` names.
+class Copy:
+    """An import of a file that shares no state with any other, not even in its neighbours."""
 
-    For a numbered `copy`, the file and its neighbours are run afresh, and share nothing.
-    """
+    def __init__(self, path: Path, number: int) -> None:
+        self.number, self._folder = number, path.resolve().parent
+        own = (files for name, files in _neighbours(path).items() if not _is_installed(name))
+        paths = [file.relative_to(self._folder).with_suffix("") for files in own for file in files]
+        self._names = {".".join(each.parts) for p in paths for each in (p, *p.parents[:-1])}
+        self._modules: dict[str, ModuleType] = {}
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Meanwhile, an import of a neighbour gives this copy's. One thread may run at a time."""
+        others = self._swap_in(self._modules)
+        try:
+            with _first_on_path(self._folder):
+                yield
+        finally:
+            self._modules = self._swap_in(others)
+
+    def _swap_in(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
+        taken = {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
+        sys.modules.update(modules)
+        return taken
+
+
+def import_object(reference: str, copy: Copy | None = None) -> Any:
+    """The object that `file.py:name` names. For a `copy`, the file is run afresh."""
     if not names_code(reference):
         raise UserError(f"'{reference}' must name a file and an object in it, as in file.py:name.")
     file, _, name = reference.rpartition(":")
@@ -58,12 +81,12 @@ def _digest(files: list[Path]) -> str:
     return hashlib.sha256(b"\0".join(map(read_bytes, files))).hexdigest()
 
 
-def _import_file(path: Path, copy: int | None) -> ModuleType:
+def _import_file(path: Path, copy: Copy | None) -> ModuleType:
     source = read_bytes(path)
     file = str(path.resolve())
     name = "sevens_user_" + hashlib.sha256(f"{file}{code_digest(path)}".encode()).hexdigest()[:16]
-    if copy is not None:
-        name += f"_{copy}"
+    if copy:
+        name += f"_{copy.number}"
     elif name in sys.modules:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, file)
@@ -71,7 +94,7 @@ def _import_file(path: Path, copy: int | None) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         # Compiled from the bytes just read: cached bytecode misses an edit within one second.
-        with _own_neighbours(Path(file), afresh=copy is not None):
+        with copy.running() if copy else _own_neighbours(Path(file)):
             exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
@@ -80,31 +103,44 @@ def _import_file(path: Path, copy: int | None) -> ModuleType:
 
 
 @contextmanager
-def _own_neighbours(path: Path, *, afresh: bool) -> Iterator[None]:
+def _own_neighbours(path: Path) -> Iterator[None]:
     """Let a file import its neighbours as they are now, as a script does.
 
     Two versions of a bot often have helpers of the same name, and each must get its own.
     """
-    shared: dict[str, ModuleType] = {}
     for name, files in _neighbours(path).items():
         digest = _digest(files)
         edited, _OFFERED[files[0]] = _OFFERED.get(files[0], digest) != digest, digest
-        loaded = {key: m for key, m in sys.modules.items() if key.partition(".")[0] == name}
-        origins = {Path(f).resolve() for m in loaded.values() if (f := getattr(m, "__file__", ""))}
-        installed = any({"site-packages", "dist-packages"} & {*file.parts} for file in origins)
-        stale = edited or not origins <= {file.resolve() for file in files}
-        if not installed and (stale or afresh):
-            shared |= {} if stale else loaded
-            for key in loaded:
+        stale = edited or not _origins(name) <= {file.resolve() for file in files}
+        if stale and not _is_installed(name):
+            for key in _loaded(name):
                 del sys.modules[key]
-    sys.path.insert(0, folder := str(path.parent))
+    with _first_on_path(path.parent):
+        yield
+
+
+@contextmanager
+def _first_on_path(folder: Path) -> Iterator[None]:
+    sys.path.insert(0, entry := str(folder))
     try:
         yield
     finally:
-        sys.modules.update(shared)
-        sys.path.remove(folder)
-        if folder not in sys.path:  # For later imports, where it can shadow nothing of ours.
-            sys.path.append(folder)
+        sys.path.remove(entry)
+        if entry not in sys.path:  # For later imports, where it can shadow nothing of ours.
+            sys.path.append(entry)
+
+
+def _loaded(package: str) -> list[str]:
+    return [key for key in list(sys.modules) if key.partition(".")[0] == package]
+
+
+def _origins(package: str) -> set[Path]:
+    files = (getattr(sys.modules[key], "__file__", "") for key in _loaded(package))
+    return {Path(file).resolve() for file in files if file}
+
+
+def _is_installed(package: str) -> bool:
+    return any({"site-packages", "dist-packages"} & {*file.parts} for file in _origins(package))
 
 
 def _neighbours(path: Path) -> dict[str, list[Path]]:

@@ -3,6 +3,7 @@
 import inspect
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from ...rules.core import MAX_PLAYERS
 from ...rules.view_batch import Views
 from ...support.compiled import Flags, Floats, Ints
 from ...support.errors import UserError
-from ...support.user_code import code_digest, error_line, import_object
+from ...support.user_code import Copy, code_digest, error_line, import_object
 from ..agent import Agent, Needs, needs
 from ..asking import checked_chances, crashed, guarded
 from ..sb3_models import ModelPlayer, is_model
@@ -39,17 +40,17 @@ class PythonBot(Agent):
 
     def act(self, views: Views) -> Ints:
         actions = np.empty(len(views), np.int64)
-        for bot, its in self._shared_out(views):
+        for seat, bot, its in self._shared_out(views):
             act = getattr(bot, "act", partial(self._ask_each, bot))
-            with _ONE_AT_A_TIME:
+            with self._copies.running(seat):
                 actions[its] = guarded(self, act, views[its])
         return actions
 
     def probabilities(self, views: Views) -> Floats | None:
         chances = np.empty((len(views), ACTIONS), np.float32)
-        for bot, its in self._shared_out(views):
+        for seat, bot, its in self._shared_out(views):
             state, seen = getattr(bot, "probabilities", lambda _: None), views[its].veiled()
-            with _ONE_AT_A_TIME:
+            with self._copies.running(seat):
                 if (stated := state(seen)) is None:
                     return None
             chances[its] = checked_chances(self, stated, len(seen))
@@ -60,10 +61,10 @@ class PythonBot(Agent):
         own = [part.fingerprint() for part in self._parts()]
         return ":".join(filter(None, [code, *own])) if code else None
 
-    def _shared_out(self, views: Views) -> Iterator[tuple[Any, Flags]]:
-        """Each copy, and which of the views are its seat's."""
+    def _shared_out(self, views: Views) -> Iterator[tuple[int, Any, Flags]]:
+        """Each copy's seat, the copy, and which of the views are its."""
         copies = views.rows["seat"] % len(self._copies.bots)
-        return ((self._copies.bots[n], copies == n) for n in sorted(set(copies.tolist())))
+        return ((n, self._copies.bots[n], copies == n) for n in sorted(set(copies.tolist())))
 
     def _parts(self) -> Sequence[Agent]:
         return [bot for bot in self._copies.bots[:1] if isinstance(bot, Agent)]
@@ -94,12 +95,18 @@ class _Copies:
     fingerprint: str | None = None
 
     def __init__(self, source: Callable[[int], Any], name: str) -> None:
-        self.bots = [first := _created(given := source(0), name)]
-        ours = isinstance(first, ModelPlayer) or (
-            isinstance(first, Agent) and not needs(first).guard
-        )
-        if not ours and (self.fingerprint or inspect.isclass(given)):
-            self.bots += [_created(source(seat), name) for seat in range(1, MAX_PLAYERS)]
+        self.bots: list[Any] = []
+        for seat in range(MAX_PLAYERS):
+            given = source(seat)
+            with self.running(seat):
+                self.bots.append(bot := _created(given, name))
+            ours = isinstance(bot, ModelPlayer) or (isinstance(bot, Agent) and not needs(bot).guard)
+            if ours or not (self.fingerprint or inspect.isclass(given)):
+                break
+
+    def running(self, seat: int) -> AbstractContextManager[object]:
+        """What must be held while a seat's bot runs."""
+        return _ONE_AT_A_TIME
 
 
 class _FileCopies(_Copies):
@@ -110,7 +117,14 @@ class _FileCopies(_Copies):
         path = Path(file).expanduser()
         self._reference = f"{path.resolve()}:{name}"
         self.fingerprint = f"python:{code_digest(path)}:{name}"
-        super().__init__(partial(import_object, reference), reference)
+        self._imports = [Copy(path, seat) for seat in range(MAX_PLAYERS)]
+        with _ONE_AT_A_TIME:
+            super().__init__(lambda seat: import_object(reference, self._imports[seat]), reference)
+
+    @contextmanager
+    def running(self, seat: int) -> Iterator[None]:
+        with _ONE_AT_A_TIME, self._imports[seat].running():
+            yield
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

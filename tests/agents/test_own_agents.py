@@ -69,6 +69,16 @@ def test_a_bot_that_remembers_is_never_shown_two_hands_of_a_deal(faults):
     assert faults("memo.py:play") == 0
 
 
+def test_a_helper_that_is_imported_during_a_move_is_the_seats_own_too():
+    Path("parts").mkdir()
+    Path("parts/memory.py").write_text("shown = set()")
+    late = "(view):\n    from parts.memory import shown"
+    Path("memo.py").write_text(
+        REMEMBERS.replace("from memory import shown", "").replace("(view):", late)
+    )
+    assert match(["memo.py:play", "smarty", "smarty"], 90).players[0].faults == 0
+
+
 def test_a_class_is_made_once_for_each_seat():
     class Remembers:
         def __init__(self):
