@@ -29,7 +29,7 @@ import importlib.util, inspect, json, sys, time
 sys.path.insert(0, sys.argv[1])
 assert not any(map(importlib.util.find_spec, ["sevens", "numba", "torch", "scipy"]))
 from policy import choose
-print(json.dumps([name for name in inspect.signature(choose).parameters if name != "playable"]))
+print(json.dumps(inspect.getfullargspec(choose).args))
 for line in sys.stdin:
     position, started = json.loads(line), time.process_time()
     print(json.dumps([choose(**position), time.process_time() - started]))

@@ -82,10 +82,10 @@ def check_bot(
     """
     games, exam = _GAMES.count("The number of games", games), _Examination()
     model = None if against is None else load(against, move_timeout=move_timeout)
-    path = Path(folder).expanduser()
+    path = Path(os.fspath(folder).removesuffix(":play")).expanduser()
     module = path if path.suffix == ".py" or holds_a_bot(path) else path / "policy.py"
     if module.suffix == ".py" and module.is_file():
-        _try_module(exam, module, model, games, seed)
+        _try_module(exam, module, model, games, seed, move_timeout)
     else:
         _try_program(exam, path, model, games, seed, move_timeout)
     return BotReport(
@@ -177,10 +177,18 @@ def _try_program(
             exam.run("another working directory", answers(POSITIONS[:1], True), required=False)
 
 
-def _try_module(exam: _Examination, file: Path, model: Agent | None, games: int, seed: int) -> None:
+def _try_module(
+    exam: _Examination, file: Path, model: Agent | None, games: int, seed: int, timeout: float
+) -> None:
     play, rules = import_object(f"{file}:play"), Rules.of(import_object(f"{file}:RULES"))
-    if model:
-        check_rules(model, rules)
+    try:
+        if model:
+            check_rules(model, rules)
+    except UserError as error:
+        raise UserError(
+            f"{file} is for the rules '{rules}', under which the agent to compare it with cannot "
+            "play. Name the policy that it was exported from."
+        ) from error
     views = every_turn(games, seed, rules)
 
     def answer(i: int) -> Answer:
@@ -190,6 +198,8 @@ def _try_module(exam: _Examination, file: Path, model: Agent | None, games: int,
         except Exception as error:  # It may have been edited.
             return Answer(Fault.CRASH, f"raised {error_line(error, str(file.resolve()))}")
         seconds = time.perf_counter() - started
+        if seconds > timeout:
+            return Answer(Fault.STALL, f"took over {timeout:g} s (see --move-timeout)", seconds)
         if move in view.playable or (view.may_pass and move in ("pass", PASS)):
             return Answer(action_index(move), seconds=seconds)
         return Answer(Fault.ILLEGAL, f"answered {move!r}, which is not legal", seconds)

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import random
 import re
 import runpy
 from collections import Counter
@@ -76,7 +77,7 @@ def test_a_traced_module_leaves_too_and_any_other_is_sent_to_onnx(tmp_path):
     ("name", "fields"),
     [
         ("champion", "hand table playable"),
-        ("champion,sample", "hand table playable luck"),
+        ("champion,sample", "hand table playable rng"),
         ("champion-shichinarabe", "hand table hand_sizes passes_left places playable"),
         ("champion-history", "hand table hand_sizes history ruled_out playable"),
     ],
@@ -98,7 +99,8 @@ def test_a_sampling_module_draws_by_the_policys_chances(tmp_path):
     views = real_views(50)
     chances = policy.probabilities(views)
     closest = int(chances.max(axis=1).argmin())
-    drawn = Counter(choose(views[closest].hand, views[closest].table) for _ in range(1000))
+    view = views[closest]
+    drawn = Counter(choose(view.hand, view.table, rng=random.Random(seed)) for seed in range(1000))
     found = [drawn[action_name(action)] / 1000 for action in range(53)]
     assert found == pytest.approx(chances[closest], abs=0.08)
 
@@ -111,6 +113,7 @@ POSITION = {
     "ruled_out": [[], [], [], []],
     "passes_left": [3, 3, 3, 3],
     "places": [None] * 4,
+    "playable": ["6C", "8C", "6D"],
 }
 
 
@@ -131,6 +134,7 @@ POSITION = {
         ("champion-history", {"history": [(4, "7D")]}, "count from you"),
         ("champion-history", {"history": [(0, "7D"), (1, "8D"), (2, "7C")]}, "were dealt"),
         ("champion-history", {"ruled_out": [[], ["KS"], [], []]}, "never yet open: KS"),
+        ("champion-shichinarabe", {"playable": None}, "opening sevens, and lacks: 7H 7S"),
         ("champion-shichinarabe", {"passes_left": [3, 3, -1, 3]}, "passes_left needs"),
         ("champion-shichinarabe", {"places": [None, 4, None, None]}, "hold no cards"),
         ("champion-shichinarabe", {"table": ["7D", "9D", "7C"]}, "no seat is out: 9D"),
@@ -156,10 +160,20 @@ def test_a_module_sits_in_a_match_in_its_policys_place(sevens):
     assert records[0] == records[1]
 
 
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [("champion", "shichinarabe"), ("champion", "cinquillo"), ("champion-shichinarabe", "contest")],
+)
+def test_a_module_objects_to_rules_that_its_policy_cannot_play(module, name, rules):
+    with pytest.raises(ValueError, match="this policy was trained"):
+        list(map(module(name)["play"], real_views(30, rules=rules)))
+
+
 def test_check_bot_fails_a_module_that_differs_or_is_broken(sevens):
     [file] = export("champion", "module", "out")
     ran = sevens("check-bot", "out", "--against", "smarty")
     assert ran.status == 1 and "FAIL  agreement with smarty" in ran.out
-    assert sevens("check-bot", "out", "--against", "champion-shichinarabe").refused("cannot play")
+    assert sevens("check-bot", "out", "--against", "champion-shichinarabe").refused("exported from")
+    assert check_bot("out/policy.py:play", move_timeout=1e-9).faults == {"stall": 3}
     file.write_text(file.read_text().replace("return MOVES[moves[0]]", "return 1 / 0"))
     assert "raised ZeroDivisionError" in sevens("check-bot", "out").out
