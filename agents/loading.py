@@ -153,6 +153,8 @@ def _program(folder: Path, move_timeout: float) -> Agent:
         from .hosting.programs import ProgramBot
 
         return ProgramBot(folder, move_timeout)
+    if (module := folder / "policy.py").exists():
+        raise UserError(f"{folder} holds a module. Name its function, as in {module}:play.")
     if (folder / "settings.toml").exists():
         latest = "".join(f", or name {file}" for file in sorted(folder.glob("snapshots/*"))[-1:])
         raise UserError(

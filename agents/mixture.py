@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -95,7 +96,7 @@ class Mixing(Agent):
         if (file := Path(path).expanduser()).suffix != ".toml":
             raise UserError(f"{file} would not load as a mixture. End its name in .toml.")
         check_output(file, "Choose another name.")
-        names = [_stored_name(entry, file, n) for n, (entry, _) in enumerate(self._entries, 1)]
+        names = [_stored_name(entry, file) for entry, _ in self._entries]
         members = dict.fromkeys(names, 0.0)
         for name, (entry, weight) in zip(names, self._entries, strict=True):
             members[name] += weight
@@ -182,13 +183,15 @@ def members_in(path: Path) -> Iterator[dict[str, Any]]:
         _BEING_READ.reset(token)
 
 
-def _stored_name(entry: str | Agent, file: Path, number: int) -> str:
+def _stored_name(entry: str | Agent, file: Path) -> str:
     if isinstance(entry, str):
         return seen_from(file.parent, entry)
     if type(entry) is Heuristic:
         return HEURISTICS[entry.number]
     if isinstance(entry, Solution) or (isinstance(entry, Policy) and not overrides_play(entry)):
-        return f"{file.stem}-{number}.safetensors"
+        # By its content, so that it never replaces a member that some mixture still names.
+        content = entry.fingerprint() or secrets.token_hex()
+        return f"{file.stem}-{hashlib.sha256(content.encode()).hexdigest()[:12]}.safetensors"
     raise UserError(
         f"A file cannot hold the member {entry.name}. Give it to the mixture by a name, "
         "such as my_bot.py:name."

@@ -115,13 +115,9 @@ def decisions(
 
 def _play(room: Room, names: list[str], games: int) -> Iterator[_Finished]:
     agents = np.array([names.index(agent.name) for agent in room.agents])
-
-    def play(numbers: Ints) -> _Finished:
-        deals = Deals(numbers, np.tile(np.arange(len(agents)), (len(numbers), 1)), rotated=False)
-        room.play_out(played := room.deal(deals), deals.seats())
-        return played, agents[deals.lineups]
-
-    return room.threads.map(play, room.spans(0, games))
+    table = np.arange(len(agents))
+    batches = (Deals(n, np.tile(table, (len(n), 1)), rotated=False) for n in room.spans(0, games))
+    return ((ended, agents[seats]) for ended, seats, _ in room.finished(batches))
 
 
 class _RecordFile:

@@ -1,7 +1,7 @@
 """The agents of a match or a league: loaded once each, and told apart by name."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 from ..agents.agent import Agent
@@ -18,6 +18,8 @@ def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:
     """An agent for each one given. A repeated name gets a number, unless it is one of `copies`."""
     if isinstance(agents, str):
         raise UserError(f"Give a list of agents, such as [{agents!r}, 'smarty', 'smarty'].")
+    if isinstance(agents, Mapping):
+        raise UserError("Give the agents as a list. To name one, write a label, as in 'a=smarty'.")
     given = [os.fspath(agent) if isinstance(agent, os.PathLike) else agent for agent in agents]
     loaded, indices = load_distinct(given)
     named: dict[str, Agent] = {}

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from ..agents.asking import Fault
 from ..agents.loading import AgentLike
-from ..rules.game_batch import Games
 from ..rules.options import Options, Reward, reward_as_word
 from ..rules.variants import Rules, RulesLike
 from ..support.compiled import Ints
@@ -127,7 +126,11 @@ def payoffs(
         Room(members, seed, "payoffs", options.rules, threads=threads) as room,
         showing_progress(count * deals * players, instead=progress) as advance,
     ):
-        played = _play(room, lineups, deals)
+        played = room.finished(
+            Deals(numbers, np.take(lineup, room.orders(numbers, players)))
+            for lineup in lineups
+            for numbers in room.spans(0, deals)
+        )
         for lineup in lineups:
             sums = _Sums(lineup)
             while sums.deals < deals:
@@ -146,23 +149,6 @@ def payoffs(
         rules=options.rules,
         notes=room.notes([players]),
     )
-
-
-def _play(
-    room: Room, lineups: list[tuple[int, ...]], deals: int
-) -> Iterator[tuple[Games, Ints, Ints]]:
-    """Batches of finished games, a line-up at a time, with who sat where and their faults."""
-
-    def play(batch: Deals) -> tuple[Games, Ints, Ints]:
-        games, seats = room.deal(batch), batch.seats()
-        return games, seats, room.play_out(games, seats)
-
-    batches = (
-        Deals(numbers, np.take(lineup, room.orders(numbers, len(lineup))))
-        for lineup in lineups
-        for numbers in room.spans(0, deals)
-    )
-    return room.threads.map(play, batches)
 
 
 class _Sums:

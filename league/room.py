@@ -163,6 +163,15 @@ class Room(ExitStack):
                 self._file.write(played.records)
             yield played
 
+    def finished(self, batches: Iterable[Deals]) -> Iterator[tuple[Games, Ints, Ints]]:
+        """Like `play`, but yield the whole games, with their `seats` and each agent's faults."""
+
+        def play(batch: Deals) -> tuple[Games, Ints, Ints]:
+            games, seats = self.deal(batch), batch.seats()
+            return games, seats, self.play_out(games, seats)
+
+        return self.threads.map(play, batches)
+
     def deal(self, batch: Deals, space: Games | None = None) -> Games:
         """A batch's games, before their first turn. They may take over the rows of `space`."""
         each, players = batch.games_a_deal, batch.lineups.shape[1]

@@ -86,6 +86,12 @@ def test_a_saved_mixture_is_the_same_agent_wherever_its_folder_goes():
     assert among_smarty(loaded, 60).win_rate == among_smarty(mixture, 60).win_rate
 
 
+def test_saving_over_a_mixture_keeps_the_members_that_it_named():
+    Mixture([untrained_policy(seed=1)]).save("mix.toml")
+    grown = Mixture({untrained_policy(seed=2): 1, "mix.toml": 4})
+    assert load(grown.save("mix.toml")).fingerprint() == grown.fingerprint()
+
+
 def test_a_mixture_stored_in_version_1_opens():
     mixture = load(SAMPLES / "mixture-v1.toml")
     assert mixture.weights == (0.75, 0.25) and mixture.members[1].sample

@@ -55,6 +55,7 @@ def test_faults_are_shown():
     ("agents", "options", "cause"),
     [
         ([], {}, "at least one"),
+        ({"a": "smarty"}, {}, "as a list"),
         (NAMES, {"players": 2}, "3 to 7"),
         (NAMES, {"reward": "wins"}, "mean 'win'"),
         (["smarty"] * 100, {"players": 7}, "line-ups"),
