@@ -18,12 +18,12 @@ from ..nets.positions import choices
 from ..rules.cards import DECK
 from ..rules.decoding import observed_views
 from ..rules.options import Options
-from ..rules.variants import CONTEST, PRESETS, Rules
+from ..rules.variants import Rules, options_for
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
 from ..support.outputs import write_output
-from ..support.spelling import option_set_to, spelled
+from ..support.spelling import option_set_to
 from .agent import Agent, InLoop, Needs, check_knowledge
 from .choosing import greedy_slots, sample_slots, softmax
 from .policy_file import check_policy_path, parse_policy, policy_bytes
@@ -181,7 +181,7 @@ class Policy(Agent):
             return
         raise UserError(
             f"{self.name} was trained under the rules '{own}', and cannot play under '{rules}': "
-            f"{reason}. Play under its rules, with {_options_for(own)}, or use a policy trained "
+            f"{reason}. Play under its rules, with {options_for(own)}, or use a policy trained "
             "under these."
         )
 
@@ -208,12 +208,3 @@ def overrides_play(policy: Policy) -> bool:
         getattr(getattr(policy, name), "__func__", None) is not getattr(Policy, name)
         for name in _PLAYING_METHODS
     )
-
-
-def _options_for(rules: Rules) -> str:
-    """The options that choose these rules, as the reader would type them."""
-    for name, preset in PRESETS.items():
-        if preset == rules:
-            return option_set_to("rules", name)
-    changed = [pair for pair in rules.to_json().items() if pair not in CONTEST.to_json().items()]
-    return spelled(command=" ", python=", ").join(option_set_to(*pair) for pair in changed)
