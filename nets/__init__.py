@@ -15,7 +15,7 @@ __all__ = ["Turns", "make", "turns"]
 def make(
     network: str = "symmetric",
     *,
-    view: str = "contest",
+    view: str | None = None,
     width: int = 32,
     layers: int = 2,
     activation: str = "relu",
@@ -27,7 +27,8 @@ def make(
 
     `layers` and `activation` shape an `mlp`. The other networks treat the two arms of a suit alike
     unless they are `sided`, as they are for the `reward` `pips` or a function. `options` are an
-    environment's. `Policy.from_module` makes the module an agent.
+    environment's, and `view` is `contest` unless the network needs `history`.
+    `Policy.from_module` makes the module an agent.
     """
     from ..rules.options import Options
     from ..support.errors import UserError, check_choice
@@ -37,6 +38,7 @@ def make(
     check_choice("network", network, KINDS)
     if network != "mlp" and (layers, activation) != (2, "relu"):
         raise UserError(f"Only an mlp has layers and an activation. Leave them out for {network}.")
+    view = view or ("history" if network == "reader" else "contest")
     full = Options(view=view, rules=rules, **options)
     sided = sided or full.reward == "pips" or callable(full.reward)
     architecture = architecture_for(

@@ -276,6 +276,7 @@ def test_make_follows_its_reward_and_remembers_its_options():
     policy = Policy.from_module(nets.make(reward="pips", players=5))
     assert policy.architecture.sided and not Policy.from_module(nets.make()).architecture.sided
     assert (policy.options.reward, policy.options.players) == ("pips", (5,))
+    assert Policy.from_module(nets.make("reader", width=2)).options.view == "history"
 
 
 @pytest.mark.parametrize("method", ["act", "scores", "probabilities"])
