@@ -41,7 +41,7 @@ def command(
     json
         Print the result as one JSON object.
     """
-    files = [word for word in grid if exists(word) or names_settings(word)]
+    files = [word for word in grid if exists(word) or ("=" not in word and names_settings(word))]
     shared = stated(Settings.from_toml(config)) if config and files else {}
     bases = {file: with_defaults(settings_from(file, flags), shared) for file in files}
     bases = bases or {"": settings_from(config, flags)}
