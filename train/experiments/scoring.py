@@ -8,14 +8,13 @@ from typing import Any
 
 from ...agents import Agent, Policy, load
 from ...agents.solution import Solution
-from ...exact import nash_conv
 from ...league.wording import percent_range
 from ...support.intervals import student_reach
 from ...support.tabular import Cells
-from ..evaluation import among, evaluation_players
+from ..evaluation import among, exact_nash_conv
 from ..plots.charts import NASH_CONV, WIN_RATE, Chart, Score
 from ..runs.folder import RunFolder
-from ..settings import Settings, agent_name, rules_of
+from ..settings import Settings, agent_name
 
 _COSTS = {
     "steps": "step",
@@ -72,7 +71,9 @@ class ScoredRow:
 
     def figure(self, value: float) -> str:
         """A value of the measure that ranks it."""
-        return f"{value:.4f}" if self.nash_conv else f"{value:.2%}"
+        if self.nash_conv:
+            return f"{value:.6f}" if value < 0.001 else f"{value:.4f}"
+        return f"{value:.2%}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,8 +94,7 @@ class Exam:
             won = among(agent, rival, self.settings, self.games, self.seed, self.threads)
             rates[rival.name] = Score([won.win_rate], won.win_rate, won.low, won.high)
         if self.exact:
-            players, rules = evaluation_players(self.settings), rules_of(self.settings)
-            value = nash_conv(agent, players, rules=rules).nash_conv
+            value = exact_nash_conv(agent, self.settings)
             exact = Score([value], value, value, value)
         return ScoredRow(name=agent.name, plays=way_of_playing(agent), among=rates, nash_conv=exact)
 

@@ -11,12 +11,11 @@ from ...agents.agent import Agent, check_rules
 from ...agents.loading import AgentLike, load
 from ...agents.names import located, parse_name, runs_no_code
 from ...agents.shipped import best_agent
-from ...exact import nash_conv
 from ...league.entrants import enter
 from ...rules.view_batch import Knowledge
 from ...support.errors import UserError, check_choice
 from ...support.spelling import option
-from ..evaluation import WATCHING_SEED, among, evaluation_players
+from ..evaluation import WATCHING_SEED, among, evaluation_players, exact_nash_conv
 from ..settings import Settings, rules_of
 from .charts import NASH_CONV, WIN_RATE, Chart, Evaluations
 from .drawing import draw_curves
@@ -57,7 +56,7 @@ def curves_figure(
         charts.append(Chart(title, WIN_RATE, curves, marks))
     if exact := {label: s for label, s in groups.items() if all(run.is_exact for run in s)}:
         curves = {label: [_nash_convs(run, column) for run in s] for label, s in exact.items()}
-        marks = {a.name: nash_conv(a, players, rules=rules_of(settings)).nash_conv for a in agents}
+        marks = {agent.name: exact_nash_conv(agent, settings) for agent in agents}
         charts.append(Chart("In every seat: 0 is an equilibrium", NASH_CONV, curves, marks))
     if not charts:
         raise UserError(f"{runs[0].folder.path} has no evaluations. Train with eval_opponents.")

@@ -54,7 +54,7 @@ def draw_scores(charts: Sequence[Chart[Score]]) -> Figure:
     """A row for each label, with a dot for each seed."""
     columns = min(len(charts), _MOST_COLUMNS)
     rows, tallest = math.ceil(len(charts) / columns), max(len(chart.shown) for chart in charts)
-    figure = Figure(figsize=(3 + 5 * columns, rows * (1.5 + 0.35 * tallest)), layout="constrained")
+    figure = Figure(figsize=(3 + 5 * columns, rows * (1.8 + 0.35 * tallest)), layout="constrained")
     for number, chart in enumerate(charts, start=1):
         axes, ends = figure.add_subplot(rows, columns, number), list[float]()
         for place, seeds in enumerate(chart.shown.values()):
