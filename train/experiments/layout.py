@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from ...agents.agent import check_rules
 from ...rules.variants import Rules
@@ -16,6 +17,7 @@ from ...support.spelling import option
 from ..learner import new_learner
 from ..runs.folder import RunFolder
 from ..settings import Settings
+from .inputs import check_run, inputs_of, prepare_run
 from .jobs import finish_runs, wait_until_free
 
 Runs = dict[str, list[tuple[RunFolder, Settings]]]
@@ -56,45 +58,33 @@ def plan_runs(
 
 
 @contextmanager
-def holding(result: Path, version: int) -> Iterator[None]:
-    """Keep other commands from the folder of a result: an empty one, or one of our own making."""
-    out = result.parent
+def holding(result: Path, version: int) -> Iterator[dict[str, Any]]:
+    """Keep other commands from the folder of a result: an empty one, or one of our own making.
+
+    Yields the earlier result, or nothing if that is missing or damaged.
+    """
+    out, earlier = result.parent, dict[str, Any]()
     if not (result.exists() or any(out.glob("*-seed-*/run.json"))):
         check_empty(out)
-    if stored := _version_of(result):
-        check_version(str(result), stored, version)
+    with suppress(ValueError, TypeError):
+        earlier = dict(parse_json(read_text(result)))
+    check_version(str(result), earlier.get("version", version), version)
     with locked(out, "sweeping"):
-        yield
-
-
-def lay_out(plan: Runs) -> None:
-    """Give every run its folder and settings, so that training it is the same as resuming it."""
-    runs = [run for row in plan.values() for run in row]
-    for folder, settings in runs:
-        if folder.holds_a_run():
-            folder.require_settings(settings)
-    for folder, settings in runs:
-        if folder.settings.exists():
-            wait_until_free(folder)
-        if not folder.holds_a_run():
-            folder.create(settings)
-        folder.require_settings(settings)
+        yield earlier
 
 
 def train_missing(plan: Runs, jobs: int | None, report: Report) -> Runs:
     """Finish every run that is not finished, and return the rows in which none has stopped."""
-    lay_out(plan)
-    folders = [folder for row in plan.values() for folder, _ in row]
-    finish_runs([folder for folder in folders if not folder.policy.exists()], jobs, report)
+    inputs = {label: inputs_of(row[0][1]) for label, row in plan.items()}
+    runs = [(*run, inputs[label]) for label, row in plan.items() for run in row]
+    for folder, settings, named in runs:
+        if folder.settings.exists():
+            wait_until_free(folder)
+        check_run(folder, settings, named)
+    for run in runs:
+        prepare_run(*run)
+    finish_runs([folder for folder, _, _ in runs if not folder.policy.exists()], jobs, report)
     whole = {label: row for label, row in plan.items() if all(f.policy.exists() for f, _ in row)}
     if plan and not whole:
         raise UserError("Every row has a run that stopped. Mend the cause, and give it again.")
     return whole
-
-
-def _version_of(result: Path) -> int | None:
-    """None for a file that is missing or damaged. Writing the result sets such a one aside."""
-    try:
-        return int(parse_json(read_text(result))["version"])
-    except (ValueError, LookupError, TypeError, OverflowError):
-        return None
