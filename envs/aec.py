@@ -1,6 +1,7 @@
 """The PettingZoo AEC environment: the caller plays every seat, one turn at a time."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any, NoReturn
 
 import numpy as np
@@ -93,6 +94,11 @@ class SevensAECEnv(TablesEnv, AECEnv[str, Observation, Any]):  # type: ignore[mi
         self.__dict__ = state
         for space in self.action_spaces.values():
             space.__class__ = QuickDiscrete
+
+    @property
+    def lock(self) -> AbstractContextManager[object]:
+        """What a thread holds to make several calls with no other thread's between them."""
+        return self._tables.lock
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         """An agent's observations: a dict of the observation and its action mask."""
