@@ -18,7 +18,7 @@ from .policy import read_policy
 from .seating.loop import Seating
 
 # Strongest first.
-_CONTEST_POLICIES = ("champion-history", "champion", "swift")
+_CONTEST_POLICIES = ("champion-reader", "champion-history", "champion", "swift")
 _PASSING_POLICY = "champion-shichinarabe"
 SHIPPED = (*_CONTEST_POLICIES, _PASSING_POLICY)
 # Every table size divides it. A play-off then takes about a tenth of a second.

@@ -1,6 +1,6 @@
 """The shipped policies among other agents at every table size, on deals that training never used.
 
-python benchmarks/champions.py [AGENT...]      all of them by default; about ten minutes
+python benchmarks/champions.py [AGENT...]      all of them by default; about twenty minutes
 
 Each figure is one seat's win rate in percent, with half of its 95% interval.
 """
@@ -15,10 +15,18 @@ HEADLINE_GAMES = 1_000_000
 GAMES = 100_000
 HEURISTICS = ("random", "dummy", "outermost", "smarty", "blocker")
 SIZES = range(3, 8)
-HEADLINES = {("smarty", 3), ("smarty", 4), ("blocker", 4), ("champion", 4), ("miser", 4)}
+HEADLINES = {
+    ("smarty", 3),
+    ("smarty", 4),
+    ("blocker", 4),
+    ("champion", 4),
+    ("miser", 4),
+    ("random", 4),
+}
 RIVALS = {
     "champion": HEURISTICS,
     "champion-history": (*HEURISTICS, "champion"),
+    "champion-reader": (*HEURISTICS, "champion"),
     "swift": HEURISTICS,
     "champion-shichinarabe": (*HEURISTICS, "miser", "search"),
 }

@@ -23,6 +23,7 @@ from ...rules.observations import HAND, LAID_BY, LAID_WHEN, RULED_OUT, TABLE
 from ...support.compiled import Floats, Ints, Row, Rows, inlined, kernel
 from .arms import ARMS_OF_CARD
 from .feature import RIVALS, Feature, Level
+from .lookup_rows import smallest_rival_hand
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -254,9 +255,8 @@ def _compute_moves(
 def _read_rivals(views: Rows) -> Floats:
     rivals = np.zeros((len(views), RIVALS, _OF_RIVAL), np.float32)
     for i in range(len(views)):
-        view, fewest, playing = views[i], 52, 0
+        view, fewest, playing = views[i], smallest_rival_hand(views[i]), 0
         for seat in range(1, view.players):
-            fewest = min(fewest, view.sizes[seat] if view.sizes[seat] else 52)
             playing += view.sizes[seat] > 0
         for seat in range(1, view.players):
             size, out = view.sizes[seat], rivals[i, seat - 1]

@@ -15,16 +15,15 @@ from ...support.lanes import (
     where_positive,
 )
 from ..actions import NO_ACTION, PADDING
-from ..features.arms import ARMS_OF_CARD
+from ..features.feature import PAIR_OF_CARD, PAIRS
 
 LANES = 32
 load = loader(LANES)
 
-# All the cards of an arm score alike, so three *pairs* of arms stand for a suit's cards. Each pair
-# has a section of the tape. The last section is shared by them all, and scores the pass.
-PAIRS, _PAIR_OF_CARD = np.unique(ARMS_OF_CARD, axis=0, return_inverse=True)
+# The cards of each of the `PAIRS` of arms have a section of the tape. The last section is shared by
+# them all, and scores the pass.
 SHARED = len(PAIRS)
-_SECTION_OF_ACTION = np.append(_PAIR_OF_CARD, SHARED)
+_SECTION_OF_ACTION = np.append(PAIR_OF_CARD, SHARED)
 
 # Steps work on a running total of LANES numbers. A letter stands for what is at that address.
 #   ADD       adds a

@@ -26,7 +26,6 @@ from .running import (
     LANES,
     LOOKUP,
     MULTIPLY,
-    PAIRS,
     PLAN,
     PRODUCT,
     RELU,
@@ -196,11 +195,7 @@ class _Writer:
         raise NotImplementedError(f"A tape has no operation {type(value).__name__}.")
 
     def _owners(self, gather: Value, member: int) -> list[int]:
-        level = gather.operands[0].level
-        if gather.level != Level.CARD:
-            return list(links(level, gather.level, self._rivals)[member])
-        arms = list(PAIRS[member])
-        return arms if level == Level.ARM else [arms[0] // 2 if level == Level.SUIT else 0]
+        return list(links(gather.operands[0].level, gather.level, self._rivals)[member])
 
     def _input(self, feature: Feature, member: int) -> int:
         address = self._fixed[feature.name] + member * feature.width

@@ -1,4 +1,4 @@
-"""The reader's clues, and its tape held to torch."""
+"""The reader's clues, its tape held to torch, and its champion."""
 
 import numpy as np
 import pytest
@@ -6,12 +6,15 @@ import torch
 from specimens import real_views, scrambled
 
 from sevens import nets
+from sevens.agents import load
+from sevens.league import match
 from sevens.nets.actions import PADDING, action_slots
 from sevens.nets.features import clues
 from sevens.nets.positions import every_turn
 from sevens.rules import Rules, UserError
 from sevens.rules.cards import mask_of
 from sevens.rules.view_batch import position_views
+from sevens.train import Settings
 
 
 @pytest.mark.parametrize(
@@ -63,3 +66,10 @@ def test_a_card_counts_as_declined_once_the_rival_has_laid_it():
 def test_it_is_refused_without_the_history():
     with pytest.raises(UserError, match="reads the history"):
         nets.make("reader", view="contest")
+
+
+def test_the_champion_is_strong_and_made_by_its_settings_file():
+    policy = load("champion-reader")
+    assert policy.options.players == (3, 4, 5, 6, 7)
+    assert Settings.from_toml("champion-reader") == Settings(**policy.training["settings"])
+    assert match([policy, "smarty", "smarty", "smarty"], 20_000).players[0].low > 0.29

@@ -95,6 +95,7 @@ def test_a_stopped_run_goes_on_to_the_unbroken_result(tmp_path, recipe):
         ({"playout": "champion"}, "too slow.*lookup policy"),
         ({"playout": "seated"}, "quick playout agent"),
         ({"playout": "swift", "rules": "shichinarabe"}, "cannot play under"),
+        ({"network": "mlp", "opponents": "pool"}, "never meet the learner"),
         ({"reward": print}, "reward function.*ppo"),
     ],
 )

@@ -19,6 +19,7 @@ from ...rules.options import REWARDS
 from ...support.errors import UserError
 from ...support.spelling import option_set_to
 from ..settings import Settings
+from ..settings.opponents import POOL
 from .algorithm import Algorithm
 from .batch import Batch, Task
 from .playouts_base import Lessons, played_by_base
@@ -46,6 +47,11 @@ class Playouts(Algorithm):
         return super().unused(settings) | dict.fromkeys(of_torch, reason)
 
     def setup(self) -> None:
+        if self.settings.opponents.get(POOL):
+            raise UserError(
+                f"Here {self.settings.playout} takes the learner's seats, so snapshots would never "
+                f"meet the learner. Leave {POOL} out of the opponents, or train a lookup network."
+            )
         self._base = stand_in(self.settings.playout, self.task.options.rules)
 
     def play(self, batch: Batch) -> Lessons:

@@ -26,6 +26,7 @@ _DESK = np.dtype(
         ("path", np.int64, MAX_TURNS),  # The positions in which the base chose, in this playout.
         ("positions", np.int64, _REMEMBERED),  # Some from earlier playouts, and how those ended.
         ("results", np.float32, _REMEMBERED),
+        ("reads_past", np.bool_),  # Whether what passes rule out matters to any player.
     ],
     align=True,
 )
@@ -49,6 +50,7 @@ def played_by_base(batch: Batch, base: Agent, reward: int) -> Lessons:
     roster = roster_of([*with_stand_ins(batch.opponents, base), base])
     desk, views = np.zeros(1, _DESK), np.zeros(_ROOM, VIEW)
     results, work = np.zeros((_ROOM, MAX_LEGAL), np.float32), np.zeros((len(rows), 2), np.int64)
+    desk["reads_past"] = roster.players["net"]["reads_clues"].any()
     kept, done = [], 0
     while done < len(rows):
         done, filled = _study(
@@ -113,7 +115,7 @@ def _result(desk: Row, seat: int, seats: Ints, row: int, roster: Roster, reward:
     """
     game, choices, result = desk.playout, 0, np.nan
     while play_on(game, seats, row, roster) == CALLER:
-        position = _position(game, seat)
+        position = _position(game, seat, desk.reads_past)
         if desk.positions[position & _REMEMBERED - 1] == position:
             result = desk.results[position & _REMEMBERED - 1]
             break
@@ -129,10 +131,12 @@ def _result(desk: Row, seat: int, seats: Ints, row: int, roster: Roster, reward:
 
 
 @inlined
-def _position(game: Row, seat: int) -> int:
+def _position(game: Row, seat: int, with_past: bool) -> int:
     """A hash of all that decides how a game ends for a seat."""
     position = draw(luck(game), 8 * seat + game.turn)
     for each in range(game.players):
         standing = game.passes_left[each] << 3 | game.places[each]
         position = draw(position, standing << 52 | game.hands[each])
+        if with_past:
+            position = draw(position, game.ruled_out[each] & ~game.table)
     return position
