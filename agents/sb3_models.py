@@ -60,6 +60,7 @@ class ModelPlayer(Agent):
                 "unwrapped Sevens observations."
             )
         self.view, self._preset = LAYOUTS[size]
+        self._told = _rules_of_environment(model)
         latest, original = (getattr(model, n, None) for n in ("_last_obs", "_last_original_obs"))
         if self.normaliser:
             latest, original = original, None
@@ -79,12 +80,7 @@ class ModelPlayer(Agent):
     @property
     def rules(self) -> Rules:
         """Those of its environment, or else what the size of its observations tells."""
-        with suppress(AttributeError, EOFError, OSError):  # It has none, or one that is closed.
-            environment = self.model.get_env()
-            found = environment.has_attr("options") and environment.get_attr("options")[0]
-            if isinstance(found, Options):
-                return found.rules
-        return self._preset
+        return self._told or self._preset
 
     def act(self, views: Views) -> Ints:
         check_knowledge(self, views.knows, "Use a model that was trained on the contest view.")
@@ -104,3 +100,17 @@ class ModelPlayer(Agent):
                 f"{self.name} was trained on observations of another size than those of the rules "
                 f"'{rules}'. Play it under the rules that it was trained under."
             )
+        if self._told and self._told.deck != rules.deck:
+            raise UserError(
+                f"{self.name} learns under the rules '{self._told}', whose deck is not that of "
+                f"'{rules}'. Play it with its own deck."
+            )
+
+
+def _rules_of_environment(model: Any) -> Rules | None:
+    with suppress(AttributeError, EOFError, OSError):  # It has none, or one that is closed.
+        environment = model.get_env()
+        found = environment.has_attr("options") and environment.get_attr("options")[0]
+        if isinstance(found, Options):
+            return found.rules
+    return None

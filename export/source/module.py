@@ -11,8 +11,7 @@ import numpy as np
 
 from ...agents.choosing import best_slot, draw_slot, to_chances
 from ...agents.policy import Policy
-from ...nets.features.arms import ARMS_OF_CARD
-from ...nets.features.feature import Feature, Level, links
+from ...nets.features.feature import PAIR_OF_CARD, Feature, Level, links
 from ...nets.graph import operations as ops
 from ...nets.graph.operations import Graph, Value
 from ...nets.positions import every_turn
@@ -23,16 +22,11 @@ from ...support.errors import UserError
 from ...support.templates import templates
 from .excerpts import Excerpts, packed
 from .files import credit_lines
-from .steps import Description, Member, Writer, described
+from .steps import Description, Member, Writer, written_by
 
 MODULE_FILE = "policy.py"
 _TEMPLATE = f"{MODULE_FILE}.jinja"
 
-_OF_CARDS = {
-    Level.POSITION: ARMS_OF_CARD[:, :1] * 0,
-    Level.SUIT: ARMS_OF_CARD[:, :1] // 2,
-    Level.ARM: ARMS_OF_CARD,
-}
 # What the template names, and leaves to us.
 _BORROWED = {
     **{name: getattr(cards, name) for name in ("RANKS", "SUITS", "SEVENS")},
@@ -54,7 +48,7 @@ def module_source(policy: Policy, author: str, website: str) -> bytes:
     for name, thing in (_BORROWED | {each.__name__: each for each in choosing}).items():
         excerpts.add(name, thing)
     of_rules = len(excerpts.functions)
-    network = described(policy, lambda graph: _ArrayWriter(graph, excerpts))
+    network = written_by(policy, lambda graph: _ArrayWriter(graph, excerpts))
     source = environment.get_template(_TEMPLATE).render(
         network=network,
         excerpts=excerpts,
@@ -109,7 +103,7 @@ class _ArrayWriter(Writer):
             score = f"np.append({score}, {self._expression(passing, 'card') if passing else 0})"
         else:
             score += "[0]"
-        return self._described(score)
+        return self._ending_in(score)
 
     def _operation(self, value: Value, member: Member) -> str:
         operands = [self._expression(operand, member) for operand in value.operands]
@@ -137,7 +131,7 @@ class _ArrayWriter(Writer):
 
     def _linked(self, source: Level, target: Level) -> str:
         if (source, target) not in self._links:
-            members = _OF_CARDS[source] if target == Level.CARD else links(source, target)
+            members = links(source, target)[PAIR_OF_CARD if target == Level.CARD else ...]
             name = self._unused(f"{source.name}_OF_{target.name}")
             self._links[source, target] = self._excerpts.add(name, members)
         return self._links[source, target]

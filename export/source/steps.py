@@ -136,7 +136,7 @@ class Description:
 def describe(policy: Policy) -> Description:
     """The description of a policy that reads only the hand and the table."""
     # An entry never passes by choice.
-    network = described(policy, lambda graph: Writer(Graph(graph.method, graph.scores)))
+    network = written_by(policy, lambda graph: Writer(Graph(graph.method, graph.scores)))
     if len(network.weights) > MOST_WEIGHTS or network.calls() > MOST_CALLS:
         raise UserError(
             f"{policy.name} has {len(network.weights):,} weights and {network.calls():,} "
@@ -146,7 +146,7 @@ def describe(policy: Policy) -> Description:
     return network
 
 
-def described(policy: Policy, writer: "Callable[[Graph], Writer]") -> Description:
+def written_by(policy: Policy, writer: "Callable[[Graph], Writer]") -> Description:
     """What a writer makes of a policy's graph."""
     if not np.isfinite(policy.model.logits(choices(policy.options.rules))).all():
         raise UserError(f"{policy.name} gives scores that are not finite. Train it again.")
@@ -189,9 +189,9 @@ class Writer:
             for name, (expression, note) in _CARD_ARMS.items()
             if name in words
         ]
-        return self._described(score, *arms)
+        return self._ending_in(score, *arms)
 
-    def _described(self, score: str, *arms: Step) -> Description:
+    def _ending_in(self, score: str, *arms: Step) -> Description:
         return Description(
             method=self._graph.method,
             matrices=self._matrices,

@@ -112,5 +112,9 @@ def test_a_models_own_actor_is_exported_as_it_plays_or_refused(tmp_path):
 
 
 def test_a_model_has_the_deck_of_its_environment(tmp_path):
+    model = trained(tables(ranks=10))
     with pytest.raises(UserError, match="which cards the deck holds"):
-        export(trained(tables(ranks=10)), "python", tmp_path)
+        export(model, "python", tmp_path)
+    tables(ranks=10, opponents=model)
+    with pytest.raises(UserError, match="its own deck"):
+        tables(opponents=model)
