@@ -175,7 +175,7 @@ def _compute_clues(seen: Observed) -> Tensor:
     # The axes are [N, rival, arm, distance], with one more before the arm for several numbers.
     own, distances = seen.on_arms(laid), seen.constant(np.arange(ARM_LENGTH + 1))
     farthest = (own * distances).amax(3)
-    of_moves = seen.on_arms(moves.mT)[:, None] * own[:, :, None]
+    of_moves = seen.on_arms(moves.transpose(-1, -2))[:, None] * own[:, :, None]
     of_latest = of_moves * (distances == farthest[..., None])[:, :, None]
     earlier = laid @ (when[:, :, None] < when[:, None]).float()
     latest = laid * (earlier + 1 == laid.sum(2, keepdim=True))
@@ -205,7 +205,7 @@ def _compute_clues(seen: Observed) -> Tensor:
         holds * gaps_doubts.amax(2) / 4,
     ]
     parts = of_moves[:, :, :_COUNTS].sum(4), of_moves[:, :, _COUNTS:].amax(4), of_latest.sum(4)
-    return seen.cat([*(part.mT for part in parts), seen.stack(of_arms)])
+    return seen.cat([*(part.transpose(-1, -2) for part in parts), seen.stack(of_arms)])
 
 
 def _compute_worth(seen: Observed, hands: Tensor, laid: Tensor) -> tuple[Tensor, Tensor]:
@@ -225,7 +225,10 @@ def _compute_moves(
     due = when + 99 * (when == 0)
     opened = (due[:, :, None] * seen.constant(_BEHIND.any(axis=0))).amax(1).clamp(min=1)
     stayed = ((opened[:, None] < when[:, :, None]) & (due[:, None] > when[:, :, None])).float()
-    declined, unsure = stayed * (laid.mT @ laid), stayed * (laid.mT @ may_hold)
+    declined, unsure = (
+        stayed * (laid.transpose(-1, -2) @ laid),
+        stayed * (laid.transpose(-1, -2) @ may_hold),
+    )
     tie = seen.constant(_CARDS[:, None] > _CARDS)
 
     most_reach = _compute_worth(seen, laid + may_hold, laid)[0]
