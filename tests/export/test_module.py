@@ -46,7 +46,7 @@ def module(tmp_path_factory):
     )
 
 
-@pytest.mark.parametrize("name", ["champion-shichinarabe", "champion-history"])
+@pytest.mark.parametrize("name", ["champion-shichinarabe", "champion-history", "champion-reader"])
 def test_a_champions_module_makes_its_moves_with_numpy_alone(tmp_path, name):
     export(name, "module", tmp_path)
     differing, seconds = compare(load(name), tmp_path, players=5, count=10)
