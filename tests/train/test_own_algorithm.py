@@ -216,6 +216,22 @@ def test_mmd_nears_the_equilibrium_of_a_tiny_deck(tmp_path):
     assert last["nash_conv"] < first["nash_conv"] / 3 and load(tmp_path).sample
 
 
+def test_an_own_optimizer_and_its_scheduler_resume(tiny, tmp_path):
+    def setup(self):
+        self.optimizer = torch.optim.Adam(self.network.parameters(), lr=0.01)
+        self.scheduler = torch.optim.lr_scheduler.ExponentialLR(self.optimizer, 0.5)
+
+    def update(self, rollout, _):
+        self.descend(self.network(self.tensor(rollout.observations)).softmax(1)[:, :26].mean())
+        self.scheduler.step()
+
+    own = algorithm_with(setup=setup, update=update)
+    settings = tiny.changed({"algorithm": own, "games": 16, "steps": 1000})
+    train(settings.changed({"steps": 400}), tmp_path / "run")
+    resumed = resume(tmp_path / "run", algorithm=own, steps=1000)
+    assert resumed.fingerprint() == train(settings, tmp_path / "whole").fingerprint()
+
+
 def test_what_overrode_an_algorithms_default_is_kept_on_resume(tiny, tmp_path):
     defaults = {"reward": "cards", "final_ent_coef": 0.5}
     own = algorithm_with(__annotations__={"reward": str, "final_ent_coef": float}, **defaults)

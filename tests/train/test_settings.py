@@ -223,3 +223,9 @@ def test_a_run_samples_if_the_policy_that_it_copies_does(role):
 
 def test_a_deck_too_small_for_four_seats_three_by_default():
     assert Settings(suits=1, ranks=6).players == (3,)
+
+
+def test_the_reader_has_the_history_view_by_default():
+    assert resolve(Settings(network="reader")).settings.view == "history"
+    with pytest.raises(UserError, match="history"):
+        resolve(Settings(network="reader", view="contest"))

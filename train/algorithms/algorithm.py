@@ -77,7 +77,7 @@ class Algorithm(ABC):
         # The built-in algorithms change nothing but their modules.
         built_in = type(self).__module__.startswith(f"{__package__}.")
         if not built_in and type(self).state_dict is Algorithm.state_dict:
-            shared = [task, self.settings, self._policy, self.optimizer, *parts.modules.values()]
+            shared = [task, self.settings, self._policy, parts.adam, *parts.modules.values()]
             self._attributes = Attributes(self, skipped=_OUR_ATTRIBUTES, shared=shared)
 
     def setup(self) -> None:  # noqa: B027 - many algorithms need nothing more.
@@ -156,11 +156,11 @@ class Algorithm(ABC):
     def state_dict(self) -> Arrays:
         """What a checkpoint keeps, as arrays by name: the modules and all other attributes."""
         others = self._attributes.state_dict() if self._attributes else {}
-        return {**self._parts.state_dict(self.optimizer), **others}
+        return {**self._parts.state_dict(), **others}
 
     def load_state_dict(self, state: Arrays) -> None:
         """The inverse of `state_dict`. It raises `ValueError` or `LookupError` on a misfit."""
-        self._parts.load_state_dict(state, self.optimizer)
+        self._parts.load_state_dict(state)
         if self._attributes:
             self._attributes.load_state_dict(state)
 

@@ -66,15 +66,15 @@ class TorchParts:
         share_and_clip_gradients(optimizer, ranks, max_norm)
         optimizer.step()
 
-    def state_dict(self, optimizer: Optimizer) -> Weights:
-        """The modules' weights and the optimizer's state."""
+    def state_dict(self) -> Weights:
+        """The modules' weights and the state of `adam`."""
         state = {f"learner/{name}": array for name, array in arrays_of(self.modules).items()}
-        for index, moments in optimizer.state_dict()["state"].items():
+        for index, moments in self.adam.state_dict()["state"].items() if self.adam else ():
             for name, value in moments.items():
                 state[f"adam{index}/{name}"] = torch.as_tensor(value).cpu().float().numpy()
         return state
 
-    def load_state_dict(self, state: Weights, optimizer: Optimizer) -> None:
+    def load_state_dict(self, state: Weights) -> None:
         """The inverse of `state_dict`."""
         parts: dict[str, dict[str, Any]] = {}
         for key, array in state.items():
@@ -82,7 +82,8 @@ class TorchParts:
             parts.setdefault(part, {})[name] = torch.tensor(array) if "adam" in part else array
         load_arrays(self.modules, parts["learner"])
         moments = {int(part[4:]): each for part, each in parts.items() if part.startswith("adam")}
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+        if self.adam:
+            self.adam.load_state_dict(self.adam.state_dict() | {"state": moments})
 
     @contextmanager
     def in_training(self) -> Iterator[None]:

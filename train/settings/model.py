@@ -83,7 +83,7 @@ class Settings:
     players: tuple[int, ...] = (4,)
     """Table sizes, from 3 to 7. Each game draws one. A deck too small for 4 makes it 3."""
     view: str = "contest"
-    """What the policy sees: contest (the hand and the table) or history."""
+    """What the policy sees: contest (the hand and the table) or history, as reader must."""
     reward: Reward = "win"
     """win, cards, pips, places, or your own function as file.py:name. Where every place is
     played for, the default is places."""
@@ -112,7 +112,7 @@ class Settings:
     """How many of the latest snapshots the pool holds."""
 
     network: str | Callable[..., Any] = "symmetric"
-    """symmetric, mlp, lookup, or your own torch module as net.py:Class."""
+    """symmetric, mlp, lookup, reader, or your own torch module as net.py:Class."""
     width: Width = 32
     """The width of the network's layers."""
     layers: Annotated[int, Gt(0), limits.LAYERS] = 2
@@ -132,8 +132,8 @@ class Settings:
     advantages: Literal["gae", "paired"] = "gae"
     """In ppo, gae uses the critic; paired plays every legal action out on the true deal."""
     playout: str = "blocker"
-    """In playouts, the heuristic or lookup policy that stands in for slower agents, the learner
-    among them. Or seated for none."""
+    """The heuristic or lookup policy that stands in for slower agents in playouts, or in ppo
+    seated for none. The algorithm playouts also seats it as the learner, unless that is lookup."""
     critic: Literal["own-hand", "all-hands"] = "own-hand"
     """What the critic sees besides the table: own-hand or all-hands."""
     critic_width: Width = 32
@@ -327,6 +327,8 @@ def _resolved(sources: _Sources) -> dict[str, Any]:
     rules = Rules.of(preset, **{name: given.pop(name) for name in RULE_OPTIONS if name in given})
 
     values: dict[str, Any] = _USUAL | {"reward": default_reward(rules)} | checked(_TYPES, given)
+    if values["network"] == "reader" and "view" not in given:
+        values["view"] = "history"  # It can have no other.
     values |= rules.to_json() | {"rules": str(Rules.of(preset)).partition(",")[0]}
     values["opponents"] = dict(values["opponents"])
     players = values["players"] if "players" in given else None
