@@ -21,6 +21,8 @@ class MMD(Algorithm):
     """Its pull at the end."""
     step_size: float = 5.0
     """How far one update may go: the inverse of the pull towards the last policy."""
+    idle_share: float = 0.0
+    """The share that it learns from of the decisions that end alike whatever is played."""
 
     # Other defaults for some of the usual settings.
     sample: bool = True
@@ -30,9 +32,10 @@ class MMD(Algorithm):
 
     def update(self, rollout, batch):
         values, legal = self.tensor(self.action_values(rollout)), self.tensor(rollout.action_masks)
-        # Most decisions end alike whatever is played, and are left out to save time.
+        # Most decisions are idle. In the few of them that are kept, only the magnet pulls.
         taken = values.gather(1, self.tensor(rollout.actions)[:, None])
         matter = (legal & (values != taken)).any(dim=1)
+        matter |= torch.rand_like(taken[:, 0]) < self.idle_share
         values, legal = values[matter], legal[matter]
         observations = self.tensor(rollout.observations)[matter]
         log_last = self.tensor(rollout.probabilities)[matter].clamp(min=1e-30).log()

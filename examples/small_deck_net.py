@@ -37,3 +37,8 @@ class Net(nn.Module):
         laid_then = (observations.index_select(1, self.when)[:, :, None] - self.turns).abs() < 1e-3
         seen = [observations.index_select(1, self.columns), laid_then.flatten(1).float()]
         return self.layers(torch.cat(seen, dim=1))
+
+
+class WideNet(Net):
+    def __init__(self, size):
+        super().__init__(size, width=256)

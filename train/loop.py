@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +17,11 @@ from ..support.errors import UserError
 from ..support.outputs import locked
 from .evaluation import load_rivals
 from .learner import Hooks, Learner, new_learner
+from .parallel.meeting import meet
 from .parallel.ranks import Ranks
 from .parallel.stopping import stop_requests
 from .parallel.workers import own_workers
-from .runs.checkpoint import agree, checkpoint_bytes, restore
+from .runs.checkpoint import checkpoint_bytes, restore
 from .runs.folder import RunFolder
 from .runs.upkeep import Upkeep
 from .settings import Settings, as_stored, objects_in, settled
@@ -111,8 +113,9 @@ def _train(learner: Learner, ranks: Ranks, hooks: Hooks, upkeep: Upkeep | None) 
     Only the leader has an `upkeep`.
     """
     learner.ranks, counters = ranks, learner.counters
+    agree = partial(meet, ranks, learner.algorithm.state_dict)
     # This exchange also starts the clock only when every rank is ready.
-    called_off, _ = agree(learner, upkeep is not None and upkeep.report(), False)
+    called_off, _ = agree(upkeep is not None and upkeep.report(), False)
     zero, used = time.perf_counter() - counters.seconds, time.process_time()
     with stop_requests() as stop_requested:
         while learner.spent < 1 and not called_off:
@@ -126,12 +129,12 @@ def _train(learner: Learner, ranks: Ranks, hooks: Hooks, upkeep: Upkeep | None) 
                 learner.opponents.add_snapshot(learner.policy, counters.steps)
             last = learner.spent >= 1 or hooks.stop_asked
             ending = upkeep is not None and upkeep.after_update(numbers, before, last)
-            called_off, interrupted = agree(learner, ending, stop_requested())
+            called_off, interrupted = agree(ending, stop_requested())
             if interrupted and not called_off:
                 if upkeep:
                     upkeep.checkpoint()
                     upkeep.draw()
-                agree(learner, True, True)
+                agree(True, True)
                 raise KeyboardInterrupt
 
 

@@ -176,7 +176,7 @@ def _with_declared(settings: Settings, algorithm: type[Algorithm]) -> Settings:
 
 def _continued(start: Policy, settings: Settings) -> tuple[Architecture, Weights]:
     architecture, weights = start.architecture, start.weights
-    if tells_sides(settings) and architecture.kind in ("symmetric", "lookup"):
+    if tells_sides(settings) and architecture.kind in ("symmetric", "lookup", "reader"):
         # The same player, as a network that can learn to tell low arms from high ones. Its tables
         # have a second set of rows, for the high arms.
         architecture = replace(architecture, sided=True)

@@ -50,6 +50,7 @@ class Hoarder(Algorithm):
         self.scale = torch.zeros(1, requires_grad=True)
         self.own = torch.optim.SGD([self.scale], lr=0.1, momentum=0.9)
         self.steps, self.reservoir, self.seen = deque(maxlen=9), Reservoir(), defaultdict(int)
+        self.head, self.table = self.reservoir.returns[:8], {}
         self.rng, self.squash = np.random.default_rng(0), lambda x: x.tanh()
 
     def play(self, batch):
@@ -60,8 +61,10 @@ class Hoarder(Algorithm):
         self.steps.append(Step(self.tensor(rollout.observations[0]), rollout.actions[0]))
         self.reservoir.returns[self.reservoir.count % 64] = rollout.returns.mean()
         self.reservoir.count += 1
+        self.table[rollout.observations[0].tobytes()] = np.nanmean(self.head)
         draws = self.rng.random() + random.random() + np.random.rand() + torch.rand(1).item()
         aim = np.nanmean(self.reservoir.returns) + draws + self.seen[0] * self.heat
+        aim += sum(self.table.values())
         seen = torch.stack([step.seen for step in self.steps])
         others = self.values(seen) + self.target(seen).detach() + self.scale.detach()
         loss = (self.squash(self.network(seen) + others)[:, self.steps[0].action] - aim).square()
@@ -214,6 +217,17 @@ def test_mmd_nears_the_equilibrium_of_a_tiny_deck(tmp_path):
     train(Settings(algorithm=MMD, steps=6000, games=128, **game, **watching), tmp_path)
     first, *_, last = RunFolder(tmp_path).read_log()
     assert last["nash_conv"] < first["nash_conv"] / 3 and load(tmp_path).sample
+
+
+def test_what_cannot_be_saved_is_refused_after_one_update(tiny, tmp_path):
+    own, seen = algorithm_with(update=lambda self, *_: setattr(self, "rows", iter([]))), []
+    with pytest.raises(UserError, match="cannot hold"):
+        train(
+            tiny.changed({"algorithm": own, "checkpoint_seconds": 99}),
+            tmp_path,
+            progress=seen.append,
+        )
+    assert [status.steps for status in seen] == [0]
 
 
 def test_an_own_optimizer_and_its_scheduler_resume(tiny, tmp_path):

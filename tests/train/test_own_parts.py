@@ -170,9 +170,11 @@ def test_resuming_elsewhere_finds_the_runs_files_and_keeps_the_working_folder(
     assert list(seen[-1].win_rates) == ["own.py:lowest", "b"]
 
 
-@pytest.mark.parametrize("view", ["contest", "history"])
-def test_ppo_trains_a_lookup_network_and_widens_one_for_pips(tiny, tmp_path, view):
-    settings = tiny.changed({"network": "lookup", "view": view, "advantages": "paired"})
+@pytest.mark.parametrize(
+    ("network", "view"), [("lookup", "contest"), ("lookup", "history"), ("reader", "history")]
+)
+def test_ppo_trains_a_network_and_widens_it_for_pips(tiny, tmp_path, network, view):
+    settings = tiny.changed({"network": network, "view": view, "advantages": "paired"})
     first, views = train(settings.changed({"steps": 2000}), tmp_path / "run"), real_views(200)
     still = {"init": tmp_path / "run", "reward": "pips", "learning_rate": 1e-12, "steps": 1}
     sided = train(settings.changed(still), tmp_path / "sided")

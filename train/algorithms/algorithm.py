@@ -7,11 +7,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...agents.agent import Agent
 from ...agents.policy import Policy
 from ...nets.actions import by_action
 from ...nets.model import Model
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 
 Arrays = dict[str, NDArray[Any]]
 
-_OUR_ATTRIBUTES = ("task", "settings", "_torch", "_attributes", "_policy", "_batch")
+_OUR_ATTRIBUTES = ("task", "settings", "_torch", "_attributes", "_policy", "_batch", "_stand_in")
 
 
 class Algorithm(ABC):
@@ -112,12 +114,7 @@ class Algorithm(ABC):
         Each action is played out once on the true deal, by the same opponents and with `policy`
         sampling. If the algorithm uses the setting `playout`, that stands in for slow agents.
         """
-        from .rollout import play_out
-
-        playout = "seated" if "playout" in self.unused(self.settings) else self.settings.playout
-        quick = None if playout == "seated" else stand_in(playout, self.task.options.rules)
-        players = [*rollout.batch.opponents, replace(self.policy, sample=True)]
-        return by_action(play_out(rollout, with_stand_ins(players, quick)), rollout.cards, 0)
+        return by_action(self._played_out(rollout, sample=True), rollout.cards, 0)
 
     def minibatches(self, count: int) -> Iterator[Ints]:
         """The numbers below `count`, shuffled into parts of about `batch_size`, `epochs` times.
@@ -181,6 +178,19 @@ class Algorithm(ABC):
     def _warm_up(self, batch: Batch) -> None:
         """Compile kernels before the clock starts, on a few games. It must change no state."""
         self.collect(batch)
+
+    def _played_out(self, rollout: Rollout, *, sample: bool) -> Floats:
+        """`action_values` by slot, with the learner sampling or greedy in the playouts."""
+        from .rollout import play_out
+
+        players = [*rollout.batch.opponents, replace(self.policy, sample=sample)]
+        return play_out(rollout, with_stand_ins(players, self._stand_in))
+
+    @cached_property
+    def _stand_in(self) -> Agent | None:
+        settings = self.settings
+        seated = "playout" in self.unused(settings) or settings.playout == "seated"
+        return None if seated else stand_in(settings.playout, self.task.options.rules)
 
     @property
     def _parts(self) -> TorchParts:

@@ -62,17 +62,22 @@ class Attributes:
 
     def _outline(self, value: Any, place: str) -> Any:
         cls = type(value)
+        if isinstance(value, np.ndarray | torch.Tensor) and not self._set_up:
+            self._first[place] = value
+        # An array of `setup`'s is restored in place, since others may share its memory.
+        stays = self._first.get(place) is value
         if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
             np.save(self._file, value)
-            return ["array", isinstance(value, np.generic)]
+            return ["array", isinstance(value, np.generic), stays]
         if cls in (type(None), bool, int, float, str):
             return value
+        if cls is bytes:
+            return ["bytes", value.hex()]
         if isinstance(value, torch.Tensor):
-            if value.requires_grad and value.is_leaf:  # An optimizer may hold this very tensor.
-                self._note(value, place)
             exact = value.float() if value.dtype == torch.bfloat16 else value
             np.save(self._file, exact.detach().cpu().numpy())
-            return ["tensor", str(value.dtype).removeprefix("torch."), str(value.device)]
+            dtype, learned = str(value.dtype).removeprefix("torch."), value.requires_grad
+            return ["tensor", dtype, str(value.device), stays, learned and value.is_leaf]
         if cls in _SEQUENCES.values():
             items = [self._outline(each, f"{place}[{i}]") for i, each in enumerate(value)]
             return [cls.__name__, items, getattr(value, "maxlen", None)]
@@ -114,15 +119,19 @@ class Attributes:
     def _value(self, outline: Any, place: str) -> Any:
         first = self._first.get(place)
         match outline:
-            case ["array", scalar]:
-                return np.load(self._file)[() if scalar else ...]
-            case ["tensor", dtype, device]:
+            case ["bytes", digits]:
+                return bytes.fromhex(digits)
+            case ["array", scalar, stays]:
+                array = np.load(self._file)[() if scalar else ...]
+                if stays and self._first[place].flags.writeable:
+                    np.copyto(self._first[place], array)
+                return first if stays else array
+            case ["tensor", dtype, device, stays, learned]:
                 device = device if torch.cuda.is_available() else "cpu"
                 tensor = torch.from_numpy(np.load(self._file)).to(device, getattr(torch, dtype))
-                if not isinstance(first, torch.Tensor):
-                    return tensor
-                first.detach().copy_(tensor)
-                return first
+                if stays:
+                    self._first[place].detach().copy_(tensor)
+                return first if stays else tensor.requires_grad_(learned)
             case ["dict", pairs, ordered]:
                 table = first if isinstance(first, dict) else OrderedDict() if ordered else {}
                 table.clear()

@@ -34,7 +34,7 @@ def declared_settings(algorithm: type) -> dict[str, Declared]:
             hint = get_type_hints(alone, include_extras=True)[name]
             if ClassVar in (hint, get_origin(hint)) or (default is None and not _is_plain(hint)):
                 continue
-            if hint is list or get_origin(hint) is list:  # Settings never change, so it is a tuple.
+            if list in (hint, get_origin(hint)):  # Settings never change, so it is a tuple.
                 hint = tuple[(*get_args(hint), Any)[0], ...]  # type: ignore[misc]
             declared[name] = Declared(default, hint)
     return declared

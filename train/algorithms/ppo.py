@@ -25,8 +25,7 @@ from ..settings import Settings, tells_sides
 from .algorithm import Algorithm
 from .batch import Batch
 from .critic import Critic
-from .rollout import BLOCK, Rollout, by_slot, play_out
-from .stand_ins import stand_in, with_stand_ins
+from .rollout import BLOCK, Rollout, by_slot
 
 _FOR_THE_CRITIC = ("critic", "critic_width", "gamma", "gae_lambda", "vf_coef", "clip_range_vf")
 
@@ -68,8 +67,6 @@ class PPO(Algorithm):
 
     def setup(self) -> None:
         settings = self.settings
-        seated = settings.playout == "seated"
-        self._stand_in = None if seated else stand_in(settings.playout, self.task.options.rules)
         self.critic = None
         if settings.advantages == "gae":
             seats = max(settings.players) if settings.critic == "all-hands" else 1
@@ -84,8 +81,7 @@ class PPO(Algorithm):
             )
         if self.critic:
             return gae_targets(rollout, self.critic, settings.gamma, settings.gae_lambda)
-        players = with_stand_ins([*batch.opponents, self.policy], self._stand_in)
-        return paired_targets(rollout, play_out(rollout, players))
+        return paired_targets(rollout, self._played_out(rollout, sample=settings.sample))
 
     def update(self, targets: Targets, batch: Batch) -> dict[str, float]:
         parts = list(self.minibatches(len(targets.decisions)))

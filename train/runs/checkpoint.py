@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 
 from ...nets.kinds.architecture import Architecture
 from ...nets.tensor_files import parse_tensors, tensor_bytes
@@ -14,6 +13,7 @@ from ...support.errors import UserError
 from ...support.spelling import option
 from ..algorithms.algorithm import Arrays
 from ..learner import Counters, Learner
+from ..parallel.meeting import others_states
 from ..resolving import resolve
 from ..settings import Settings
 
@@ -27,11 +27,9 @@ def checkpoint_bytes(learner: Learner) -> bytes:
     workers it holds what differs from the leader's, such as their replay buffers.
     """
     arrays = dict(own := learner.algorithm.state_dict())
-    if learner.ranks.count > 1:
-        learner.ranks.gather([True, False, False])  # The others are waiting in `agree`.
-        for rank, state in enumerate(_workers_states(learner), start=1):
-            unlike = {k: a for k, a in state.items() if not np.array_equal(a, own.get(k, np.nan))}
-            arrays |= {f"worker{rank}/{name}": array for name, array in unlike.items()}
+    for rank, state in enumerate(others_states(learner.ranks), start=1):
+        unlike = {k: a for k, a in state.items() if not np.array_equal(a, own.get(k, np.nan))}
+        arrays |= {f"worker{rank}/{name}": array for name, array in unlike.items()}
     for index, snapshot in enumerate(learner.opponents.pool):
         weights = snapshot.policy.weights
         arrays |= {f"pool{index}/{name}": array for name, array in weights.items()}
@@ -47,25 +45,6 @@ def checkpoint_bytes(learner: Learner) -> bytes:
         "unsaved": sorted(learner.unsaved),
     }
     return tensor_bytes(arrays, description)
-
-
-def agree(learner: Learner, ending: bool, interrupted: bool) -> list[bool]:
-    """Whether each holds on any rank. Before the leader says, it may ask for workers' states."""
-    while True:
-        asked, *agreed = learner.ranks.gather([False, ending, interrupted]).max(axis=0).astype(bool)
-        if not asked:
-            return list(agreed)
-        _workers_states(learner)
-
-
-def _workers_states(learner: Learner) -> list[Arrays]:
-    ranks = learner.ranks
-    own = b"" if ranks.leads else safetensors.numpy.save(_in_order(learner.algorithm.state_dict()))
-    return [safetensors.numpy.load(ranks.broadcast(own, rank)) for rank in range(1, ranks.count)]
-
-
-def _in_order(arrays: Arrays) -> Arrays:
-    return {name: np.asarray(array, order="C") for name, array in arrays.items()}
 
 
 def restore(settings: Settings, data: bytes, path: Path, origin: Path, rank: int = 0) -> Learner:

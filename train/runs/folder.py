@@ -24,7 +24,7 @@ from ...support.outputs import (
 from ...support.shell import command_line
 from ...support.spelling import option, option_set_to, spelled
 from ..settings import Settings, as_stored, settled
-from .rows import Row, as_csv, as_lines, read_lines
+from .rows import Row, as_csv, as_lines, read_rows
 
 RUN_VERSION = 3
 _LIBRARIES = ("sevens", "torch", "stable-baselines3", "sb3-contrib", "numba", "numpy")
@@ -114,7 +114,7 @@ class RunFolder:
         """The logged numbers, a row a step. Those of an older version are pieced together."""
         self._read_about()
         if self.log.exists():
-            return read_lines(self.log)
+            return read_rows(self.log)
         from .old_log import recovered_rows
 
         return recovered_rows(self.progress, self.tensorboard)

@@ -23,7 +23,7 @@ def as_lines(rows: Iterable[Row]) -> str:
     return "".join(json.dumps(row, allow_nan=False) + "\n" for row in rows)
 
 
-def read_lines(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[Row]:
     """The inverse of `as_lines`. A kill or a full disk can leave half a last line, which is cut."""
     rows, lines = [], read_bytes(path).split(b"\n")
     for number, line in enumerate(lines, start=1):

@@ -14,6 +14,7 @@ from ..learner import Learner
 from ..parallel.stopping import GRACE_SECONDS
 from ..plots.run_curve import draw_run
 from ..settings import as_stored
+from ..settings.model import ALGORITHMS
 from ..status import Status, StopTraining, Watcher
 from .checkpoint import checkpoint_bytes
 from .events import show_settings
@@ -92,7 +93,9 @@ class Upkeep:
             self._log({})
         # A request to stop may not wait for the end of a slow update, so each of those is saved.
         slow = time.monotonic() - self._updated > GRACE_SECONDS / 2
-        if slow or time.monotonic() - self._saved >= settings.checkpoint_seconds:
+        # The first update shows whether an algorithm keeps anything that cannot be saved.
+        first = learner.counters.updates == 1 and settings.algorithm not in ALGORITHMS
+        if slow or first or time.monotonic() - self._saved >= settings.checkpoint_seconds:
             self.checkpoint()
         self._updated = time.monotonic()
 
