@@ -30,7 +30,7 @@ An agent is a heuristic (random, dummy, smarty, outermost, blocker, miser); a sh
 a policy file or a run folder; my_bot.py:name; or a bot's folder.
 """
 COMMANDS = {
-    "Train": ("train", "distil", "sweep", "plot", "exploit", "solve", "import"),
+    "Train": ("train", "distil", "sweep", "bench", "plot", "exploit", "solve", "import"),
     "Rank": ("match", "league", "compare", "contest", "study"),
     "Ship": ("export", "check-bot", "move"),
     "Look inside": ("play", "explain", "replay", "analyse"),
