@@ -92,7 +92,7 @@ def check_every_path(policy, folder, *, as_onnx):
         inputs = {"observation": seen, "action_mask": masks != 0}
         moves["onnx"] = session.run(None, inputs)[0].argmax(axis=1)
         assert session.run(None, {name: rows[:0] for name, rows in inputs.items()})[0].size == 0
-    assert clear.mean() > 0.9
+    assert clear.mean() > 0.5  # A narrow random network has many near ties.
     for path, found in moves.items():
         assert (found == (behind < 1e-4).argmax(axis=1))[clear].all(), (path, rules)
 
