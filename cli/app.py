@@ -26,8 +26,8 @@ from .output import json_only
 _HELP = """Train, rank, export and question agents for the card game Sevens.
 
 An agent is a heuristic (random, dummy, smarty, outermost, blocker, miser); a shipped policy
-(champion, champion-history, champion-shichinarabe, swift); search or sleuth;
-a policy file or a run folder; my_bot.py:name; or a bot's folder.
+(champion, champion-history, champion-reader, champion-shichinarabe, swift); search or sleuth;
+a policy file, a run folder, a solution or a mixture's file; my_bot.py:name; or a bot's folder.
 """
 COMMANDS = {
     "Train": ("train", "distil", "sweep", "bench", "plot", "exploit", "solve", "import"),
