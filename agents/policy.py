@@ -22,8 +22,8 @@ from ..rules.variants import Rules, options_for
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
+from ..support.option_advice import option_set_to
 from ..support.outputs import write_output
-from ..support.spelling import option_set_to
 from .agent import Agent, InLoop, Needs, check_knowledge
 from .choosing import greedy_slots, sample_slots, softmax
 from .policy_file import check_policy_path, parse_policy, policy_bytes

@@ -16,8 +16,8 @@ from ..support.chance import draw
 from ..support.compiled import Floats, Ints, Rows, inlined, kernel
 from ..support.errors import UserError
 from ..support.files import read_bytes
+from ..support.option_advice import option_set_to
 from ..support.outputs import check_output, write_output
-from ..support.spelling import option_set_to
 from .agent import Agent, Needs, check_knowledge
 from .choosing import greedy_slots, sample_slots
 

@@ -16,9 +16,9 @@ from ..rules.options import Options
 from ..rules.variants import Rules, RulesLike
 from ..support.errors import UserError
 from ..support.limits import GAMES
+from ..support.option_advice import option
 from ..support.outputs import claimed
 from ..support.progress import Advance, showing_progress
-from ..support.spelling import option
 from .accounts import Accounts
 from .disagreements import Priced, price
 from .findings import Analysis

@@ -17,10 +17,10 @@ from pathlib import Path
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
-from ..support.compiling import want_notice
+from ..support.compile_notice import want_notice
 from ..support.errors import UserError
+from ..support.option_advice import as_flags
 from ..support.shell import command_line
-from ..support.spelling import as_flags
 from .output import json_only
 
 _HELP = """Train, rank, export and question agents for the card game Sevens.

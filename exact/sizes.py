@@ -22,7 +22,7 @@ from ..support.chance import below, stream
 from ..support.compiled import Rows, kernel
 from ..support.errors import UserError
 from ..support.limits import free_memory
-from ..support.spelling import option_set_to
+from ..support.option_advice import option_set_to
 
 _GAMES = 4000
 # Sequences are numbered with 32 bits.

@@ -10,8 +10,8 @@ from ..agents.mixture import Mixing
 from ..agents.policy import Policy, overrides_play
 from ..agents.sb3_models import ModelPlayer
 from ..support.errors import UserError, check_choice
+from ..support.option_advice import option, option_set_to, spelled
 from ..support.outputs import check_output, write_outputs
-from ..support.spelling import option, option_set_to, spelled
 from .contest.moving import check_fits_protocol
 
 

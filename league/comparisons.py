@@ -22,8 +22,8 @@ from ..support.compiled import Ints
 from ..support.errors import UserError
 from ..support.intervals import boundary
 from ..support.limits import GAMES
+from ..support.option_advice import option
 from ..support.progress import Advance, showing_progress
-from ..support.spelling import option
 from ..support.tabular import Cells, Summary, Tabular
 from .entrants import enter, fault_kinds
 from .room import Deals, Room, mean_place

@@ -11,7 +11,7 @@ from ..agents.seating.lineups import load_distinct
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ..support.compiled import Ints
 from ..support.errors import UserError
-from ..support.spelling import spelled
+from ..support.option_advice import spelled
 
 
 def enter(agents: Sequence[AgentLike], *, copies: bool = False) -> list[Agent]:

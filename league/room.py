@@ -24,8 +24,8 @@ from ..support.chance import draws_below, stream
 from ..support.compiled import Ints
 from ..support.files import atomic_writer
 from ..support.limits import THREADS
+from ..support.option_advice import option
 from ..support.outputs import check_output, locked
-from ..support.spelling import option
 from ..support.threads import Threads, cores
 from .wording import policy_notes
 

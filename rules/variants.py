@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from ..support.errors import UserError, check_choice, suggestion
-from ..support.spelling import option_set_to, spelled
+from ..support.option_advice import option_set_to, spelled
 from .cards import DECK_SUITS, SEVENS, deck_of, mask_of
 from .core import MAX_PLAYERS, MIN_PLAYERS, RuleCodes
 

@@ -16,7 +16,7 @@ from numba.core.serialize import dumps
 from numpy.typing import NDArray
 
 from .callees import KernelCompiler, register_callee
-from .compiling import note_compiling
+from .compile_notice import note_compiling
 from .errors import UserError
 from .files import write_atomically
 

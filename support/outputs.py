@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from .errors import UserError
 from .files import parse_json, read_text, unused_path, unwritable, write_atomically
-from .spelling import option
+from .option_advice import option
 
 RECORD = ".exported.json"
 RECORD_VERSION = 1

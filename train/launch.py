@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..support.errors import UserError
 from ..support.files import unused_path
+from ..support.option_advice import option
 from ..support.progress import showing_progress
-from ..support.spelling import option
 from .runs.folder import RunFolder
 from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, as_stored, objects_in, with_defaults
 from .settings.model import ALGORITHMS

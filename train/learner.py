@@ -19,7 +19,7 @@ from ..support.chance import stream
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
 from ..support.limits import check_memory
-from ..support.spelling import option
+from ..support.option_advice import option
 from ..support.user_code import names_code
 from .algorithms.batch import Batch, Task
 from .opponents import Lineups, OpponentMix

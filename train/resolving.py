@@ -16,7 +16,7 @@ from ..nets.kinds.architecture import Architecture, Weights
 from ..nets.kinds.registry import KINDS, architecture_for, kind_of
 from ..rules.options import Reward
 from ..support.errors import UserError, suggestion
-from ..support.spelling import option_set_to
+from ..support.option_advice import option_set_to
 from ..support.user_code import import_object, names_code
 from .algorithms.algorithm import Algorithm
 from .algorithms.declared import check_declarations, declared_settings

@@ -27,7 +27,7 @@ from ..rules.view_batch import Knowledge, Views
 from ..support.chance import stream
 from ..support.compiled import Floats
 from ..support.errors import UserError
-from ..support.spelling import option
+from ..support.option_advice import option
 from ..support.tabular import Cells, Summary, Tabular
 from . import positions
 from .estimates import Estimate, estimate, holders

@@ -12,7 +12,7 @@ from ..rules.records import Record, read_records
 from ..rules.view import View
 from ..support.errors import UserError
 from ..support.files import read_bytes
-from ..support.spelling import option, option_set_to
+from ..support.option_advice import option, option_set_to
 from .moments import legal_moves
 
 # Damage is looked for this far into a file, or as far as the chosen game if that is further.

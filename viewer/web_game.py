@@ -17,7 +17,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from ..support.errors import UserError
-from ..support.spelling import option
+from ..support.option_advice import option
 from ..support.templates import templates
 from .hints import opinion, reasons
 from .moments import Json, layout

@@ -26,7 +26,7 @@ from ...nets.graph.recipe import Untraceable
 from ...nets.positions import choices
 from ...support.compiled import Floats
 from ...support.errors import UserError
-from ...support.spelling import option_set_to
+from ...support.option_advice import option_set_to
 
 # Each activation of x, in the shared syntax. {m} is the prefix of a mathematical function.
 _FORMULAS = {

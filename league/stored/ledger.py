@@ -21,8 +21,8 @@ from ...support.compiled import Ints, Rows
 from ...support.errors import UserError, check_version
 from ...support.files import parse_json, read_text, unused_path, write_atomically
 from ...support.limits import LEAGUE_AGENTS
+from ...support.option_advice import option, option_set_to
 from ...support.outputs import check_empty, locked
-from ...support.spelling import option, option_set_to
 from ..room import Played
 from .answers import answers_digest
 from .deal_files import as_stored, read_deals, read_faults, write_deals

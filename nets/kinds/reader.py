@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...support.errors import UserError
-from ...support.spelling import option_set_to
+from ...support.option_advice import option_set_to
 from ..features.arms import arm_states
 from ..features.clues import RIVAL_CLUES, RIVAL_STATES
 from ..features.feature import Feature, Level

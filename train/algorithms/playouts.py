@@ -17,7 +17,7 @@ import math
 from ...nets.actions import action_slots
 from ...rules.options import REWARDS
 from ...support.errors import UserError
-from ...support.spelling import option_set_to
+from ...support.option_advice import option_set_to
 from ..settings import Settings
 from ..settings.opponents import POOL
 from .algorithm import Algorithm

@@ -13,8 +13,8 @@ from ...agents.names import BUILT_IN, parse_name
 from ...exact import check_fits
 from ...rules.view_batch import Knowledge
 from ...support.errors import UserError
+from ...support.option_advice import option
 from ...support.outputs import write_outputs
-from ...support.spelling import option
 from ...support.tabular import Cells, Summary
 from ...support.user_code import import_object, names_code
 from ..algorithms.algorithm import Algorithm

@@ -8,7 +8,7 @@ from ...agents import load
 from ...agents.names import BUILT_IN
 from ...support.errors import UserError, check_version
 from ...support.files import parse_json, read_text, write_atomically
-from ...support.spelling import option, option_set_to
+from ...support.option_advice import option, option_set_to
 from ...support.user_code import code_digest, names_code
 from ..resolving import starting_policy
 from ..runs.folder import RunFolder

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import IO
 
 from ...support.errors import UserError
+from ...support.option_advice import as_flags
 from ...support.outputs import locked
-from ...support.spelling import as_flags
 from ...support.threads import cores
 from ..launch import resume
 from ..parallel.stopping import (

@@ -12,8 +12,8 @@ from ...rules.variants import Rules
 from ...support import limits
 from ...support.errors import UserError, check_version
 from ...support.files import parse_json, read_text
+from ...support.option_advice import option
 from ...support.outputs import check_empty, locked
-from ...support.spelling import option
 from ..learner import new_learner
 from ..runs.folder import RunFolder
 from ..settings import Settings

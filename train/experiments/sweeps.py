@@ -12,8 +12,8 @@ from scipy import stats
 
 from ...support import limits
 from ...support.errors import UserError
+from ...support.option_advice import option
 from ...support.outputs import write_output
-from ...support.spelling import option
 from ...support.tabular import Cells, Summary
 from ..evaluation import CHOOSING_SEED, FRESH_SEED, evaluation_players, load_rivals
 from ..plots.curves import curves_figure

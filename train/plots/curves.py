@@ -14,7 +14,7 @@ from ...agents.shipped import best_agent
 from ...league.entrants import enter
 from ...rules.view_batch import Knowledge
 from ...support.errors import UserError, check_choice
-from ...support.spelling import option
+from ...support.option_advice import option
 from ..evaluation import WATCHING_SEED, among, evaluation_players, exact_nash_conv
 from ..settings import Settings, rules_of
 from .charts import NASH_CONV, WIN_RATE, Chart, Evaluations

@@ -8,8 +8,8 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from ...support.errors import UserError
+from ...support.option_advice import option
 from ...support.outputs import check_output, write_output
-from ...support.spelling import option
 
 
 def check_file(out: Path) -> None:

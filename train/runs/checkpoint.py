@@ -10,7 +10,7 @@ import numpy as np
 from ...nets.kinds.architecture import Architecture
 from ...nets.tensor_files import parse_tensors, tensor_bytes
 from ...support.errors import UserError
-from ...support.spelling import option
+from ...support.option_advice import option
 from ..algorithms.algorithm import Arrays
 from ..learner import Counters, Learner
 from ..parallel.meeting import others_states

@@ -12,6 +12,7 @@ import tomli_w
 
 from ...support.errors import UserError, check_version
 from ...support.files import parse_json, parse_toml, read_bytes, read_text, write_atomically
+from ...support.option_advice import option, option_set_to, spelled
 from ...support.outputs import (
     LOCK_FILE,
     PARTIAL_FILES,
@@ -22,7 +23,6 @@ from ...support.outputs import (
     write_outputs,
 )
 from ...support.shell import command_line
-from ...support.spelling import option, option_set_to, spelled
 from ..settings import Settings, as_stored, settled
 from .rows import Row, as_csv, as_lines, read_rows
 

@@ -1,9 +1,7 @@
 """Everything that decides a training run. Making or reading settings imports no user's code."""
 
 from .derived import agent_name as agent_name
-from .derived import budget_spent as budget_spent
 from .derived import rules_of as rules_of
-from .derived import scheduled as scheduled
 from .derived import tells_sides as tells_sides
 from .files import names_settings as names_settings
 from .model import BASIC_LEARNING as BASIC_LEARNING
@@ -20,3 +18,5 @@ from .model import said as said
 from .model import settled as settled
 from .model import stated as stated
 from .model import with_defaults as with_defaults
+from .schedules import budget_spent as budget_spent
+from .schedules import scheduled as scheduled

@@ -1,9 +1,7 @@
 """What follows from a run's settings."""
 
-import math
-
 from ...rules.variants import Rules
-from .model import DEFAULT_SECONDS, Settings
+from .model import Settings
 
 
 def rules_of(settings: Settings) -> Rules:
@@ -20,20 +18,3 @@ def agent_name(policy: object, settings: Settings) -> str:
 def tells_sides(settings: Settings) -> bool:
     """Whether a low card may differ from its high twin: to pips, a user's reward or a teacher."""
     return settings.reward not in ("win", "cards", "places") or settings.teacher is not None
-
-
-def budget_spent(settings: Settings, steps: int, seconds: float) -> float:
-    """The share of the run that is done; 1 or more at its end."""
-    if settings.steps:
-        return steps / settings.steps
-    return seconds / (settings.seconds or DEFAULT_SECONDS)
-
-
-def scheduled(settings: Settings, name: str, spent: float) -> float:
-    """The value of a setting that may have a `final_` twin, when the share `spent` is done."""
-    first: float = getattr(settings, name)
-    final: float | None = getattr(settings, f"final_{name}", None)
-    if final is None or settings.schedule == "constant":
-        return first
-    left = 1 - spent if settings.schedule == "linear" else (1 + math.cos(math.pi * spent)) / 2
-    return final + (first - final) * left
