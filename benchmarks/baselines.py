@@ -1,7 +1,7 @@
 """Make the baselines of `sevens bench` again, with the manual's table and figure.
 
 python benchmarks/baselines.py [TASK...]        train and score them; about 25 minutes on one core
-python benchmarks/baselines.py tune [TASK...]   choose their settings; about 10 minutes
+python benchmarks/baselines.py tune [TASK...]   choose their settings; about 8 minutes
 
 Run it from the repository's root. The runs go to runs/baselines, and finished ones are kept.
 """

@@ -21,7 +21,7 @@ def command(
     Parameters
     ----------
     task
-        contest, inference, passing, exact-forced, exact-passing, or a task's file.
+        contest, inference, passing, exact-forced, exact-passing, exact-large, or a task's file.
     methods
         Settings files or algorithms (file.py:Class), which are trained on the task, and agents,
         which are scored as they are. Write label=METHOD to name a row.

@@ -31,6 +31,7 @@ FROZEN = {
     "passing": "31056ab9",
     "exact-forced": "2f174167",
     "exact-passing": "ea31d41b",
+    "exact-large": "970c1bb1",
 }
 
 

@@ -16,7 +16,7 @@ from ..settings import Settings, said, stated, with_defaults
 from .scoring import ScoredRow
 
 TASK_VERSION = 1
-TASKS = ("contest", "inference", "passing", "exact-forced", "exact-passing")
+TASKS = ("contest", "inference", "passing", "exact-forced", "exact-passing", "exact-large")
 SHIPPED = Path(checkpoints.__file__).with_name("tasks")
 # Whatever else a task's file sets, it decides these, if only by their defaults.
 _ALWAYS_FIXED = ("seconds", "steps", "players", "view", "rules", *RULE_OPTIONS, "eval_opponents")

@@ -117,7 +117,8 @@ def _draw_curve(axes: Axes, seeds: Sequence[Evaluations], dashes: str, colour: s
         at = np.unique(np.concatenate([run.at for run in seeds]))
         start = max(run.at[0] for run in seeds)
         at = at[(at >= start) & (at <= max(start, min(run.at[-1] for run in seeds)))]
-        values = np.array([np.interp(at, run.at, run.value) for run in seeds])
+        # Interpolating the logarithms keeps a line straight on a log axis.
+        values = np.exp([np.interp(at, run.at, np.log(run.value + 1e-12)) for run in seeds])
         middle, low, high = values.mean(axis=0), values.min(axis=0), values.max(axis=0)
         for run in seeds:
             axes.plot(run.at, run.value, color=colour, linewidth=0.5, alpha=0.4)
