@@ -73,7 +73,8 @@ def publish() -> None:
         tables += as_markdown(replace(summary, notes=summary.notes[1:2])) + "\n"
     page = re.sub(r"(?s)### contest\n.*?(?=^## )", lambda _: tables, PAGE.read_text(), flags=re.M)
     PAGE.write_text(page)
-    draw_scores([result.chart() for result in results]).savefig(PAGE.with_suffix(".png"), dpi=100)
+    figure = draw_scores([result.chart() for result in results])
+    figure.savefig(PAGE.with_suffix(".png"), dpi=100, bbox_inches="tight")
 
 
 if __name__ == "__main__":
