@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..support.errors import UserError
 from ..support.files import reserved_path
-from ..support.outputs import check_output, locked
+from ..support.outputs import locked
 from ..train.parallel.stopping import stop_requests
 from .exact_report import reward_named
 from .flags import NO_RULE_FLAGS, Json, RuleFlags
@@ -71,7 +72,8 @@ def _claimed(out: Path | None) -> Iterator[Path]:
     if out is None:
         out = reserved_path(Path("runs/solution.safetensors"))
     check_solution_path(out)
-    check_output(out, kind="new")
+    if out.is_file() and out.stat().st_size:
+        raise UserError(f"{out} exists, and holds a solution. Choose another --out.")
     try:
         with locked(out, "solving"):
             yield out

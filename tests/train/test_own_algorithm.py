@@ -264,3 +264,48 @@ def test_the_example_network_reads_all_that_a_small_deck_shows(tmp_path):
     algorithm.network.module.layers.register_forward_pre_hook(lambda _, x: shown.append(x[0]))
     algorithm.network(torch.from_numpy(rollout.observations))
     assert len(shown[0].unique(dim=0)) == len(np.unique(rollout.observations, axis=0))
+
+
+SHARER = """
+import collections, enum
+from sevens.train import Algorithm
+
+class Phase(enum.Enum):
+    WARM, MAIN = 1, 2
+
+class Box:
+    def __init__(self, held):
+        self.held = held
+
+class Sharer(Algorithm):
+    games = 16
+
+    def setup(self):
+        self.count, self.queue, self.phase = Box(0), collections.deque(), Phase.WARM
+        self.reader, self.push = Box(self.count), self.queue.append
+
+    def update(self, rollout, batch):
+        assert self.reader.held.held == len(self.queue) == batch.number
+        assert (self.phase is Phase.MAIN) == (batch.number > 0)
+        self.count.held += 1
+        self.push(1)
+        self.phase = Phase.MAIN
+        return {"count": self.count.held}
+
+class Replay(collections.deque):
+    pass
+
+class Subclasser(Sharer):
+    def setup(self):
+        self.replay = Replay()
+"""
+
+
+def test_objects_that_refer_to_each_other_still_do_after_a_resume(tmp_path):
+    (file := tmp_path / "sharer.py").write_text(SHARER)
+    settings = Settings(algorithm=f"{file}:Sharer", steps=300, eval_games=4)
+    train(settings, tmp_path / "run")
+    resume(tmp_path / "run", steps=1500)
+    assert max(row.get("train/count", 0) for row in RunFolder(tmp_path / "run").read_log()) > 3
+    with pytest.raises(UserError, match="replay"):
+        train(replace(settings, algorithm=f"{file}:Subclasser"), tmp_path / "other")

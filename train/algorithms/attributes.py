@@ -9,6 +9,7 @@ import random
 import sys
 from collections import OrderedDict, deque
 from collections.abc import Collection, Mapping
+from enum import Enum
 from pathlib import PurePath
 from typing import Any
 
@@ -20,6 +21,7 @@ from ...nets.kinds.architecture import Weights
 from ...support.errors import UserError
 
 _SEQUENCES = {each.__name__: each for each in (list, tuple, deque, set, frozenset)}
+_REFILLED = ("list", "deque", "set", "dict", "object")
 _NEVER_CHANGE = (Agent, PurePath, range, np.dtype, torch.dtype, torch.device)
 _OUTLINE, _ARRAYS = "attributes/outline", "attributes/arrays"
 
@@ -35,6 +37,7 @@ class Attributes:
         self._owner, self._skipped, self._shared = owner, skipped, [owner, *shared]
         self._modules = {cls.__module__ for cls in type(owner).__mro__[:-1]}
         self._first: dict[str, Any] = {}
+        self._made: dict[str, Any] = {}
         self._set_up = False
         self.state_dict()
         self._set_up = True
@@ -61,6 +64,14 @@ class Attributes:
         self._file.close()
 
     def _outline(self, value: Any, place: str) -> Any:
+        """What `setup` has made is restored in place, since others may refer to it."""
+        if not self._set_up:
+            self._made.setdefault(place, value)
+        outline = self._content(value, place)
+        changes = type(outline) is list and outline[0] in _REFILLED and not isinstance(value, tuple)
+        return ["in place", outline] if changes and self._made.get(place) is value else outline
+
+    def _content(self, value: Any, place: str) -> Any:
         cls = type(value)
         if isinstance(value, np.ndarray | torch.Tensor) and not self._set_up:
             self._first[place] = value
@@ -94,8 +105,10 @@ class Attributes:
             self._note(value, place)
             return ["state", self._outline(state, f"{place}.state")]
         if not shared and cls.__module__ in self._modules and self._class(cls.__name__) is cls:
+            if isinstance(value, Enum):
+                return ["enum", cls.__name__, self._outline(value.value, f"{place}.value")]
             fields = tuple(value) if isinstance(value, tuple) else getattr(value, "__dict__", None)
-            if fields is not None:
+            if fields is not None and not isinstance(value, list | deque | set):
                 return ["object", cls.__name__, self._outline(fields, place)]
         if shared or callable(value) or isinstance(value, _NEVER_CHANGE):
             self._note(value, place)
@@ -119,6 +132,10 @@ class Attributes:
     def _value(self, outline: Any, place: str) -> Any:
         first = self._first.get(place)
         match outline:
+            case ["in place", content]:
+                return _refilled(self._made[place], self._value(content, place))
+            case ["enum", name, value]:
+                return self._class(name)(self._value(value, f"{place}.value"))
             case ["bytes", digits]:
                 return bytes.fromhex(digits)
             case ["array", scalar, stays]:
@@ -157,6 +174,16 @@ class Attributes:
         return next(
             (c for c in found if isinstance(c, type) and c.__module__ in self._modules), None
         )
+
+
+def _refilled(first: Any, value: Any) -> Any:
+    if value is first:
+        return first
+    holds = isinstance(first, list | deque | set | dict)
+    old, new = (first, value) if holds else (vars(first), vars(value))
+    old.clear()
+    (old.extend if isinstance(old, list | deque) else old.update)(new)
+    return first
 
 
 def _rebuilt(cls: Any, fields: Any) -> Any:

@@ -162,6 +162,8 @@ def entered(
         else:
             name.check_switches()
             rows[label] = task.fixing(settings)
+            if settings.network == "reader" and task.table.view != "history":
+                raise UserError(f"{label} reads the history, which the task {task.name} hides.")
             given = resolve(rows[label]).settings
             if given.init or given.teacher:
                 raise UserError(

@@ -71,7 +71,7 @@ def read_task(name: str) -> BenchTask:
     stored = read_toml(path)
     check_version(str(path), stored.pop("version", TASK_VERSION), TASK_VERSION)
     try:
-        task = TypeAdapter(BenchTask).validate_python(stored | {"name": name})
+        task = TypeAdapter(BenchTask).validate_python(stored | {"name": str(Path(name))})
         GAMES.check(task.games)
         if not task.table.steps:
             raise UserError(
