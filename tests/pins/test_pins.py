@@ -11,6 +11,8 @@ from pins.probes import PROBES, observe
 
 SLOW = ("training_json_keys",)
 TOLERANCES = {"stored_run": 2e-3}
+# Each of these has its upgrade step in CHANGELOG.md.
+ANNOUNCED = {"json_keys": ["/league/opening is gone"]}
 
 
 def breaks(expected, found, tolerance=1e-6, path=""):
@@ -34,7 +36,7 @@ def breaks(expected, found, tolerance=1e-6, path=""):
 def test_the_release_still_holds(name, tmp_path):
     expected = json.loads((PINS / f"expected/{name}.json").read_text())
     found = list(breaks(expected, observe(name, tmp_path), TOLERANCES.get(name, 1e-6)))
-    assert not found, "\n".join(found)
+    assert found == ANNOUNCED.get(name, []), "\n".join(found)
 
 
 def test_only_additions_are_allowed():
