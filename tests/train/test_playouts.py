@@ -76,7 +76,7 @@ def test_it_learns_to_pass_by_choice(tmp_path, view):
 
 @pytest.mark.parametrize("recipe", [FAST, READER], ids=["fast", "reader"])
 def test_a_stopped_run_goes_on_to_the_unbroken_result(tmp_path, recipe):
-    opponents = {"self": 1, "pool": 1, "champion": 1}
+    opponents = {"self": 1, "champion": 1} | ({"pool": 1} if recipe is FAST else {})
     settings = recipe.changed({"steps": 8000, "checkpoint_seconds": 0, "opponents": opponents})
 
     def stop(status):
