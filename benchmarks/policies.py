@@ -2,7 +2,7 @@
 
     python benchmarks/policies.py [FOLDER]      needs idle cores
 
-FOLDER holds another checkout under the name `sevens`, such as the first release.
+FOLDER holds another checkout under the name `sevens`.
 """
 
 import os
