@@ -9,7 +9,7 @@ from typing import Any
 
 from ..rules.view import View
 from ..support.errors import UserError, suggestion
-from ..support.files import read_bytes
+from ..support.reading import read_bytes
 from ..support.user_code import names_code
 from .agent import Agent
 from .heuristics import HEURISTICS, Heuristic

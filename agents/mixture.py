@@ -18,9 +18,9 @@ from ..rules.view_batch import Knowledge, Views
 from ..support.chance import draw, fraction
 from ..support.compiled import Flags, Floats, Ints, Rows, kernel
 from ..support.errors import UserError, check_version
-from ..support.files import read_toml
 from ..support.limits import LEAGUE_AGENTS
 from ..support.outputs import check_output, write_output
+from ..support.reading import read_toml
 from .agent import Agent, Needs, needs
 from .asking import ask, preferences
 from .heuristics import HEURISTICS, Heuristic

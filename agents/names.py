@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from ..support.errors import UserError, suggestion
-from ..support.files import exists
+from ..support.reading import exists
 from ..support.user_code import names_code
 from .heuristics import HEURISTICS
 from .shipped import SHIPPED

@@ -156,9 +156,7 @@ class Policy(Agent):
         return digest and f"policy:{digest}"
 
     def _needs(self) -> Needs:
-        knowledge = Knowledge.STANDING if self.options.rules.shows_standing else Knowledge.POSITION
-        if self.options.view == "history":
-            knowledge = Knowledge.PAST
+        knowledge = Knowledge.of(self.options.view, self.options.rules)
         if overrides_play(self):
             return Needs(knowledge=knowledge)
         batch_deals = 4096 if self._in_loop() else 1024

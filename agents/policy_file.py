@@ -12,10 +12,11 @@ from ..nets.model import Model
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.options import ENV_VERSION, Options
 from ..support.errors import UserError
-from ..support.files import read_bytes, read_limited, write_atomically
 from ..support.limits import NETWORK_BYTES
 from ..support.outputs import check_output
+from ..support.reading import read_bytes, read_limited
 from ..support.user_code import names_code
+from ..support.writing import write_atomically
 
 POLICY_VERSION = 3
 _HEADER = b'{"__metadata__":{"sevens":'

@@ -90,9 +90,7 @@ class ModelPlayer(Agent):
             return np.asarray(self.model.predict(seen, action_masks=masks, deterministic=True)[0])
 
     def _needs(self) -> Needs:
-        knowledge = Knowledge.STANDING if self._preset.shows_standing else Knowledge.POSITION
-        sees_past = self.view == "history"
-        return Needs(knowledge=Knowledge.PAST if sees_past else knowledge, holds_gil=True)
+        return Needs(knowledge=Knowledge.of(self.view, self._preset), holds_gil=True)
 
     def _check_rules(self, rules: Rules) -> None:
         if self._preset.shows_standing != rules.shows_standing:

@@ -9,15 +9,15 @@ import numpy as np
 
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.core import next_seat
-from ..rules.options import table_sizes
+from ..rules.options import table_size
 from ..rules.variants import Rules, options_for
 from ..rules.view_batch import Knowledge, Views
 from ..support.chance import draw
 from ..support.compiled import Floats, Ints, Rows, inlined, kernel
 from ..support.errors import UserError
-from ..support.files import read_bytes
 from ..support.option_advice import option_set_to
 from ..support.outputs import check_output, write_output
+from ..support.reading import read_bytes
 from .agent import Agent, Needs, check_knowledge
 from .choosing import greedy_slots, sample_slots
 
@@ -146,9 +146,7 @@ def holds_solution(path: Path) -> bool:
     return all(f'"{name}":{{"dtype"'.encode() in head for name in ("keys", "chances"))
 
 
-def read_solution(
-    path: Path,
-) -> Solution:
+def read_solution(path: Path) -> Solution:
     """Load a solution."""
     arrays, about = parse_tensors(read_bytes(path), path, "solution", SOLUTION_VERSION)
     try:
@@ -156,7 +154,7 @@ def read_solution(
         if (keys.dtype.name, chances.dtype.name, chances.ndim) != ("int64", "float32", 2):
             raise TypeError
         return Solution(
-            players=table_sizes(about["players"], rules)[0],
+            players=table_size(about["players"], rules),
             rules=rules,
             _keys=keys,
             _chances=chances,

@@ -12,11 +12,9 @@ import numpy as np
 from ..agents.loading import AgentLike
 from ..league.entrants import enter
 from ..league.room import Room
-from ..rules.options import Options
+from ..rules.options import table_size
 from ..rules.variants import Rules, RulesLike
-from ..support.errors import UserError
 from ..support.limits import GAMES
-from ..support.option_advice import option
 from ..support.outputs import claimed
 from ..support.progress import Advance, showing_progress
 from .accounts import Accounts
@@ -54,9 +52,7 @@ def analyse(
     """
     rules = Rules.of(rules, **rule_options)
     games = GAMES.count("The number of games", games)
-    players, *more = Options(players, rules=rules).players
-    if more:
-        raise UserError(f"An analysis is of one table size. Give {option('players')} one number.")
+    players = table_size(players, rules)
     agents = enter([first, second, second if among is None else among], copies=True)
     deals = -(-games // players)
     room = Room(agents, seed, "match", rules, threads=threads)

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ..support.files import unused_path
-from ..support.progress import showing_progress
+from ..support.writing import unused_path
 from . import flags
 from .summaries import show_result
 from .watchdog import watchdog
@@ -48,18 +47,16 @@ def command(
     names = (first, second, second if among is None else among)
     agents = {name: flags.load_one(name, move_timeout) for name in dict.fromkeys(names)}
     out = out or unused_path(Path("runs", "analysis"))
-    with showing_progress(games, command=True) as advance:
-        result = analyse(
-            agents[first],
-            agents[second],
-            among=None if among is None else agents[among],
-            games=games,
-            players=players,
-            out=out,
-            seed=seed,
-            threads=threads,
-            rules=rule_flags.chosen(),
-            progress=advance,
-        )
+    result = analyse(
+        agents[first],
+        agents[second],
+        among=None if among is None else agents[among],
+        games=games,
+        players=players,
+        out=out,
+        seed=seed,
+        threads=threads,
+        rules=rule_flags.chosen(),
+    )
     show_result(result, json=json)
     print(f"Open {out / PAGE} in a browser for example positions.")

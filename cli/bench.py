@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..support.files import unused_path
-from .output import advice_on_ctrl_c, console, print_json
-from .summaries import show_summary
+from ..support.writing import unused_path
+from .output import advice_on_ctrl_c, console
+from .summaries import show_result
 
 
 def command(
@@ -49,9 +49,7 @@ def command(
             baselines=baselines_of(chosen),
             report=console(stderr=True).out,
         )
-    if json:
-        print_json(result.to_json())
-    else:
-        show_summary(result.summary())
+    show_result(result, json=json)
+    if not json:
         print(f"{out} has the figure, bench.png, and the table as bench.md, .tex and .json.")
     return 1 if result.failed else 0

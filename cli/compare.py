@@ -1,6 +1,5 @@
 """`sevens compare`."""
 
-from ..support.progress import showing_progress
 from . import flags
 from .summaries import show_result
 from .watchdog import watchdog
@@ -13,7 +12,7 @@ def command(
     /,
     *,
     against: str | None = None,
-    players: int = 4,
+    players: int | None = None,
     margin: float = 0.005,
     error: float = 0.05,
     games: int | None = None,
@@ -35,7 +34,7 @@ def command(
     against
         The agent among whose copies each plays alone; by default, each among the other's.
     players
-        The table size.
+        The table size; by default 4, if the deck allows.
     margin
         The difference in win rate that counts as equal: 0.005 is half a point.
     error
@@ -45,21 +44,17 @@ def command(
     """
     from ..league import compare
 
-    names = [first, second] if against is None else [first, second, against]
-    agents = [flags.load_one(name, move_timeout) for name in names]
-    with showing_progress(None, command=True) as advance:
-        result = compare(
-            agents[0],
-            agents[1],
-            against=None if against is None else agents[2],
-            players=players,
-            margin=margin,
-            error=error,
-            games=games,
-            seed=seed,
-            threads=threads,
-            rules=rule_flags.chosen(),
-            record=record,
-            progress=advance,
-        )
+    result = compare(
+        flags.load_one(first, move_timeout),
+        flags.load_one(second, move_timeout),
+        against=None if against is None else flags.load_one(against, move_timeout),
+        players=players,
+        margin=margin,
+        error=error,
+        games=games,
+        seed=seed,
+        threads=threads,
+        rules=rule_flags.chosen(),
+        record=record,
+    )
     show_result(result, json=json)

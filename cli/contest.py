@@ -1,6 +1,5 @@
 """`sevens contest`."""
 
-from ..support.progress import showing_progress
 from . import flags
 from .summaries import show_result
 from .watchdog import watchdog
@@ -40,8 +39,7 @@ def command(
             show_result(result, json=json)
 
     try:
-        with showing_progress(contest.games, command=True) as advance:
-            contest.run(advance)
+        contest.run()
     except KeyboardInterrupt:
         show()
         raise

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ..support.files import unused_path
+from ..support.writing import unused_path
 from ..train import launch
 from ..train.settings import BASIC_LEARNING, LEARNING, Settings
 from .settings_flags import leads, with_settings_flags

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
-from ..support.files import unused_path
 from ..support.shell import command_line
+from ..support.writing import unused_path
 
 
 def command(

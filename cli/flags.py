@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter, Token
 
-from ..rules.variants import Rules
+from ..rules.variants import Rules, passes_from_word
 from ..support.errors import UserError
 
 if TYPE_CHECKING:
@@ -18,15 +18,6 @@ Threads = Annotated[int | None, Parameter(help="Tables played at once; by defaul
 MoveTimeout = Annotated[float, Parameter(help="Seconds that an outside program has for a move.")]
 Record = Annotated[Path | None, Parameter(help="A new file for the games, for `sevens replay`.")]
 Json = Annotated[bool, Parameter(help="Print the result as one JSON object.")]
-
-
-def passes_from_word(word: str) -> int | None:
-    """The value of --passes: a number, or `none` for forced play."""
-    if word.lower() == "none":
-        return None
-    if not (word.isdecimal() and len(word) < 10):
-        raise UserError(f"--passes takes a number from 1 to 9, or none, not '{word}'.")
-    return int(word)
 
 
 @Parameter(name="*", group=Group("The rules"))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from ..support.errors import UserError
-from ..support.files import unused_path
+from ..support.writing import unused_path
 from . import flags
 from .output import suggest_match
 

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from ..support.errors import UserError
-from ..support.files import unused_path
 from ..support.limits import LEAGUE_AGENTS
-from ..support.progress import showing_progress
 from ..support.tabular import Cells, Summary
+from ..support.writing import unused_path
 from . import flags
 from .output import advice_on_ctrl_c, console, print_json
 from .summaries import show_summary
@@ -51,7 +50,7 @@ def command(
     out
         The folder for the games and the reports; by default, a new one under runs/.
     players
-        The table size, or several, as in 3 4 5 or 3,4,5; by default, 4.
+        The table size, or several, as in 3 4 5 or 3,4,5; by default 4, if the deck allows.
     """
     from ..agents.names import expand
     from ..league.stored.leagues import League
@@ -61,13 +60,12 @@ def command(
     names, sizes = _names_and_sizes(agents, players)
     LEAGUE_AGENTS.check(sum(len(expand(name)) for name in names))
     entrants, rules = flags.load_all(names, move_timeout), rule_flags.chosen()
-    league = League(entrants, games, sizes, seed, threads, rules, out, record)
+    league = League(entrants, games, sizes or None, seed, threads, rules, out, record)
     with advice_on_ctrl_c(out, " and another --record" if record else ""), league:
         if league.games_stored:
             stored = f"{league.games_stored:,} games are stored; {league.games_left:,} to play."
             console(stderr=True).print(stored)
-        with showing_progress(league.games_left, command=True) as advance:
-            result = league.run(advance)
+        result = league.run()
     if json:
         return print_json(as_json(result))
     if console().is_terminal:
@@ -89,7 +87,7 @@ def _names_and_sizes(words: Sequence[str], players: Sequence[int]) -> tuple[list
             sizes += map(int, word.rstrip(",").split(","))
         else:
             raise UserError(f"{word} is not an agent. Give table sizes as in --players 3 4.")
-    return names, sizes or [4]
+    return names, sizes
 
 
 def _cross_play(size: "TableSize") -> Summary:

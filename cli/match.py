@@ -1,6 +1,5 @@
 """`sevens match`."""
 
-from ..support.progress import showing_progress
 from . import flags
 from .summaries import show_result
 from .watchdog import watchdog
@@ -32,14 +31,7 @@ def command(
     from ..league import match
 
     players = flags.load_all(agents, move_timeout)
-    with showing_progress(games, command=True) as advance:
-        result = match(
-            players,
-            games,
-            seed=seed,
-            threads=threads,
-            rules=rule_flags.chosen(),
-            record=record,
-            progress=advance,
-        )
+    result = match(
+        players, games, seed=seed, threads=threads, rules=rule_flags.chosen(), record=record
+    )
     show_result(result, json=json)

@@ -7,9 +7,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..rules.core import MIN_PLAYERS
-from ..rules.options import table_sizes
-from ..rules.variants import most_players
+from ..rules.options import table_size
 from ..support.errors import UserError
 from ..support.outputs import locked
 from . import flags
@@ -65,10 +63,7 @@ def command(
         raise UserError("--port and --no-browser are for a game in the browser. Add --web.")
     if games is not None and games < 1:
         raise UserError(f"--games must be 1 or more, not {games}.")
-    if players is None:
-        usual = max(min(4, most_players(rules)), MIN_PLAYERS)
-        players = len(agents) + 1 if len(agents) > 1 else usual
-    table_sizes(players, rules)
+    players = table_size(len(agents) + 1 if players is None and agents[1:] else players, rules)
     named = flags.load_all(agents, move_timeout) or [best_agent(rules, players=players)]
     if len(named) >= players:
         raise UserError(f"You and {len(named)} agents need --players {len(named) + 1} or more.")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from ..support.files import unused_path
+from ..support.writing import unused_path
 
 
 def command(

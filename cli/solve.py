@@ -7,10 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..support.errors import UserError
-from ..support.files import reserved_path
 from ..support.outputs import locked
+from ..support.writing import reserved_path
 from ..train.parallel.stopping import stop_requests
-from .exact_report import reward_named
 from .flags import NO_RULE_FLAGS, Json, RuleFlags
 from .output import print_json
 
@@ -43,6 +42,7 @@ def command(
         win, cards, pips, places or file.py:name. By default it plays for first place.
     """
     from ..exact import solve
+    from ..train.resolving import reward_function
 
     rules = rule_flags.chosen()
     with _claimed(out) as out, _watching() as watch:
@@ -50,7 +50,7 @@ def command(
             players,
             target=target,
             iterations=iterations,
-            reward=reward_named(reward),
+            reward=reward and reward_function(reward),
             progress=watch,
             rules=rules,
         )

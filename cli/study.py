@@ -1,6 +1,5 @@
 """`sevens study`."""
 
-from ..support.progress import showing_progress
 from . import flags
 from .summaries import show_result
 
@@ -20,8 +19,7 @@ def command(
     games
         How many games to play in each of the five line-ups.
     """
-    from ..league.study import BLOG, study
+    from ..league.study import study
 
-    with showing_progress(games * len(BLOG), command=True) as advance:
-        result = study(games, seed, threads, advance, rule_flags.chosen())
+    result = study(games, seed, threads, rule_flags.chosen())
     show_result(result, json=json)

@@ -25,9 +25,9 @@ class _Result(Protocol):
 
 
 def show_result(result: _Result, *, json: bool) -> None:
-    """Print a result's table, or with `json` all its fields."""
+    """Print a result's table, or with `json` its `to_json`, or else all its fields."""
     if json:
-        print_json(asdict(result))
+        print_json(result.to_json() if hasattr(result, "to_json") else asdict(result))
     else:
         show_summary(result.summary())
 

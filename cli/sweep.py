@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from ..support.files import exists, unused_path
+from ..support.reading import exists
+from ..support.writing import unused_path
 from ..train.settings import Settings, names_settings, stated, with_defaults
-from .output import advice_on_ctrl_c, console, print_json
+from .output import advice_on_ctrl_c, console
 from .settings_flags import settings_from, with_settings_flags
-from .summaries import show_summary
+from .summaries import show_result
 
 
 @with_settings_flags()
@@ -58,10 +59,8 @@ def command(
             games=final_games,
             report=console(stderr=True).out,
         )
-    if json:
-        print_json(result.to_json())
-    else:
-        show_summary(result.summary())
+    show_result(result, json=json)
+    if not json:
         print(f"The plot is {out / 'sweep.png'}.")
         if (curves := out / "curves.png").exists():
             print(f"The learning curves are in {curves}.")

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..support.errors import UserError
-from ..support.files import unused_path
 from ..support.shell import command_line
+from ..support.writing import unused_path
 from ..train import launch
 from ..train.runs.folder import RunFolder
 from ..train.settings import Settings, agent_name, rules_of

@@ -10,13 +10,13 @@ import numpy as np
 from ..agents.solution import Solution
 from ..rules.options import Reward
 from ..rules.variants import RulesLike
-from ..support.compiled import Rows, inlined, kernel
+from ..support.compiled import Doubles, Rows, inlined, kernel
 from ..support.errors import UserError
 from ..support.limits import ITERATIONS
-from ..support.progress import showing_progress
+from ..support.progress import showing_progress, unseen
 from .plans import agent_of
-from .responses import add_worth, checked_rules, respond
-from .tree import Numbers, tree_of
+from .responses import add_worth, checked_game, respond
+from .tree import tree_of
 
 _CHECK_EVERY = 10
 
@@ -38,18 +38,18 @@ def solve(
     given. `progress` is called with the iterations and the NashConv so far, and stops the work by
     returning true.
     """
-    chosen = checked_rules(players, reward, rules, rule_options)
+    players, chosen = checked_game(players, reward, rules, rule_options)
     iterations = ITERATIONS.count("iterations", iterations)
     if not (isinstance(target, Real) and 0 <= target < math.inf):
         raise UserError(f"target must be a number from 0 up, not {target!r}.")
     with showing_progress(None, "information sets") as advance:
-        tree = tree_of(int(players), chosen, advance, solving=True)
+        tree = tree_of(players, chosen, advance, solving=True)
     paid, seats = tree.payoffs(reward), range(tree.players)
     regrets, plan, average, worth = np.zeros((4, tree.sequences))
     plan[seats] = average[seats] = 1
     for seat in seats:
         _follow_regrets(tree.sets, seat, regrets, plan, average, 0.0)
-    with showing_progress(iterations, "iterations") as advance:
+    with showing_progress(iterations, "iterations", instead=progress and unseen) as advance:
         for done in range(1, iterations + 1):
             worth[:] = 0
             for seat in seats:
@@ -68,7 +68,7 @@ def solve(
 
 
 @inlined
-def _total(regrets: Numbers, first: int, choices: int) -> float:
+def _total(regrets: Doubles, first: int, choices: int) -> float:
     total = 0.0
     for sequence in range(first, first + choices):
         total += regrets[sequence]
@@ -76,7 +76,7 @@ def _total(regrets: Numbers, first: int, choices: int) -> float:
 
 
 @kernel
-def _add_regrets(sets: Rows, seat: int, regrets: Numbers, worth: Numbers) -> None:
+def _add_regrets(sets: Rows, seat: int, regrets: Doubles, worth: Doubles) -> None:
     """From the last set back, add what each action would have gained. No regret falls below 0."""
     for i in range(len(sets) - 1, -1, -1):
         if sets[i].seat == seat:
@@ -91,7 +91,7 @@ def _add_regrets(sets: Rows, seat: int, regrets: Numbers, worth: Numbers) -> Non
 
 @kernel
 def _follow_regrets(
-    sets: Rows, seat: int, regrets: Numbers, plan: Numbers, average: Numbers, weight: float
+    sets: Rows, seat: int, regrets: Doubles, plan: Doubles, average: Doubles, weight: float
 ) -> None:
     """Play each action in proportion to its regret, and move the average `weight` of the way."""
     for i in range(len(sets)):

@@ -9,15 +9,15 @@ from ..rules.bits import lowest
 from ..rules.game_batch import Games
 from ..rules.observations import legal_in
 from ..rules.view_batch import Views
-from ..support.compiled import Floats, Ints, Rows, kernel, take_rows
+from ..support.compiled import Doubles, Floats, Ints, Rows, kernel, take_rows
 from ..support.progress import Advance
 from .chances import chances_of
-from .tree import Numbers, Tree
+from .tree import Tree
 
 _BATCH = 2048
 
 
-def plan_of(agent: Agent, tree: Tree, advance: Advance) -> Numbers:
+def plan_of(agent: Agent, tree: Tree, advance: Advance) -> Doubles:
     """An agent's plan in every seat. It is asked only where its own play can lead."""
     if isinstance(agent, Mixing):  # It keeps to one member for a game, so their plans add up.
         drawn = zip(agent.members, agent.weights, strict=True)
@@ -44,7 +44,7 @@ def plan_of(agent: Agent, tree: Tree, advance: Advance) -> Numbers:
     return plan
 
 
-def agent_of(weights: Numbers, tree: Tree, name: str) -> Solution:
+def agent_of(weights: Doubles, tree: Tree, name: str) -> Solution:
     """The agent that takes each action in proportion to its sequence's weight."""
     order = np.argsort(tree.sets["key"])
     return Solution(
@@ -57,7 +57,7 @@ def agent_of(weights: Numbers, tree: Tree, name: str) -> Solution:
 
 
 @kernel
-def _reached(sets: Rows, plan: Numbers, depth: int) -> Ints:
+def _reached(sets: Rows, plan: Doubles, depth: int) -> Ints:
     reached, found = np.empty(len(sets), np.int64), 0
     for i in range(len(sets)):
         if sets[i].depth == depth and plan[sets[i].parent] > 0:
@@ -67,7 +67,7 @@ def _reached(sets: Rows, plan: Numbers, depth: int) -> Ints:
 
 
 @kernel
-def _extend(plan: Numbers, sets: Rows, views: Rows, chances: Floats) -> None:
+def _extend(plan: Doubles, sets: Rows, views: Rows, chances: Floats) -> None:
     """Share each set's parent out among its sequences. Sums are made 1 in double precision."""
     for i in range(len(sets)):
         node, legal, total = sets[i], legal_in(views[i]), 0.0
@@ -80,7 +80,7 @@ def _extend(plan: Numbers, sets: Rows, views: Rows, chances: Floats) -> None:
 
 
 @kernel
-def _shares(sets: Rows, order: Ints, weights: Numbers, slots: int) -> Floats:
+def _shares(sets: Rows, order: Ints, weights: Doubles, slots: int) -> Floats:
     shares = np.zeros((len(sets), slots), np.float32)
     for row in range(len(sets)):
         node, total = sets[order[row]], 0.0

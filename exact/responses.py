@@ -8,14 +8,13 @@ import numpy as np
 
 from ..agents.agent import Agent, check_rules
 from ..agents.loading import AgentLike, load
-from ..rules.options import Options, Reward
+from ..rules.options import Options, Reward, table_size
 from ..rules.variants import Rules, RulesLike
-from ..support.compiled import Rows, kernel
-from ..support.errors import UserError
+from ..support.compiled import Doubles, Rows, kernel
 from ..support.progress import Advance, showing_progress
 from ..support.tabular import Summary, Tabular
 from .plans import agent_of, plan_of
-from .tree import Numbers, Tree, tree_of
+from .tree import Tree, tree_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,10 +94,10 @@ def nash_conv(
     plays: greedily, or by drawing its moves. One whose chances cannot be known is refused.
     `progress` is called with the number of information sets since its last call.
     """
-    chosen, player = checked_rules(players, reward, rules, rule_options), load(agent)
-    check_rules(player, chosen)
+    players, chosen = checked_game(players, reward, rules, rule_options)
+    check_rules(player := load(agent), chosen)
     with showing_progress(None, "information sets", instead=progress) as advance:
-        tree = tree_of(int(players), chosen, advance)
+        tree = tree_of(players, chosen, advance)
         plan = plan_of(player, tree, advance)
     values, best_responses, best = respond(tree, plan, tree.payoffs(reward))
     return NashConv(
@@ -116,14 +115,12 @@ def nash_conv(
     )
 
 
-def checked_rules(
+def checked_game(
     players: int, reward: Reward | None, rules: RulesLike, options: dict[str, Any]
-) -> Rules:
-    """The rules of a game for one table size."""
-    checked = Options(players, reward=reward, rules=Rules.of(rules, **options))
-    if players is None or np.ndim(players):
-        raise UserError(f"An exact answer is for one table size, such as 3, not {players!r}.")
-    return checked.rules
+) -> tuple[int, Rules]:
+    """The one table size and the rules of a game with this reward."""
+    checked = Options(reward=reward, rules=Rules.of(rules, **options)).rules
+    return table_size(players, checked), checked
 
 
 def measure_of(reward: Reward | None) -> str:
@@ -131,7 +128,7 @@ def measure_of(reward: Reward | None) -> str:
     return "first place" if reward is None else f"the reward {getattr(reward, '__name__', reward)}"
 
 
-def respond(tree: Tree, plan: Numbers, paid: Numbers) -> tuple[Numbers, Numbers, Rows]:
+def respond(tree: Tree, plan: Doubles, paid: Doubles) -> tuple[Doubles, Doubles, Rows]:
     """Each seat's value, its best response's, and a flag on the best sequence of every set."""
     worth, best = np.zeros(tree.sequences), np.zeros(tree.sequences, np.bool_)
     values = add_worth(tree.ends, paid, plan, worth, 0, tree.players)
@@ -143,8 +140,8 @@ def respond(tree: Tree, plan: Numbers, paid: Numbers) -> tuple[Numbers, Numbers,
 
 @kernel
 def add_worth(
-    ends: Rows, paid: Numbers, plan: Numbers, worth: Numbers, first: int, last: int
-) -> Numbers:
+    ends: Rows, paid: Doubles, plan: Doubles, worth: Doubles, first: int, last: int
+) -> Doubles:
     """For the seats from `first` to before `last`, add each end to their last sequence's `worth`.
 
     That is its payoff, times the chance that the others play to it. Returns those seats' values.
@@ -165,7 +162,7 @@ def add_worth(
 
 
 @kernel
-def _take_best(sets: Rows, worth: Numbers, best: Rows) -> None:
+def _take_best(sets: Rows, worth: Doubles, best: Rows) -> None:
     for i in range(len(sets) - 1, -1, -1):
         node = sets[i]
         top = int(node.first)

@@ -20,11 +20,9 @@ from ..rules.options import Reward
 from ..rules.redeal import rewind
 from ..rules.variants import Rules
 from ..support.chance import below, draw
-from ..support.compiled import Ints, Row, Rows, called, inlined, kernel
+from ..support.compiled import Doubles, Ints, Row, Rows, called, inlined, kernel
 from ..support.progress import Advance
 from .sizes import Size, check_fits, size_of
-
-Numbers = NDArray[np.float64]
 
 # An information set, or an outcome: all the ends that leave the same hands and places.
 NODE = np.dtype(
@@ -73,7 +71,7 @@ class Tree:
         """Put a game that has come to each of `nodes` in the first rows of `games`."""
         _replay(nodes, self.deals, rules_record(self.rules), games.state)
 
-    def payoffs(self, reward: Reward | None) -> Numbers:
+    def payoffs(self, reward: Reward | None) -> Doubles:
         """[outcomes, players]: what each seat gets. Without a reward, 1 for first place."""
         paid, games = np.empty((len(self.outcomes), self.players)), Games.empty(_BATCH)
         for first in range(0, len(paid), _BATCH):

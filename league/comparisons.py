@@ -16,7 +16,7 @@ import numpy as np
 
 from ..agents.asking import Fault
 from ..agents.loading import AgentLike
-from ..rules.options import table_sizes
+from ..rules.options import table_size
 from ..rules.variants import Rules, RulesLike
 from ..support.compiled import Ints
 from ..support.errors import UserError
@@ -113,7 +113,7 @@ def compare(
     second: AgentLike,
     *,
     against: AgentLike | None = None,
-    players: int = 4,
+    players: int | None = None,
     margin: float = 0.005,
     error: float = 0.05,
     games: int | None = None,
@@ -127,8 +127,8 @@ def compare(
     """Play until `first` is better than `second`, worse, or equal to within `margin`.
 
     On each deal, each plays every seat alone among copies of `against`, or else of the other.
-    `players` is the table size, and `error` the largest chance of a wrong verdict. After `games`
-    games the verdict is "undecided". The rest is as in `match`.
+    `players` is the table size: by default 4, if the deck allows. `error` is the largest chance of
+    a wrong verdict. After `games` games the verdict is "undecided". The rest is as in `match`.
     """
     if not 0 < margin < 1:
         raise UserError(
@@ -139,7 +139,7 @@ def compare(
             f"The error rate is a fraction above 0 and below 1, such as 0.05, not {error}."
         )
     rules = Rules.of(rules, **rule_options)
-    (players,) = table_sizes([players], rules)
+    players = table_size(players, rules)
     most_games = GAMES.most if games is None else GAMES.count("The number of games", games)
     entered = enter([first, second] if against is None else [first, second, against])
     among = (1, 0) if against is None else (2, 2)

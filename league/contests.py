@@ -14,15 +14,14 @@ from ..agents.loading import AgentLike
 from ..rules.core import MIN_PLAYERS
 from ..rules.variants import CONTEST, Rules, check_table
 from ..support.chance import draws_below, stream
-from ..support.compiled import Ints
+from ..support.compiled import Doubles, Ints
 from ..support.errors import UserError
 from ..support.intervals import rate_over_trials
 from ..support.limits import CONTEST_REPEATS, CONTEST_WEEKS, GAMES
-from ..support.progress import Advance, showing_progress
+from ..support.progress import showing_progress
 from ..support.tabular import Cells, Summary
 from .entrants import enter, fault_kinds
 from .room import Deals, Played, Room, mean_place
-from .stored.ratings import Doubles
 from .wording import Conditions, fault_list, percent_range, place_text
 
 
@@ -121,9 +120,9 @@ class Contest:
         GAMES.check(self.games)
         self._score = _Score.at_start(len(agents), self._weeks)
 
-    def run(self, progress: Advance | None = None) -> ContestResult:
+    def run(self) -> ContestResult:
         """Play every contest."""
-        with self._room, showing_progress(self.games, instead=progress) as advance:
+        with self._room, showing_progress(self.games) as advance:
             tables: list[Played] = []
             for played in self._room.play(self._batches()):
                 tables.append(played)

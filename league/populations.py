@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..agents.asking import Fault
 from ..agents.loading import AgentLike
-from ..rules.options import Options, Reward, reward_as_word
+from ..rules.options import Options, Reward, reward_as_word, table_size
 from ..rules.variants import Rules, RulesLike
 from ..support.compiled import Ints
 from ..support.errors import UserError
@@ -98,7 +98,7 @@ def payoffs(
     agents: Sequence[AgentLike],
     games: int = 10_000,
     *,
-    players: int = 4,
+    players: int | None = None,
     reward: Reward | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -108,10 +108,11 @@ def payoffs(
 ) -> Payoffs:
     """Play `games` games of every line-up of `players` that the agents can form, with repeats.
 
-    Each line-up plays the same deals, as in a match. `reward` is as in the environments, and the
-    rest is as in `match`.
+    Each line-up plays the same deals, as in a match. `reward` is as in the environments, `players`
+    as in `compare`, and the rest as in `match`.
     """
-    options = Options([players], reward=reward, rules=Rules.of(rules, **rule_options))
+    options = Options(reward=reward, rules=Rules.of(rules, **rule_options))
+    players = table_size(players, options.rules)
     deals = max(-(-GAMES.count("The number of games", games) // players), 2)
     LEAGUE_AGENTS.check(len(agents))
     if not (members := enter(agents)):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from ..rules.variants import CONTEST, Rules
 from ..support.errors import UserError
-from ..support.progress import Advance
 from ..support.tabular import Cells, Summary
 from .matches import match
 from .wording import percent_range
@@ -71,13 +70,7 @@ class Study:
         return Summary(rows, [played, *notes])
 
 
-def study(
-    games: int,
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Advance | None = None,
-    rules: Rules = CONTEST,
-) -> Study:
+def study(games: int, seed: int = 0, threads: int | None = None, rules: Rules = CONTEST) -> Study:
     """Play `games` games of each line-up. Of the rules, only the opening may vary."""
     if rules != Rules(opening=rules.opening):
         raise UserError(
@@ -87,7 +80,7 @@ def study(
     figures = []
     for dummies, blog in BLOG.items():
         lineup = ["dummy"] * dummies + ["smarty"] * (4 - dummies)
-        result = match(lineup, games, seed=seed, threads=threads, rules=rules, progress=progress)
+        result = match(lineup, games, seed=seed, threads=threads, rules=rules)
         figures += [
             Figure(
                 dummies=dummies,

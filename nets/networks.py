@@ -16,7 +16,7 @@ from .actions import NO_ACTION
 from .features.feature import MEMBERS, RIVALS, Level, by_rival
 from .features.observed import Observed
 from .graph.in_torch import TorchPass, of_slots
-from .graph.plans import plan_of
+from .graph.outline import outline_of
 from .kinds.architecture import Architecture, Code, Kind
 from .kinds.layers import Table
 from .kinds.registry import kind_of
@@ -39,7 +39,7 @@ class Network(nn.Module):
         self._names = kind.shapes().keys() | set()
         self._counts_rivals = any(by_rival(feature.level) for feature in self.features)
         if not kind.runs_itself:
-            self._plan = plan_of(kind)
+            self._outline = outline_of(kind)
         for name, part in parts.items():
             self.add_module(name, part)
 
@@ -59,12 +59,12 @@ class Network(nn.Module):
         if kind.runs_itself:
             logits: Tensor = self.get_submodule("module")(observations)
             return logits
-        by_card = self._plan.graph.scores.level == Level.CARD
+        by_card = self._outline.graph.scores.level == Level.CARD
         if not (torch.jit.is_tracing() or torch.compiler.is_compiling()):  # type: ignore[attr-defined,no-untyped-call]
             _check_observations(observations, kind.size, cards=by_card)
         seen = Observed(observations.reshape(-1, kind.size), kind.view, kind.rules)
         read = {feature.name: feature.compute(seen).flatten(1) for feature in self.features}
-        logits = TorchPass(self._plan, self.own_weights(), read).logits
+        logits = TorchPass(self._outline, self.own_weights(), read).logits
         if by_card:
             lowest = max(NO_ACTION, torch.finfo(logits.dtype).min)
             logits = logits.masked_fill(seen.legal == 0, lowest)
@@ -96,7 +96,7 @@ class Network(nn.Module):
             stop = start + MEMBERS[feature.level] * feature.width
             read[feature.name], start = inputs[:, start:stop], stop
         rivals = int(inputs[:, -1].max()) if self._counts_rivals and len(inputs) else RIVALS
-        return TorchPass(self._plan, self.own_weights(), read, actions, rivals)
+        return TorchPass(self._outline, self.own_weights(), read, actions, rivals)
 
     def own_weights(self) -> dict[str, Tensor]:
         """The parameters by name, for a kind with a graph. That knows no others."""

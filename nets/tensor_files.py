@@ -12,7 +12,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from ..support.errors import UserError, check_version
-from ..support.files import parse_json
+from ..support.reading import parse_json
 
 _HEADER_KEY = "sevens"
 

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from ..support.errors import UserError, check_choice
+from ..support.option_advice import option
 from .core import MAX_PLAYERS, MIN_PLAYERS
 from .variants import CONTEST, Rules, RulesLike, check_table, most_players
 
@@ -22,9 +23,10 @@ _UNKNOWN = {"players": (), "reward": "unknown"}
 Reward = str | Callable[[Any], Any]
 
 
-def table_sizes(players: int | Iterable[int], rules: Rules = CONTEST) -> tuple[int, ...]:
-    """One player count or several, checked and sorted."""
-    plain = players.tolist() if hasattr(players, "tolist") else players  # From NumPy.
+def table_sizes(players: int | Iterable[int] | None, rules: Rules = CONTEST) -> tuple[int, ...]:
+    """One player count or several, checked and sorted. By default 4, if the deck allows."""
+    plain: Any = max(min(4, most_players(rules)), MIN_PLAYERS) if players is None else players
+    plain = plain.tolist() if hasattr(plain, "tolist") else plain  # From NumPy.
     counts: list[Any] = list(plain) if isinstance(plain, Iterable) else [plain]
     if not counts or not all(
         isinstance(count, Integral) and MIN_PLAYERS <= int(count) <= MAX_PLAYERS for count in counts
@@ -33,6 +35,14 @@ def table_sizes(players: int | Iterable[int], rules: Rules = CONTEST) -> tuple[i
         raise UserError(f"Sevens takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {given!r}.")
     check_table(rules, max(counts))
     return tuple(sorted({int(count) for count in counts}))
+
+
+def table_size(players: int | None, rules: Rules = CONTEST) -> int:
+    """`table_sizes`, for what is done at one size only."""
+    size, *others = table_sizes(players, rules)
+    if others:
+        raise UserError(f"This is for one table size. Give {option('players')} one number.")
+    return size
 
 
 def default_reward(rules: Rules) -> str:
@@ -73,8 +83,6 @@ class Options:
     ) -> None:
         rules = Rules.of(rules, **rule_options)
         reward = default_reward(rules) if reward is None else reward
-        if players is None:
-            players = max(min(4, most_players(rules)), MIN_PLAYERS)
         check_choice("view", view, VIEWS)
         if not callable(reward):
             check_choice("reward", reward, REWARDS)

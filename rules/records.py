@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ..support.errors import UserError, check_version
-from ..support.files import parse_json, read_lines
 from ..support.limits import RECORD_LENGTH
+from ..support.reading import parse_json, read_lines
 from .game import Game
 from .variants import Rules
 

@@ -137,6 +137,13 @@ PRESETS = {
 }
 
 
+def passes_from_word(word: str) -> int | str | None:
+    """`passes` as a flag or TOML gives it, where None is "none". `Rules` refuses other text."""
+    if word.isdecimal() and len(word) < 10:
+        return int(word)
+    return None if word.lower() == "none" else word
+
+
 def options_for(rules: Rules) -> str:
     """The options that choose these rules, as the reader would type them."""
     for name, preset in PRESETS.items():

@@ -44,6 +44,13 @@ class Knowledge(IntEnum):
     MOVES = 3
     """The move log, with every pass."""
 
+    @classmethod
+    def of(cls, view: str, rules: Rules) -> "Knowledge":
+        """What the observations of a view hold under some rules."""
+        if view == "history":
+            return cls.PAST
+        return cls.STANDING if rules.shows_standing else cls.POSITION
+
 
 # Seats count from the viewer here: 0 is the viewer and 1 plays after it.
 VIEW = np.dtype(

@@ -5,6 +5,10 @@ or the batch size.
 """
 
 import hashlib
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -63,3 +67,17 @@ def draws_below(key: int, numbers: Ints, limit: int) -> Ints:
     for i in range(len(numbers)):
         drawn[i] = below(draw(key, numbers[i]), limit)
     return drawn
+
+
+@contextmanager
+def seeded_generators(seed: int) -> Iterator[None]:
+    """Seed the global generators for a while, so that a user's code that draws on them repeats."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would seed every GPU.
+        yield

@@ -18,13 +18,14 @@ from numpy.typing import NDArray
 from .callees import KernelCompiler, register_callee
 from .compile_notice import note_compiling
 from .errors import UserError
-from .files import write_atomically
+from .writing import write_atomically
 
 if config.DISABLE_JIT:
     raise UserError("The kernels of sevens only run compiled. Unset NUMBA_DISABLE_JIT.")
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 # An array of structured records, and one record of it as a kernel sees it.
 Rows = NDArray[Any]

@@ -18,9 +18,14 @@ def as_flags() -> Iterator[None]:
         _IN_A_COMMAND.reset(token)
 
 
+def in_a_command() -> bool:
+    """Whether the caller is the `sevens` command."""
+    return _IN_A_COMMAND.get()
+
+
 def spelled(*, command: str, python: str) -> str:
     """Whichever of two wordings suits the caller."""
-    return command if _IN_A_COMMAND.get() else python
+    return command if in_a_command() else python
 
 
 def option(name: str) -> str:

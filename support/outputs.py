@@ -17,8 +17,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .errors import UserError
-from .files import parse_json, read_text, unused_path, unwritable, write_atomically
 from .option_advice import option
+from .reading import parse_json, read_text
+from .writing import unused_path, unwritable, write_atomically
 
 RECORD = ".exported.json"
 RECORD_VERSION = 1

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
+from .option_advice import in_a_command
+
 Advance = Callable[[int], None]
 """Called with the amount of work that was done since the last call."""
 
@@ -15,17 +17,21 @@ LOG_SECONDS = 5.0
 _WITHIN_A_CALL = ContextVar("within a call that reports progress", default=False)
 
 
+def unseen(amount: int) -> None:
+    """The `Advance` of work whose progress is shown in another way, or not at all."""
+
+
 @contextmanager
 def showing_progress(
-    total: int | None, unit: str = "games", *, instead: Advance | None = None, command: bool = False
+    total: int | None, unit: str = "games", *, instead: Advance | None = None
 ) -> Iterator[Advance]:
     """Yield the function that advances a display of work, of which there is `total` if known.
 
     A notebook or an interactive session gets a bar that goes when the work ends, and a script
-    gets nothing. A `command` gets the bar on a terminal, and else a line now and then on standard
+    gets nothing. A command gets the bar on a terminal, and else a line now and then on standard
     error. The caller's own function, `instead`, replaces all that. Calls within show nothing.
     """
-    display = nullcontext(instead) if instead else _display(total, unit, command)
+    display = nullcontext(instead) if instead else _display(total, unit)
     token = _WITHIN_A_CALL.set(True)
     try:
         with display as advance:
@@ -34,13 +40,13 @@ def showing_progress(
         _WITHIN_A_CALL.reset(token)
 
 
-def _display(total: int | None, unit: str, command: bool) -> AbstractContextManager[Advance]:
+def _display(total: int | None, unit: str) -> AbstractContextManager[Advance]:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     live = hasattr(shell, "kernel") or bool(sys.stderr and sys.stderr.isatty())
-    awaited = command or (live and (shell is not None or hasattr(sys, "ps1")))
+    awaited = in_a_command() or (live and (shell is not None or hasattr(sys, "ps1")))
     if awaited and not _WITHIN_A_CALL.get():
         return _meter(total, unit, live=live)
-    return nullcontext(lambda _: None)
+    return nullcontext(unseen)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from .errors import UserError, suggestion
-from .files import read_bytes
+from .reading import read_bytes
 
 # The standard library and sevens are never neighbours, even if the folder has a file of that name.
 _NEVER_NEIGHBOURS = sys.stdlib_module_names | {__name__.partition(".")[0]}

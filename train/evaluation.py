@@ -9,7 +9,7 @@ from ..agents.names import located
 from ..exact import nash_conv
 from ..league import PlayerResult, match
 from ..support.errors import UserError
-from ..support.progress import Advance
+from ..support.progress import unseen
 from .settings import Settings, rules_of
 
 # Matches never use a training deal. These seeds also keep apart the deals that a run is watched
@@ -39,20 +39,12 @@ def load_rivals(settings: Settings, origin: Path = Path()) -> list[Agent]:
 def exact_nash_conv(policy: Agent, settings: Settings) -> float:
     """The policy's distance from equilibrium. Like a win rate, it counts first places."""
     players, rules = evaluation_players(settings), rules_of(settings)
-    return nash_conv(policy, players, rules=rules, progress=lambda _: None).nash_conv
+    return nash_conv(policy, players, rules=rules, progress=unseen).nash_conv
 
 
 def among(
-    policy: Agent,
-    rival: Agent,
-    settings: Settings,
-    games: int,
-    seed: int,
-    threads: int | None,
-    progress: Advance | None = None,
+    policy: Agent, rival: Agent, settings: Settings, games: int, seed: int, threads: int | None
 ) -> PlayerResult:
     """The policy's result among copies of `rival`."""
     lineup = [policy] + [rival] * (evaluation_players(settings) - 1)
-    return match(
-        lineup, games, seed=seed, threads=threads, rules=rules_of(settings), progress=progress
-    ).players[0]
+    return match(lineup, games, seed=seed, threads=threads, rules=rules_of(settings)).players[0]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..support.errors import UserError
-from ..support.files import unused_path
 from ..support.option_advice import option
-from ..support.progress import showing_progress
+from ..support.progress import showing_progress, unseen
+from ..support.writing import unused_path
 from .runs.folder import RunFolder
 from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, as_stored, objects_in, with_defaults
 from .settings.model import ALGORITHMS
@@ -134,5 +134,5 @@ def _watching(settings: Settings, progress: Watcher | None) -> Iterator[Watcher]
 
     unit = "steps" if settings.steps else "seconds"
     # A watcher replaces the bar. Either way, the run's own matches show none.
-    with showing_progress(total, unit, instead=(lambda _: None) if progress else None) as advance:
+    with showing_progress(total, unit, instead=progress and unseen) as advance:
         yield progress or show

@@ -7,17 +7,16 @@ from pathlib import Path
 
 from ..rules.core import MAX_PLAYERS, MIN_PLAYERS, hand_size
 from ..rules.game import Game
-from ..rules.options import table_sizes
+from ..rules.options import table_size
 from ..rules.records import Record, read_records
 from ..rules.view import View
 from ..support.errors import UserError
-from ..support.files import read_bytes
 from ..support.option_advice import option, option_set_to
+from ..support.reading import read_bytes
 from .moments import legal_moves
 
 # Damage is looked for this far into a file, or as far as the chosen game if that is further.
 CHECKED_GAMES = 100
-USUAL_PLAYERS = 4
 
 
 def is_whole(value: object) -> bool:
@@ -80,9 +79,7 @@ def assumed_sizes(view: View, players: int | None, stated: Sequence[int]) -> tup
     hidden = 52 - held - len(view.table)
     if stated and players not in (None, len(stated) + 1):
         raise UserError(f"{players} players need one hand size for each of the others.")
-    (players,) = table_sizes(
-        len(stated) + 1 if stated else USUAL_PLAYERS if players is None else players
-    )
+    players = table_size(len(stated) + 1 if stated else players)
     sizes = tuple(stated or _even_sizes(hidden, players))
     if sum(sizes) != hidden:
         raise UserError(f"The hand sizes add up to {sum(sizes)}, but {hidden} cards are hidden.")

@@ -12,10 +12,10 @@ from ..agents.shipped import best_agent
 from ..rules.records import Record
 from ..rules.variants import CONTEST
 from ..support.errors import UserError
-from ..support.files import unused_path
 from ..support.outputs import check_output, is_ours, write_output
 from ..support.tabular import printable
 from ..support.templates import templates
+from ..support.writing import unused_path
 from .explanations import Explanation
 from .hints import advice, opinion
 from .moments import Json, layout, moments

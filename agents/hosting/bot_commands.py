@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from ...support.errors import UserError, check_version, suggestion
-from ...support.files import read_toml
+from ...support.reading import read_toml
 
 BOT_TOML_VERSION = 1
 SHELL = ("sh", "-ec")

@@ -8,7 +8,7 @@ from itertools import dropwhile
 from pathlib import Path
 
 from ...support.errors import UserError
-from ...support.files import read_bytes
+from ...support.reading import read_bytes
 from ...support.shell import command_line
 
 _SCRIPTS = (".py", ".sh", ".js", ".rb", ".pl", ".jar", ".exe", ".dll")

@@ -11,7 +11,7 @@ from ...rules.variants import OPENINGS, Rules
 from ...rules.view_batch import Views
 from ...support.compiled import Ints
 from ...support.errors import UserError
-from ...support.files import read_bytes
+from ...support.reading import read_bytes
 from ..agent import Agent, Needs
 from ..asking import Fault, warn_of_fault
 from .bot_commands import SHELL

@@ -10,7 +10,7 @@ from ...rules.variants import Rules
 from ...rules.view_batch import Views, position_views
 from ...support.chance import stream
 from ...support.errors import UserError
-from ...support.files import read_bytes
+from ...support.reading import read_bytes
 
 MAX_BYTES = 64 * 1024
 

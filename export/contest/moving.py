@@ -12,7 +12,7 @@ from ...rules.cards import CARDS, Card
 from ...rules.variants import CONTEST
 from ...rules.view_batch import Knowledge
 from ...support.errors import UserError
-from ...support.files import write_atomically
+from ...support.writing import write_atomically
 
 
 def move(agent: AgentLike, folder: Path, seed: int = 0, move_timeout: float = MOVE_TIMEOUT) -> Card:

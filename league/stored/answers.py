@@ -2,11 +2,7 @@
 
 import copy
 import hashlib
-import random
-import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
@@ -18,7 +14,7 @@ from ...agents.seating.roster import CALLER
 from ...rules.core import MAX_PLAYERS, MIN_PLAYERS
 from ...rules.game_batch import Games
 from ...rules.variants import Rules, most_players
-from ...support.chance import stream
+from ...support.chance import seeded_generators, stream
 
 # These hold about 500 choices. Stored digests depend on them.
 _GAMES = 16
@@ -32,22 +28,8 @@ def answers_digest(agent: Agent, rules: Rules) -> str | None:
     games = Games.dealt(stream(0, "answers"), np.arange(_GAMES), sizes, rules)
     digest, mover = hashlib.sha256(), Heuristic("random")
     agent = copy.copy(agent)  # Its one warning is kept for a game that counts.
-    with _fixed_generators(), warnings.catch_warnings(action="ignore"):
+    with seeded_generators(0), warnings.catch_warnings(action="ignore"):
         for rows in Seating(games, [], np.full((_GAMES, MAX_PLAYERS), CALLER)).turns():
             digest.update(ask(agent, views := games.views(rows)).astype("<i8").tobytes())
             games.play(rows, mover.act(views))
     return digest.hexdigest()
-
-
-@contextmanager
-def _fixed_generators() -> Iterator[None]:
-    """A bot that draws from the global generators answers alike only while they are seeded."""
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())
-        random.seed(0)
-        np.random.seed(0)
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(0)
-        yield

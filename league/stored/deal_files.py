@@ -14,7 +14,7 @@ from ...rules.core import MAX_PLAYERS
 from ...rules.variants import Rules
 from ...support.compiled import Ints, Rows
 from ...support.errors import UserError
-from ...support.files import atomic_writer
+from ...support.writing import atomic_writer
 from ..room import Played
 from .schedule import players_of
 

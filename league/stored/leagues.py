@@ -35,7 +35,7 @@ def league(
     agents: Sequence[AgentLike],
     games: int,
     *,
-    players: int | Iterable[int] = 4,
+    players: int | Iterable[int] | None = None,
     seed: int = 0,
     threads: int | None = None,
     rules: RulesLike = "contest",
@@ -46,15 +46,14 @@ def league(
 ) -> LeagueResult:
     """Rate two agents or more over `games` games, rounded up to whole rounds.
 
-    A name may be a glob. `players` is a table size or several. The folder `out` receives the
-    reports and keeps the games, so that the same call continues an interrupted league, and one
-    with more agents or games plays only what is new. The rest is as in `match`.
+    A name may be a glob. `players` is a table size or several: by default 4, if the deck allows.
+    The folder `out` receives the reports and keeps the games, so that the same call continues an
+    interrupted league, and one with more agents or games plays only what is new. The rest is as in
+    `match`.
     """
-    planned = League(
-        agents, games, players, seed, threads, Rules.of(rules, **rule_options), out, record
-    )
-    with planned, showing_progress(planned.games_left, instead=progress) as advance:
-        return planned.run(advance)
+    rules = Rules.of(rules, **rule_options)
+    with League(agents, games, players, seed, threads, rules, out, record) as planned:
+        return planned.run(progress)
 
 
 class League:
@@ -64,7 +63,7 @@ class League:
         self,
         agents: Sequence[AgentLike],
         games: int,
-        players: int | Iterable[int],
+        players: int | Iterable[int] | None,
         seed: int,
         threads: int | None,
         rules: Rules,
@@ -114,10 +113,10 @@ class League:
     def __exit__(self, *_: object) -> None:
         self._held.close()
 
-    def run(self, advance: Advance) -> LeagueResult:
+    def run(self, progress: Advance | None = None) -> LeagueResult:
         """Play, rate and report."""
         names = [agent.name for agent in self._room.agents]
-        with self._room:
+        with self._room, showing_progress(self.games_left, instead=progress) as advance:
             self._warm_up()
             started = time.perf_counter()
             tallies = self._play(self._sheets, advance)

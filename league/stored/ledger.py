@@ -18,11 +18,12 @@ from ...agents.agent import Agent
 from ...agents.asking import Fault
 from ...rules.variants import Rules
 from ...support.compiled import Ints, Rows
-from ...support.errors import UserError, check_version
-from ...support.files import parse_json, read_text, unused_path, write_atomically
+from ...support.errors import UserError
 from ...support.limits import LEAGUE_AGENTS
 from ...support.option_advice import option, option_set_to
 from ...support.outputs import check_empty, locked
+from ...support.reading import read_versioned
+from ...support.writing import unused_path, write_atomically
 from ..room import Played
 from .answers import answers_digest
 from .deal_files import as_stored, read_deals, read_faults, write_deals
@@ -146,14 +147,9 @@ class Ledger:
 
 def _parse(file: Path) -> tuple[dict[str, Any], Rules]:
     """A ledger's content. Rules that an early version does not name are the default."""
-    damaged = UserError(f"{file} is damaged. Start the league again with another {option('out')}.")
-    text = read_text(file)
-    try:
-        stored: dict[str, Any] = parse_json(text)
-        version = stored.get("version")
-    except (ValueError, AttributeError) as error:
-        raise damaged from error
-    check_version(str(file), version, LEDGER_VERSION)
+    cure = f"Start the league again with another {option('out')}."
+    stored = read_versioned(file, LEDGER_VERSION, cure)
+    damaged = UserError(f"{file} is damaged. {cure}")
     kinds = {"seed": int, "opening": str, "rounds": int, "agents": list}
     if not all(type(stored.get(key)) is kind for key, kind in kinds.items()):
         raise damaged

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.compiled import Flags, Rows, kernel
+from ...support.compiled import Doubles, Flags, Rows, kernel
 
-Doubles = NDArray[np.float64]
 Shorts = NDArray[np.int16]
 
 _POINTS = 400 / np.log(10)

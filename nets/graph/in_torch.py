@@ -26,7 +26,7 @@ from ..features.feature import (
 from . import operations as ops
 from .blocks import CardSlots
 from .operations import Numbers, Value
-from .plans import Named, Plan
+from .outline import Named, Outline
 
 _OWNERS_OF_PAIRS = {
     level: links(level, Level.CARD) for level in (Level.POSITION, Level.SUIT, Level.ARM)
@@ -51,24 +51,25 @@ class TorchPass:
 
     def __init__(
         self,
-        plan: Plan,
+        outline: Outline,
         weights: Mapping[str, Tensor],
         read: Mapping[str, Tensor],
         actions: Tensor | None = None,
         rivals: int = RIVALS,
     ) -> None:
         self._rivals = rivals
-        self._graph, self._weights, self._read, self._actions = plan.graph, weights, read, actions
+        self._graph, self._weights = outline.graph, weights
+        self._read, self._actions = read, actions
         self._like = next(chain(weights.values(), read.values()))
         self._count = next(iter(read.values())).shape[0]
         self._cards: CardSlots | None = None
         self._spare: set[Value] = set()
-        if actions is not None and plan.graph.scores.level == Level.CARD:
+        if actions is not None and outline.graph.scores.level == Level.CARD:
             # NumPy takes a fraction of torch's time over so few numbers, and large allocations
             # cost more than the arithmetic.
-            self._cards, self._spare = CardSlots(actions.cpu().numpy()), plan.spare
+            self._cards, self._spare = CardSlots(actions.cpu().numpy()), outline.spare
         self._results: dict[Value, Tensor | _Rows] = {}
-        for value in plan.values:  # In this order, a deep network needs no deep recursion.
+        for value in outline.values:  # In this order, a deep network needs no deep recursion.
             if not (isinstance(value, ops.Dense) and value in self._spare):
                 self._result(value)
 

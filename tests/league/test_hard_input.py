@@ -195,3 +195,11 @@ def test_python_callers_are_not_advised_to_use_flags(stored, mistake):
         mistake(stored)
     assert " --" not in str(refusal.value)
     assert "`sevens" not in str(refusal.value)
+
+
+def test_a_file_that_appears_during_a_recorded_match_is_kept(tmp_path):
+    path = tmp_path / "games.jsonl"
+    with pytest.warns(UserWarning, match="games-kept"):
+        match(["random"] * 4, 4, record=path, progress=lambda _: path.write_text("theirs"))
+    assert (tmp_path / "games-kept.jsonl").read_text() == "theirs"
+    assert len(path.read_text().splitlines()) == 4

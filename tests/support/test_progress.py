@@ -1,10 +1,12 @@
 import io
 import sys
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
 
 from sevens.support import progress
+from sevens.support.option_advice import as_flags
 from sevens.support.progress import showing_progress
 
 
@@ -35,7 +37,7 @@ def test_only_commands_and_sessions_show_progress(monkeypatch, stream, session, 
     monkeypatch.setattr(sys, "stderr", screen := stream())
     if session:
         monkeypatch.setattr(sys, "ps1", ">>> ", raising=False)
-    with showing_progress(4000, command=command) as advance:
+    with as_flags() if command else nullcontext(), showing_progress(4000) as advance:
         advance(1000)
     assert (" of 4,000 games" in screen.getvalue()) if shown else not screen.getvalue()
 
@@ -44,7 +46,7 @@ def test_a_call_within_another_shows_nothing(capsys):
     own = []
     with showing_progress(9, instead=own.append) as outer:
         outer(2)
-        with showing_progress(9, command=True) as inner:
+        with as_flags(), showing_progress(9) as inner:
             inner(3)
     assert (own, *capsys.readouterr()) == ([2], "", "")
 
@@ -57,7 +59,7 @@ def test_a_notebook_gets_a_bar(monkeypatch, capsys):
 
 
 def test_a_log_gets_whole_lines_and_work_may_pass_its_total(capsys):
-    with showing_progress(1000, command=True) as advance:
+    with as_flags(), showing_progress(1000) as advance:
         advance(600)
         advance(600)
     first, second = capsys.readouterr().err.split("\n")[-3:-1]

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,7 +16,7 @@ from ...agents.agent import Agent
 from ...agents.policy import Policy
 from ...nets.actions import by_action
 from ...nets.model import Model
-from ...support.chance import stream
+from ...support.chance import seeded_generators, stream
 from ...support.compiled import Floats, Ints
 from ...support.errors import UserError
 from ..settings import BASIC_LEARNING, LEARNING, Settings, scheduled
@@ -68,7 +67,7 @@ class Algorithm(ABC):
         from .torch_parts import TorchParts
 
         self._torch = parts = TorchParts(task)
-        with self._seeded(stream(task.settings.seed, "weights")):
+        with parts.working(stream(task.settings.seed, "weights")):
             self.network = network = parts.new_network(task.weights)
             self.setup()
         if self.network is not network:
@@ -207,19 +206,6 @@ class Algorithm(ABC):
     @contextmanager
     def _working_on(self, batch: Batch, *, learning: bool = False) -> Iterator[None]:
         """The surroundings of `play` and of `update`."""
-        self._batch = batch
-        training = self._torch.in_training() if learning and self._torch else nullcontext()
-        with self._seeded(batch.seed + learning), training:
-            yield
-
-    @contextmanager
-    def _seeded(self, seed: int) -> Iterator[None]:
-        """Seed the global generators for a while, so that whoever draws from them repeats."""
-        with ExitStack() as stack:
-            stack.callback(random.setstate, random.getstate())
-            stack.callback(np.random.set_state, np.random.get_state())
-            random.seed(seed)
-            np.random.seed(seed % 2**32)
-            if self._torch:
-                stack.enter_context(self._torch.seeded(seed))
+        self._batch, seed = batch, batch.seed + learning
+        with self._torch.working(seed, learning) if self._torch else seeded_generators(seed):
             yield

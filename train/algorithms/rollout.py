@@ -32,7 +32,7 @@ BLOCK = 1024
 
 
 @dataclass(frozen=True)
-class Turns:
+class Waiting:
     """N decisions that wait for the learner. The fields are those of a `Rollout`."""
 
     observations: Floats
@@ -41,7 +41,7 @@ class Turns:
     seats: Ints
 
 
-Chances = Callable[[Turns], NDArray[Any] | Tensor]
+Chances = Callable[[Waiting], NDArray[Any] | Tensor]
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +158,7 @@ def collect(
         inputs = network.prepare(views).numpy()
         if chances and len(rows):
             seen, masks = views.observations(options.view, options.rules), views.action_masks()
-            waiting = Turns(seen, masks.astype(bool), games=rows, seats=games.state["turn"][rows])
+            waiting = Waiting(seen, masks.astype(bool), games=rows, seats=games.state["turn"][rows])
             scores = _scores_by(chances, waiting, cards)
         else:
             scores = score(views, cards)
@@ -219,7 +219,7 @@ def by_slot(scores: Tensor) -> Tensor:
     return scores.T.contiguous()
 
 
-def _scores_by(chances: Chances, turns: Turns, cards: Ints) -> Floats:
+def _scores_by(chances: Chances, turns: Waiting, cards: Ints) -> Floats:
     """An algorithm's own weights for each action, as the scores of the legal ones."""
     with torch.no_grad():
         weights = torch.as_tensor(chances(turns)).float().cpu().numpy()

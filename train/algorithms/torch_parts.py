@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from ...nets.compiled.row_sums import sum_rows
 from ...nets.kinds.architecture import Weights
 from ...nets.networks import Network, build_network
 from ...nets.torch_modules import arrays_of, load_arrays
+from ...support.chance import seeded_generators
 from ...support.errors import UserError
 from ..parallel.ranks import Ranks
 from .batch import Task
@@ -86,34 +87,19 @@ class TorchParts:
             self.adam.load_state_dict(self.adam.state_dict() | {"state": moments})
 
     @contextmanager
-    def in_training(self) -> Iterator[None]:
-        """Switch on dropout and the like."""
-        self.modules.train()
-        try:
-            yield
-        finally:
-            self.modules.eval()
-
-    @contextmanager
-    def seeded(self, seed: int) -> Iterator[None]:
-        """Use the run's threads and this seed, and leave the caller's as they were.
-
-        `torch.manual_seed` would reseed every GPU, so only the generators in use are seeded.
-        """
-        threads = torch.get_num_threads()
-        generators = [torch.default_generator]
-        if self.device.type == "cuda":
-            generators.append(torch.cuda.default_generators[self.device.index])
-        states = [generator.get_state() for generator in generators]
-        try:
+    def working(self, seed: int, learning: bool = False) -> Iterator[None]:
+        """Use the run's threads and this seed for a while, and in `learning` dropout and such."""
+        with seeded_generators(seed), ExitStack() as stack:
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(self._task.settings.threads)
-            for generator in generators:
+            if self.device.type == "cuda":
+                generator = torch.cuda.default_generators[self.device.index]
+                stack.callback(generator.set_state, generator.get_state())
                 generator.manual_seed(seed)
+            if learning:
+                stack.callback(self.modules.eval)
+                self.modules.train()
             yield
-        finally:
-            torch.set_num_threads(threads)
-            for generator, state in zip(generators, states, strict=True):
-                generator.set_state(state)
 
 
 def share_and_clip_gradients(optimizer: Optimizer, ranks: Ranks, max_norm: float) -> None:

@@ -129,7 +129,7 @@ def bench(
         for label, runs in trained.items():
             report(f"scoring {label}")
             rows.append(exam.of_runs(label, runs))
-        sees = Knowledge.STANDING if rules_of(table).shows_standing else Knowledge.POSITION
+        sees = Knowledge.of("contest", rules_of(table))
         beyond = [a.name for a in agents if table.view == "contest" and needs(a).knowledge > sees]
         result = BenchResult(
             task=task,

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from ...agents import load
 from ...agents.names import BUILT_IN
-from ...support.errors import UserError, check_version
-from ...support.files import parse_json, read_text, write_atomically
+from ...support.errors import UserError
 from ...support.option_advice import option, option_set_to
+from ...support.reading import read_versioned
 from ...support.user_code import code_digest, names_code
+from ...support.writing import write_atomically
 from ..resolving import starting_policy
 from ..runs.folder import RunFolder
 from ..settings import Settings
@@ -46,12 +47,8 @@ def check_run(
         return
     folder.require_settings(settings)
     if file.exists():
-        try:
-            stored = parse_json(read_text(file))
-            version, known = stored["version"], dict(stored.get("digests", {}))
-        except (ValueError, LookupError, TypeError) as error:
-            raise UserError(f"{file} is damaged. Choose another {option('out')}.") from error
-        check_version(str(file), version, INPUTS_VERSION)
+        stored = read_versioned(file, INPUTS_VERSION, f"Choose another {option('out')}.")
+        known = stored["digests"] if isinstance(stored.get("digests"), dict) else {}
     for name, now in inputs.items():
         then = known.get(name)
         if (then != now) if then else proven:

@@ -11,9 +11,9 @@ from ...agents.agent import check_rules
 from ...rules.variants import Rules
 from ...support import limits
 from ...support.errors import UserError, check_version
-from ...support.files import parse_json, read_text
 from ...support.option_advice import option
 from ...support.outputs import check_empty, locked
+from ...support.reading import parse_json, read_text
 from ..learner import new_learner
 from ..runs.folder import RunFolder
 from ..settings import Settings

@@ -10,8 +10,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from ... import checkpoints
 from ...rules.variants import RULE_OPTIONS
 from ...support.errors import UserError, check_choice, check_version
-from ...support.files import parse_json, read_text, read_toml
 from ...support.limits import GAMES
+from ...support.reading import parse_json, read_text, read_toml
 from ..settings import Settings, said, stated, with_defaults
 from .scoring import ScoredRow
 

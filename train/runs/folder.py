@@ -10,8 +10,7 @@ from typing import Any
 
 import tomli_w
 
-from ...support.errors import UserError, check_version
-from ...support.files import parse_json, parse_toml, read_bytes, read_text, write_atomically
+from ...support.errors import UserError
 from ...support.option_advice import option, option_set_to, spelled
 from ...support.outputs import (
     LOCK_FILE,
@@ -22,9 +21,11 @@ from ...support.outputs import (
     set_aside,
     write_outputs,
 )
+from ...support.reading import parse_toml, read_bytes, read_text, read_versioned
 from ...support.shell import command_line
+from ...support.writing import write_atomically
 from ..settings import Settings, as_stored, settled
-from .rows import Row, as_csv, as_lines, read_rows
+from .rows import LogRow, as_csv, as_lines, read_rows
 
 RUN_VERSION = 3
 _LIBRARIES = ("sevens", "torch", "stable-baselines3", "sb3-contrib", "numba", "numpy")
@@ -110,7 +111,7 @@ class RunFolder:
         self._read_about()  # A newer release's settings must be refused for its version.
         return settled(vars(Settings.from_toml(self.settings)))
 
-    def read_log(self) -> list[Row]:
+    def read_log(self) -> list[LogRow]:
         """The logged numbers, a row a step. Those of an older version are pieced together."""
         self._read_about()
         if self.log.exists():
@@ -153,13 +154,7 @@ class RunFolder:
     def _read_about(self) -> dict[str, Any]:
         if not self.about.exists():
             return {"version": RUN_VERSION}
-        text = read_text(self.about)
-        try:
-            about: dict[str, Any] = dict(parse_json(text))
-        except (TypeError, ValueError) as error:
-            raise UserError(f"{self.about} is damaged. Delete it and try again.") from error
-        check_version(str(self.about), about.get("version"), RUN_VERSION)
-        return about
+        return read_versioned(self.about, RUN_VERSION, "Delete it and try again.")
 
     def read_checkpoint(self) -> bytes | None:
         """The checkpoint, or None for a run that has not begun. Nothing is ever begun again."""
@@ -187,8 +182,9 @@ class RunFolder:
         for file in self.snapshots.glob(f"step-{'[0-9]' * 12}.safetensors"):
             if file.name > self.snapshot(steps).name:
                 file.unlink()
-        for file in self.path.rglob(PARTIAL_FILES):
-            file.unlink()
+        for own in (self.checkpoint, self.policy, self.log, self.snapshots / "step-*"):
+            for file in own.parent.glob(f".{own.name}{PARTIAL_FILES}"):
+                file.unlink()
 
 
 def _about_this_run() -> dict[str, Any]:

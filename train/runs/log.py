@@ -9,11 +9,11 @@ from numbers import Integral
 from statistics import mean
 
 from ...support.errors import UserError
-from ...support.files import write_atomically
 from ...support.outputs import write_output
+from ...support.writing import write_atomically
 from .events import EventFile
 from .folder import RunFolder
-from .rows import Row, as_csv, as_lines
+from .rows import LogRow, as_csv, as_lines
 
 
 class RunLog:
@@ -46,7 +46,7 @@ class RunLog:
 
     def add(self, step: int, numbers: Mapping[str, float]) -> None:
         """Add a row to the log. Numbers that are not finite are left out."""
-        row: Row = {
+        row: LogRow = {
             name: int(value) if isinstance(value, Integral) else float(value)
             for name, value in {**numbers, "step": step}.items()
             if math.isfinite(value)

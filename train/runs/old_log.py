@@ -13,14 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...support.errors import UserError
-from ...support.files import read_bytes
-from .rows import Row
+from ...support.reading import read_bytes
+from .rows import LogRow
 
 # Only a decimal mark follows a lone 0, and every run logs some number below 1.
 _DECIMAL_COMMA = re.compile(r"-?0,\d+|-?\d+,\d+(E[-+]\d+|\s*%)", re.IGNORECASE)
 
 
-def recovered_rows(table: Path, events: Path) -> list[Row]:
+def recovered_rows(table: Path, events: Path) -> list[LogRow]:
     """The rows in the order of their steps."""
     witnessed = _event_rows(events)
     try:
@@ -47,13 +47,13 @@ def recovered_rows(table: Path, events: Path) -> list[Row]:
     return sorted([*rows, *witnessed.values()], key=lambda row: row["step"])
 
 
-def _event_rows(folder: Path) -> dict[int, Row]:
+def _event_rows(folder: Path) -> dict[int, LogRow]:
     if not folder.is_dir():
         return {}
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     events = EventAccumulator(str(folder), size_guidance={"scalars": 0}).Reload()
-    rows: dict[int, Row] = {}
+    rows: dict[int, LogRow] = {}
     for tag in events.Tags()["scalars"]:
         for event in events.Scalars(tag):
             if math.isfinite(value := event.value):
@@ -62,7 +62,7 @@ def _event_rows(folder: Path) -> dict[int, Row]:
     return rows
 
 
-def _table_rows(path: Path) -> list[Row]:
+def _table_rows(path: Path) -> list[LogRow]:
     data = read_bytes(path)
     try:
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -78,7 +78,7 @@ def _table_rows(path: Path) -> list[Row]:
     if lines and not text.endswith(("\n", "\r")) and len(lines[-1]) < len(columns):
         lines.pop()  # A kill left half a line.
     mark = "," if any(_DECIMAL_COMMA.fullmatch(cell) for line in lines for cell in line) else "."
-    rows: list[Row] = [{} for _ in lines]
+    rows: list[LogRow] = [{} for _ in lines]
     for row, line in zip(rows, lines, strict=True):
         for column, cell in zip(columns, line, strict=False):
             with suppress(ValueError):

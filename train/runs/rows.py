@@ -7,23 +7,23 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...support.errors import UserError
-from ...support.files import parse_json, read_bytes
+from ...support.reading import parse_json, read_bytes
 
-Row = dict[str, float]
+LogRow = dict[str, float]
 """The numbers of one step, by column. One of them is `step`."""
 
 
-def series(rows: Iterable[Row], *columns: str) -> list[list[float]]:
+def series(rows: Iterable[LogRow], *columns: str) -> list[list[float]]:
     """The values of these columns, in each of the rows that has them all."""
     return [[row[column] for column in columns] for row in rows if row.keys() >= {*columns}]
 
 
-def as_lines(rows: Iterable[Row]) -> str:
+def as_lines(rows: Iterable[LogRow]) -> str:
     """Rows as JSON Lines."""
     return "".join(json.dumps(row, allow_nan=False) + "\n" for row in rows)
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[LogRow]:
     """The inverse of `as_lines`. A kill or a full disk can leave half a last line, which is cut."""
     rows, lines = [], read_bytes(path).split(b"\n")
     for number, line in enumerate(lines, start=1):
@@ -39,7 +39,7 @@ def read_rows(path: Path) -> list[Row]:
     return rows
 
 
-def as_csv(rows: Sequence[Row]) -> str:
+def as_csv(rows: Sequence[LogRow]) -> str:
     """Rows as a table, with a column for every number ever logged."""
     columns = dict.fromkeys(["step", *(name for row in rows for name in sorted(row))])
     writer = csv.DictWriter(text := io.StringIO(newline=""), columns)

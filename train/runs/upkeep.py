@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...agents import Agent
 from ...agents.policy_file import write_policy
-from ...support.files import write_atomically
+from ...support.writing import write_atomically
 from ..evaluation import WATCHING_SEED, among, exact_nash_conv
 from ..learner import Learner
 from ..parallel.stopping import GRACE_SECONDS

@@ -25,9 +25,9 @@ from ...rules.decoding import LAYOUTS
 from ...rules.options import Options
 from ...support.compiled import Floats
 from ...support.errors import UserError
-from ...support.files import parse_json, read_limited
 from ...support.limits import NETWORK_BYTES, TEXT_BYTES, WEIGHTS, Limit
 from ...support.option_advice import option_set_to
+from ...support.reading import parse_json, read_limited
 
 _TANH = "<class 'torch.nn.modules.activation.Tanh'>"
 _ACTIVATIONS = {_TANH: "tanh", "<class 'torch.nn.modules.activation.ReLU'>": "relu"}

@@ -6,8 +6,8 @@ from numbers import Integral, Real
 from typing import Any, get_args, get_origin
 
 from ...support.errors import UserError, check_choice
-from ...support.files import parse_toml
 from ...support.limits import Limit
+from ...support.reading import parse_toml
 
 # What a value must be, by the type of pydantic's error.
 _REQUIREMENTS = {

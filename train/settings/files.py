@@ -6,7 +6,7 @@ from typing import Any
 
 from ... import checkpoints
 from ...support.errors import UserError
-from ...support.files import read_toml
+from ...support.reading import read_toml
 
 
 def names_settings(word: str) -> bool:

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge, Gt, Le
 
 from ...rules.options import REWARDS, Options, Reward, default_reward, reward_from_word
-from ...rules.variants import RULE_OPTIONS, Rules, RulesLike
+from ...rules.variants import RULE_OPTIONS, Rules, RulesLike, passes_from_word
 from ...support import limits
 from ...support.errors import UserError, check_choice, suggestion
 from ...support.user_code import names_code
@@ -320,9 +320,8 @@ def _resolved(sources: _Sources) -> dict[str, Any]:
     own = {name: given.pop(name) for name in sorted(given.keys() - NAMES)}
     if "opponents" in given:
         given["opponents"] = opponent_weights(given["opponents"])
-    if isinstance(passes := given.get("passes"), str):  # Flags are text, and TOML has no None.
-        number = passes.isdecimal() and len(passes) < 10
-        given["passes"] = int(passes) if number else None if passes.lower() == "none" else passes
+    if isinstance(given.get("passes"), str):
+        given["passes"] = passes_from_word(given["passes"])
     preset = given.pop("rules", "contest")
     rules = Rules.of(preset, **{name: given.pop(name) for name in RULE_OPTIONS if name in given})
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from ...support.errors import UserError
-from ...support.files import exists
+from ...support.reading import exists
 
 # The two names in `opponents` that are not agents.
 SELF, POOL = "self", "pool"

@@ -46,18 +46,18 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Outline:
     """A graph whose weights are `Named`."""
 
     values: list[Value]
-    """Each after its operands. They come first, so that copying a plan needs no deep recursion."""
+    """Each after its operands. They come first, so that a copy needs no deep recursion."""
     graph: Graph
     spare: set[Value]
     """The values that are new tensors and used once, and so may be overwritten."""
 
 
-def plan_of(kind: Kind) -> Plan:
-    """The plan of a kind that has a graph."""
+def outline_of(kind: Kind) -> Outline:
+    """The outline of a kind that has a graph."""
     graph = kind.graph({name: Named(name, shape) for name, shape in kind.shapes().items()})
     assert graph is not None
     values = graph.values()
@@ -67,4 +67,4 @@ def plan_of(kind: Kind) -> Plan:
         for x in values
         if isinstance(x, Lookup | Dense | Add) or (isinstance(x, Gather) and x.level == Level.CARD)
     )
-    return Plan(values, graph, {x for x in new if uses[x] == 1})
+    return Outline(values, graph, {x for x in new if uses[x] == 1})

@@ -1,7 +1,7 @@
 import pytest
 
 from sevens.rules import UserError
-from sevens.support.files import atomic_writer, read_toml
+from sevens.support.reading import read_toml
 
 
 @pytest.mark.parametrize(
@@ -19,11 +19,3 @@ def test_toml_that_would_overwhelm_the_parser_is_refused(tmp_path, text, words):
     (tmp_path / "settings.toml").write_text(text)
     with pytest.raises(UserError, match=words):
         read_toml(tmp_path / "settings.toml")
-
-
-def test_a_file_that_appears_during_a_write_is_kept(tmp_path):
-    path = tmp_path / "games.jsonl"
-    with pytest.warns(UserWarning, match="games-2"), atomic_writer(path, replace=False) as file:
-        file.write(b"ours")
-        path.write_text("theirs")
-    assert (path.read_text(), (tmp_path / "games-2.jsonl").read_text()) == ("theirs", "ours")
