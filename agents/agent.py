@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..nets.compiled.lookup_player import PackedNet
-from ..rules.variants import RULE_OPTIONS, Rules, RulesLike
+from ..rules.variants import RULE_OPTIONS, Rules, RulesLike, options_for
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
@@ -156,6 +156,24 @@ def with_parts(agent: Agent) -> list[Agent]:
 def check_rules(agent: Agent, rules: Rules) -> None:
     """Refuse, with the reason, to seat an agent under rules that it cannot play."""
     agent._check_rules(rules)
+
+
+def check_trained_under(name: str, own: Rules, rules: Rules) -> None:
+    """Refuse rules that a network cannot play if it was trained under its `own`."""
+    if (own.suits, own.ranks) != (rules.suits, rules.ranks):
+        reason = f"its deck has {own.suits} suits of {own.ranks} ranks"
+    elif own.passes is None and rules.passes is not None:
+        reason = "it reads no passes left, and never learnt to score a pass"
+    elif own.shows_standing != rules.shows_standing:
+        only = "these rules'" if rules.shows_standing else "its own"
+        reason = f"only {only} observations end with hand sizes, passes left and places"
+    else:
+        return
+    raise UserError(
+        f"{name} was trained under the rules '{own}', and cannot play under '{rules}': "
+        f"{reason}. Play under its rules, with {options_for(own)}, or use a policy trained "
+        "under these."
+    )
 
 
 def check_knowledge(agent: Agent, known: Knowledge, cure: str) -> None:

@@ -137,7 +137,8 @@ def _policy_file(target: str) -> Path | None:
     if path.is_dir():
         return path / POLICY_FILE if (path / POLICY_FILE).exists() else None
     if path.suffix == ".py":
-        raise UserError(f"Name the bot inside {target} too, as in {target}:my_function.")
+        function = "play" if path.name == "policy.py" else "my_function"
+        raise UserError(f"Name the bot inside {target} too, as in {target}:{function}.")
     if path.suffix == ".zip":
         raise UserError(
             f"{target} is a zip. Convert a MaskablePPO model with `sevens import`, "
@@ -150,7 +151,7 @@ def _policy_file(target: str) -> Path | None:
 
 def _program(folder: Path, move_timeout: float) -> Agent:
     if holds_a_bot(folder):
-        from .hosting.programs import ProgramBot
+        from .hosting.program_bots import ProgramBot
 
         return ProgramBot(folder, move_timeout)
     if (module := folder / "policy.py").exists():

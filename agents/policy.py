@@ -18,13 +18,13 @@ from ..nets.positions import choices
 from ..rules.cards import DECK
 from ..rules.decoding import observed_views
 from ..rules.options import Options
-from ..rules.variants import Rules, options_for
+from ..rules.variants import Rules
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Floats, Ints
 from ..support.errors import UserError
 from ..support.option_advice import option_set_to
 from ..support.outputs import write_output
-from .agent import Agent, InLoop, Needs, check_knowledge
+from .agent import Agent, InLoop, Needs, check_knowledge, check_trained_under
 from .choosing import greedy_slots, sample_slots, softmax
 from .policy_file import check_policy_path, parse_policy, policy_bytes
 
@@ -167,21 +167,7 @@ class Policy(Agent):
         return net and InLoop(net=net, samples=self.sample)
 
     def _check_rules(self, rules: Rules) -> None:
-        own = self.options.rules
-        if (own.suits, own.ranks) != (rules.suits, rules.ranks):
-            reason = f"its deck has {own.suits} suits of {own.ranks} ranks"
-        elif own.passes is None and rules.passes is not None:
-            reason = "it reads no passes left, and never learnt to score a pass"
-        elif own.shows_standing != rules.shows_standing:
-            only = "these rules'" if rules.shows_standing else "its own"
-            reason = f"only {only} observations end with hand sizes, passes left and places"
-        else:
-            return
-        raise UserError(
-            f"{self.name} was trained under the rules '{own}', and cannot play under '{rules}': "
-            f"{reason}. Play under its rules, with {options_for(own)}, or use a policy trained "
-            "under these."
-        )
+        check_trained_under(self.name, self.options.rules, rules)
 
     def _observed(
         self, observations: ArrayLike, masks: ArrayLike | None, *, work_out_masks: bool

@@ -5,10 +5,14 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Protocol
 
+import numpy as np
+
 from ..nets.graph.recipe import Untraceable
 from ..nets.kinds.architecture import Architecture
+from ..nets.kinds.custom import Custom
 from ..nets.kinds.registry import kind_of
 from ..nets.model import Model
+from ..nets.positions import choices
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.options import ENV_VERSION, Options
 from ..support.errors import UserError
@@ -17,10 +21,13 @@ from ..support.outputs import check_output
 from ..support.reading import read_bytes, read_limited
 from ..support.user_code import names_code
 from ..support.writing import write_atomically
+from .choosing import TIE
 
 POLICY_VERSION = 3
 _HEADER = b'{"__metadata__":{"sevens":'
 _USERS_KINDS = ("custom", "traced")
+# Stored probes depend on these, and on the positions that `choices` gives.
+_PROBE_STEP, _HOPELESS = 8, 10
 
 
 class Storable(Protocol):
@@ -56,6 +63,10 @@ def policy_bytes(policy: Storable, shown_as: Path | None = None) -> bytes:
         "training": policy.training,
         "sample": bool(policy.sample),
     }
+    if isinstance(kind := policy.model.kind, Custom) and kind.code is None:
+        # Nothing says how this module was built. One with chance in it gives nothing to go by.
+        probe = _probe(policy.model)
+        description |= {"probe": probe} if _alike(probe, _probe(policy.model)) else {}
     return tensor_bytes(model.weights, description)
 
 
@@ -101,6 +112,8 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
         )
     try:
         model = Model.stored(kind_of(architecture, options.view, options.rules, network), weights)
+        if network and "probe" in description and not _alike(description["probe"], _probe(model)):
+            raise ValueError("with them it does not play as the module that was saved")
     except UserError:
         raise
     except (LookupError, OverflowError, TypeError, ValueError) as error:
@@ -113,6 +126,18 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
         raise UserError(f"The weights in {path} do not fit {wanted}") from error
     sample = description.get("sample") is True
     return SimpleNamespace(model=model, options=options, training=training, sample=sample)
+
+
+def _probe(model: Model) -> list[float]:
+    """How far the legal actions of some fixed positions score below the best."""
+    logits = model.logits(views := choices(model.kind.rules)[::_PROBE_STEP])
+    behind = (logits.max(axis=1, keepdims=True) - logits)[views.action_masks() != 0]
+    return [float(f"{each:.4g}") for each in behind.clip(max=_HOPELESS)]
+
+
+def _alike(probe: list[float], other: list[float]) -> bool:
+    """Whether two probes differ by no more than another device's rounding might."""
+    return np.allclose(probe, other, rtol=0, atol=0.02 * max(probe, default=0) + TIE)
 
 
 def _network_switch(architecture: Architecture, training: dict[str, Any]) -> str:

@@ -15,7 +15,7 @@ from ..rules.variants import Rules
 from ..rules.view_batch import Knowledge, Views
 from ..support.compiled import Ints
 from ..support.errors import UserError
-from .agent import Agent, Needs, check_knowledge
+from .agent import Agent, Needs, check_knowledge, check_trained_under
 
 # A model keeps its latest distribution in an attribute, so two threads would swap their moves.
 _ONE_AT_A_TIME = threading.Lock()
@@ -93,16 +93,10 @@ class ModelPlayer(Agent):
         return Needs(knowledge=Knowledge.of(self.view, self._preset), holds_gil=True)
 
     def _check_rules(self, rules: Rules) -> None:
-        if self._preset.shows_standing != rules.shows_standing:
-            raise UserError(
-                f"{self.name} was trained on observations of another size than those of the rules "
-                f"'{rules}'. Play it under the rules that it was trained under."
-            )
-        if self._told and self._told.deck != rules.deck:
-            raise UserError(
-                f"{self.name} learns under the rules '{self._told}', whose deck is not that of "
-                f"'{rules}'. Play it with its own deck."
-            )
+        if self._told:
+            check_trained_under(self.name, self._told, rules)
+        elif self._preset.shows_standing != rules.shows_standing:
+            check_trained_under(self.name, self._preset, rules)
 
 
 def _rules_of_environment(model: Any) -> Rules | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.core import next_seat
@@ -15,10 +16,9 @@ from ..rules.view_batch import Knowledge, Views
 from ..support.chance import draw
 from ..support.compiled import Floats, Ints, Rows, inlined, kernel
 from ..support.errors import UserError
-from ..support.option_advice import option_set_to
 from ..support.outputs import check_output, write_output
 from ..support.reading import read_bytes
-from .agent import Agent, Needs, check_knowledge
+from .agent import Agent, Needs, check_knowledge, with_parts
 from .choosing import greedy_slots, sample_slots
 
 SOLUTION_VERSION = 1
@@ -81,12 +81,7 @@ class Solution(Agent):
             return chances
         self._check_rules(views.rules)
         check_knowledge(self, views.knows, "Imitate it with `sevens distil`, and use the pupil.")
-        if (seated := views.rows["players"] != self.players).any():
-            others = views.rows["players"][seated.argmax()]
-            raise UserError(
-                f"{self.name} was made for {self.players} players, not {others}. "
-                f"Seat {self.players}, as with {option_set_to('players', self.players)}."
-            )
+        check_players(self, views.rows["players"])
         keys = _keys_of(views.rows)[choosing]
         rows = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
         if (self._keys[rows] != keys).any():
@@ -130,6 +125,13 @@ class Solution(Agent):
                 f"{self.name} was made for the rules '{self.rules}', and cannot play '{rules}'. "
                 f"Play under its own, with {options_for(self.rules)}."
             )
+
+
+def check_players(agent: Agent, sizes: ArrayLike) -> None:
+    """Refuse table sizes that a solution, or one inside an agent, was not made for."""
+    for part in (each for each in with_parts(agent) if isinstance(each, Solution)):
+        if len(others := np.setdiff1d(sizes, own := part.players)):
+            raise UserError(f"{part.name} was made for {own} players, not {others[0]}. Seat {own}.")
 
 
 def check_solution_path(path: Path) -> None:

@@ -15,7 +15,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
+from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
 
 from ..support.compile_notice import want_notice
 from ..support.errors import UserError
@@ -65,7 +65,8 @@ def run(arguments: Sequence[str]) -> int:
         _say(f"Nothing takes {extra}. Put quotes round a value with spaces, or see --help.")
         return 2
     except (UserError, CycloptsError) as error:
-        _say(str(error))
+        own = isinstance(error, UnknownOptionError) and "--algorithm" in arguments
+        _say(str(error) + " Give your algorithm's own settings as --set NAME=VALUE." * own)
         return 2
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python's last flush must not complain.

@@ -25,7 +25,7 @@ def command(
         A policy: champion, a run folder or a policy file.
     lang
         cpp, java, csharp or python for a contest entry, which sees only hand and table under the
-        contest's rules. module and onnx hold any policy.
+        contest's rules. module takes any rules and view, and onnx an untraceable network too.
     out
         The folder to write. By default, a new one under runs/.
     author

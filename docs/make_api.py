@@ -133,7 +133,7 @@ def _class(name: str, cls: type, *, constructor: bool = True) -> Iterator[str]:
     if constructor and "__init__" in _members(cls):
         yield _signature(name, _members(cls)["__init__"][0], cls.__init__)
     yield _docstring(_source(cls))
-    for base in filter(_is_public, cls.__bases__):
+    for base in filter(_is_public, cls.__mro__[1:]):
         yield f"It is a subclass of `{base.__name__}`, and has its attributes and methods too."
         members = {key: member for key, member in members.items() if key not in _members(base)}
     rows, methods = [], []
@@ -231,7 +231,7 @@ def _value(value: object, source: ast.expr) -> str:
         ast.literal_eval(repr(value))
     except (SyntaxError, ValueError):
         return ast.unparse(source)
-    return repr(value)
+    return repr(value) if len(repr(value)) < LINE_LENGTH else ast.unparse(source)
 
 
 def _table(rows: list[tuple[str, str, str, str]]) -> str:

@@ -23,6 +23,8 @@ class NashConv(Tabular):
 
     agent: str
     """The agent's name."""
+    players: int
+    """The table size."""
     rules: str
     """The rules, in words."""
     measure: str
@@ -74,7 +76,8 @@ class NashConv(Tabular):
             [
                 f"The NashConv of {self.agent}, the sum of the gains, is {self.nash_conv:z.6f}.",
                 f"Values count {self.measure}, and are exact over all {self.deals:,} deals and "
-                f"{self.information_sets:,} information sets of '{self.rules}'.",
+                f"{self.information_sets:,} information sets of '{self.rules}', at a table of "
+                f"{self.players}.",
             ],
         )
 
@@ -102,6 +105,7 @@ def nash_conv(
     values, best_responses, best = respond(tree, plan, tree.payoffs(reward))
     return NashConv(
         agent=player.name,
+        players=players,
         rules=str(chosen),
         measure=measure_of(reward),
         nash_conv=float(np.sum(best_responses - values)),

@@ -43,16 +43,18 @@ def export(
     policy = _policy_of(load(agent))
     as_module = f"Export it with {option_set_to('lang', 'module')}"
     if lang == "module":
+        if Path(out).suffix == ".py":
+            raise UserError(f"{option('out')} names the folder for {MODULE_FILE}, and not a file.")
         files = {MODULE_FILE: module_source(policy, author, website)}
     elif lang == "onnx":
         files = {"policy.onnx": onnx_model(policy, author, website)}
-    elif policy.sample:
-        raise UserError(
-            f"{policy.name} samples its moves, and an entry always lays its best-scored card. "
-            f"{as_module}, or add ,greedy to its name."
-        )
     else:
         check_fits_protocol(policy, f"{as_module}.")
+        if policy.sample:
+            raise UserError(
+                f"{policy.name} samples its moves, and an entry always lays its best-scored card. "
+                f"{as_module}, or add ,greedy to its name."
+            )
         files = entry_files(describe(policy), lang, author, website)
     folder, forced = Path(out).expanduser(), spelled(command="--force", python="force=True")
     for name in () if force else files:

@@ -163,9 +163,9 @@ def check_table(rules: Rules, players: int) -> None:
     """Refuse a table that the deck is too small for."""
     if players > (most := most_players(rules)):
         cards = rules.suits * rules.ranks
-        need = f"more than the {rules.suits} sevens" if rules.opening == "all" else "two or more"
+        need = f"more than the {rules.suits} sevens" if rules.opening == "all" else "two cards"
         fewer = f"Seat at most {most} players, or use" if most >= MIN_PLAYERS else "Use"
         raise UserError(
-            f"A deck of {cards} cards leaves one of {players} players {cards // players}, and "
-            f"each needs {need}. {fewer} a larger deck."
+            f"A deck of {cards} cards is too small for {players} players, since each needs {need}. "
+            f"{fewer} a larger deck."
         )

@@ -150,3 +150,18 @@ class WeightNormed(nn.Sequential):
         with warnings.catch_warnings(action="ignore"):
             older = nn.utils.weight_norm(nn.Linear(size, 16))
         super().__init__(older, nn.ReLU(), nn.utils.parametrizations.weight_norm(nn.Linear(16, 53)))
+
+
+class Tempered(nn.Module):
+    """Its weights do not tell its `turn`."""
+
+    def __init__(self, size, turn=1.0):
+        super().__init__()
+        self.layer, self.turn = nn.Linear(size, 53), turn
+
+    def forward(self, seen):
+        return (self.turn * self.layer(seen)).sin()
+
+
+def tempered_nine(size):
+    return Tempered(size, turn=9.0)

@@ -13,7 +13,7 @@ from ..support.progress import showing_progress, unseen
 from ..support.writing import unused_path
 from .runs.folder import RunFolder
 from .settings import DEFAULT_SECONDS, NETWORK_SHAPE, Settings, as_stored, objects_in, with_defaults
-from .settings.model import ALGORITHMS
+from .settings.definitions import ALGORITHMS
 from .status import Status, Watcher
 
 if TYPE_CHECKING:

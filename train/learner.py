@@ -22,11 +22,11 @@ from ..support.limits import check_memory
 from ..support.option_advice import option
 from ..support.user_code import names_code
 from .algorithms.batch import Batch, Task
-from .opponents import Lineups, OpponentMix
+from .opponent_mix import Lineups, OpponentMix
 from .parallel.ranks import Ranks
 from .resolving import Plan, resolve, reward_function
 from .settings import Settings, budget_spent, forced, rules_of
-from .settings.opponents import SELF
+from .settings.opponent_weights import SELF
 
 _WARM_UP_GAMES = 4
 # The most that a decision takes besides the network's inputs, as with a critic of all hands.

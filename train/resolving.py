@@ -35,7 +35,7 @@ from .settings import (
     with_defaults,
 )
 from .settings.checking import checked, plain
-from .settings.opponents import POOL
+from .settings.opponent_weights import POOL
 
 # Only the module of the one in use is imported, since most of them need torch.
 _BUILT_IN = {

@@ -10,6 +10,7 @@ from ..agents.agent import Agent, check_rules
 from ..agents.seating.loop import Seating
 from ..agents.seating.roster import CALLER
 from ..agents.shipped import best_agent
+from ..agents.solution import check_players
 from ..rules.cards import Move, action_index, action_name
 from ..rules.game import Game
 from ..rules.game_batch import Games
@@ -47,6 +48,7 @@ class Sitting:
         self.adviser = adviser or best_agent(rules, players=len(opponents) + 1)
         for agent in (*opponents, self.adviser):
             check_rules(agent, rules)
+            check_players(agent, len(opponents) + 1)
         self.rules, self.seed, self.record = rules, seed, record
         self.names = [PERSON, *_told_apart([agent.name for agent in opponents])]
         self.score = [0] * len(self.names)

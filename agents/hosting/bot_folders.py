@@ -13,7 +13,7 @@ from pathlib import Path
 from ...rules.core import MAX_PLAYERS
 from ...support.errors import UserError
 from .bot_commands import read_commands
-from .executables import check_script, located
+from .finding_programs import check_script, located
 from .processes import Finished, run
 from .undertaker import UNDERTAKER
 

@@ -14,11 +14,13 @@ from numpy.typing import ArrayLike
 
 from ...rules.cards import ACTIONS
 from ...rules.core import MAX_PLAYERS
-from ...rules.view_batch import Views
+from ...rules.options import Options
+from ...rules.variants import Rules
+from ...rules.view_batch import Knowledge, Views
 from ...support.compiled import Flags, Floats, Ints
 from ...support.errors import UserError
 from ...support.user_code import Copy, code_digest, error_line, import_object
-from ..agent import Agent, Needs, needs
+from ..agent import Agent, Needs, check_trained_under, needs
 from ..asking import checked_chances, crashed, guarded
 from ..sb3_models import ModelPlayer, is_model
 
@@ -37,6 +39,8 @@ class PythonBot(Agent):
         self.name = reference or getattr(bot, "name", getattr(bot, "__name__", type(bot).__name__))
         self._copies = _FileCopies(reference) if reference else _Copies(lambda _: bot, self.name)
         self.asked_when_forced = getattr(self._copies.bots[0], "asked_when_forced", False)
+        stated = getattr(self._copies.bots[0], "sevens_options", None)  # An exported module's.
+        self._trained = Options(**stated) if isinstance(stated, dict) else None
 
     def act(self, views: Views) -> Ints:
         actions = np.empty(len(views), np.int64)
@@ -71,7 +75,14 @@ class PythonBot(Agent):
 
     def _needs(self) -> Needs:
         own = next(map(needs, self._parts()), Needs())
+        if self._trained:
+            own = replace(own, knowledge=Knowledge.of(self._trained.view, self._trained.rules))
         return replace(own, guard=False, warm_up=False, holds_gil=True)
+
+    def _check_rules(self, rules: Rules) -> None:
+        super()._check_rules(rules)
+        if self._trained:
+            check_trained_under(self.name, self._trained.rules, rules)
 
     def _observed(
         self, observations: ArrayLike, masks: ArrayLike | None, *, work_out_masks: bool

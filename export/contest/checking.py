@@ -14,7 +14,7 @@ from ...agents import Agent, load
 from ...agents.agent import check_rules
 from ...agents.asking import Fault, ask
 from ...agents.hosting.bot_commands import SHELL, holds_a_bot
-from ...agents.hosting.programs import Answer, ProgramBot
+from ...agents.hosting.program_bots import Answer, ProgramBot
 from ...agents.hosting.protocol import format_input, parse_input
 from ...agents.loading import MOVE_TIMEOUT, AgentLike
 from ...agents.policy import Policy

@@ -54,6 +54,7 @@ def module_source(policy: Policy, author: str, website: str) -> bytes:
         excerpts=excerpts,
         fields=_fields(policy, "".join(excerpts.functions[of_rules:])),
         rules=policy.options.rules,
+        view=policy.options.view,
         samples=policy.sample,
         credits=credit_lines(author, website),
     )

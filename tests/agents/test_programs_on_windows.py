@@ -42,7 +42,7 @@ def windows(monkeypatch, tmp_path):
     class Windows:
         platform, executable = "win32", sys.executable
 
-    for name in ("bot_commands", "executables"):
+    for name in ("bot_commands", "finding_programs"):
         monkeypatch.setattr(f"sevens.agents.hosting.{name}.sys", Windows)
     which = shutil.which
     absent = ("mono", "mcs", "csc", "g++")

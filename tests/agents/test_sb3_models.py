@@ -116,5 +116,5 @@ def test_a_model_has_the_deck_of_its_environment(tmp_path):
     with pytest.raises(UserError, match="which cards the deck holds"):
         export(model, "python", tmp_path)
     tables(ranks=10, opponents=model)
-    with pytest.raises(UserError, match="its own deck"):
+    with pytest.raises(UserError, match="its deck has 4 suits of 10"):
         tables(opponents=model)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from specimens import SAMPLES
 
-from sevens import exact
-from sevens.agents import load
+from sevens import exact, nets
+from sevens.agents import Policy, load
 from sevens.exact import nash_conv, solve
 from sevens.league import match
 from sevens.rules import Game, UserError
@@ -103,3 +103,16 @@ def test_ctrl_c_saves_what_was_reached(tmp_path):
         running.send_signal(signal.SIGINT)
         running.communicate(timeout=60)
     assert 0 < load(tmp_path / "s").iterations < 2000
+
+
+def test_a_person_is_dealt_no_hand_at_a_table_that_a_solution_cannot_play(sevens):
+    solve(suits=2, ranks=4, iterations=1).save("s.safetensors")
+    ran = sevens("play", "s.safetensors", "--suits=2", "--ranks=4")
+    assert ran.refused("made for 3 players, not 4") and not ran.out
+
+
+def test_a_policy_is_measured_at_the_table_that_it_was_trained_at(sevens):
+    Policy.from_module(nets.make("mlp", suits=2, ranks=4, players=4)).save("p.safetensors")
+    for agent, players in {"p.safetensors": 4, "blocker": 3}.items():
+        ran = sevens("exploit", agent, "--exact", "--suits=2", "--ranks=4")
+        assert f"at a table of {players}." in ran.out

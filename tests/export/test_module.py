@@ -17,6 +17,8 @@ from specimens import REPOSITORY, real_views
 from sevens import nets
 from sevens.agents import Policy, load
 from sevens.export import check_bot, export
+from sevens.export.contest.moving import check_fits_protocol
+from sevens.league import match
 from sevens.nets.kinds.registry import KINDS
 from sevens.rules import Rules, UserError
 from sevens.rules.cards import action_name
@@ -164,9 +166,9 @@ def test_a_module_sits_in_a_match_in_its_policys_place(sevens):
     ("name", "rules"),
     [("champion", "shichinarabe"), ("champion", "cinquillo"), ("champion-shichinarabe", "contest")],
 )
-def test_a_module_objects_to_rules_that_its_policy_cannot_play(module, name, rules):
-    with pytest.raises(ValueError, match="this policy was trained"):
-        list(map(module(name)["play"], real_views(30, rules=rules)))
+def test_a_module_is_not_seated_under_rules_that_its_policy_cannot_play(module, name, rules):
+    with pytest.raises(UserError, match="was trained under the rules"):
+        match([module(name)["play"], "random", "random"], 3, rules=rules)
 
 
 def test_check_bot_fails_a_module_that_differs_or_is_broken(sevens):
@@ -177,3 +179,24 @@ def test_check_bot_fails_a_module_that_differs_or_is_broken(sevens):
     assert check_bot("out/policy.py:play", move_timeout=1e-9).faults == {"stall": 3}
     file.write_text(file.read_text().replace("return MOVES[moves[0]]", "return 1 / 0"))
     assert "raised ZeroDivisionError" in sevens("check-bot", "out").out
+
+
+@pytest.mark.parametrize(
+    ("history", "ruled_out", "cause"),
+    [
+        ([(1, "5S"), (2, "6S"), (3, "7S"), (3, "7D")], [[]] * 4, "not yet open: 5S"),
+        ([(3, "7D"), (3, "7S"), (2, "6S"), (1, "5S")], [[]] * 4, "you passed while holding: 6D"),
+        ([(3, "7D"), (1, "7S"), (2, "6S"), (3, "5S")], [["6D"], [], [], []], "could hold it: 6D"),
+        ([(3, "7D"), (1, "7S"), (2, "6S"), (3, "5S")], [[], *[["4S"]] * 3], "could hold it: 4S"),
+    ],
+)
+def test_a_past_that_no_game_could_have_is_refused(module, history, ruled_out, cause):
+    hand = ["6D", "8D", "7H", *(f"{rank}C" for rank in "A23459TJQK")]
+    table = [card for _, card in history]
+    with pytest.raises(ValueError, match=cause):
+        module("champion-history")["choose"](hand, table, [13, 12, 12, 11], history, ruled_out)
+
+
+def test_a_module_that_reads_the_history_is_not_asked_about_an_input_txt(module):
+    with pytest.raises(UserError, match="needs the history"):
+        check_fits_protocol(load(module("champion-history")["play"]))

@@ -9,7 +9,7 @@ from statistics import mean
 import pytest
 from specimens import SAMPLES
 
-from sevens.league import compare, league, match
+from sevens.league import compare, league, match, payoffs
 from sevens.rules import Rules, UserError, read_records
 
 THREE = ["miser", "blocker", "random"]
@@ -170,3 +170,10 @@ def test_a_program_is_refused_under_rules_that_it_cannot_be_told(sevens):
     Path("bot/bot.toml").write_text('run = ["sh", "-c", "exit 0"]')
     assert sevens("league", "bot", "smarty", "--rules", "shichinarabe").refused("input.txt")
     assert not Path("runs").exists()
+
+
+def test_the_default_table_is_as_large_as_a_small_deck_allows(sevens):
+    deck = {"suits": 2, "ranks": 3}
+    assert payoffs(["random"], 6, **deck).players == 3
+    assert league(["random", "smarty"], 6, **deck).by_size[0].players == 3
+    assert sevens("compare", "random", "smarty", "--games=6", "--suits=2", "--ranks=3").status == 0

@@ -109,3 +109,12 @@ def test_a_lookup_opponent_follows_its_module():
     after = tables_after_a_turn(env)
     assert (after != before).any()
     assert (after == tables_after_a_turn(make_sb3_vec_env(32, opponents=policy))).all()
+
+
+def test_code_that_builds_another_player_from_the_weights_is_refused(tmp_path):
+    policy = Policy.from_module(own_modules.Tempered(104, turn=9.0))
+    with pytest.warns(UserWarning, match="will need your code"):
+        file = policy.save(tmp_path / "policy.safetensors")
+    with pytest.raises(UserError, match="does not play as the module that was saved"):
+        load(f"{file},network={own_modules.__file__}:Tempered")
+    assert alike(policy, load(f"{file},network={own_modules.__file__}:tempered_nine"))

@@ -21,7 +21,7 @@ from sevens.train.algorithms.ppo import gae_targets, paired_targets
 from sevens.train.algorithms.rollout import collect, play_out, seat_advantages
 from sevens.train.evaluation import WATCHING_SEED
 from sevens.train.learner import new_learner
-from sevens.train.opponents import OpponentMix as Opponents
+from sevens.train.opponent_mix import OpponentMix as Opponents
 from sevens.train.parallel.ranks import Ranks
 from sevens.train.runs.folder import RunFolder
 from sevens.train.runs.rows import series

@@ -9,6 +9,8 @@ from PIL import Image
 from sevens.league import match
 from sevens.train import Settings, plot
 from sevens.train.evaluation import WATCHING_SEED
+from sevens.train.plots.charts import NASH_CONV, Chart, Score
+from sevens.train.plots.drawing import draw_scores
 from sevens.train.plots.run_curve import draw_run
 from sevens.train.runs.folder import RunFolder
 from sevens.train.runs.rows import as_lines
@@ -172,3 +174,12 @@ def test_what_cannot_be_drawn_is_refused_in_one_line(sevens, line, words):
     ran = sevens("plot", *line.split())
     assert ran.refused(words), ran
     assert not Path("runs").exists()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("values", [[0.0], [0.0, 0.03], [1e-17, 0.002]])
+def test_a_nash_conv_of_zero_is_on_the_axis(values):
+    rows = {str(value): Score([value], value, value, value) for value in values}
+    (axes,) = draw_scores([Chart("", NASH_CONV, rows, {})]).axes
+    low, high = axes.get_xlim()
+    assert low < 0 < high and max(values) < high and 0 in axes.get_xticks()

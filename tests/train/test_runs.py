@@ -246,3 +246,12 @@ def test_a_run_whose_algorithm_needs_no_torch_imports_none(tmp_path):
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert load(tmp_path / "runs/train").architecture.kind == "lookup"
+
+
+def test_resuming_clears_only_the_runs_own_half_written_files(tiny, tmp_path):
+    train(tiny.changed({"steps": 300}), tmp_path)
+    names = [".checkpoint.safetensors.1a.partial", ".games.jsonl.2b.partial"]
+    for name in names:
+        (tmp_path / name).touch()
+    resume(tmp_path)
+    assert [file.name for file in tmp_path.glob(".*.partial")] == names[1:]

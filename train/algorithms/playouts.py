@@ -19,7 +19,7 @@ from ...rules.options import REWARDS
 from ...support.errors import UserError
 from ...support.option_advice import option_set_to
 from ..settings import Settings
-from ..settings.opponents import POOL
+from ..settings.opponent_weights import POOL
 from .algorithm import Algorithm
 from .batch import Batch, Task
 from .playouts_base import Lessons, played_by_base

@@ -14,7 +14,7 @@ from ...support.writing import write_atomically
 from ..resolving import starting_policy
 from ..runs.folder import RunFolder
 from ..settings import Settings
-from ..settings.opponents import POOL, SELF
+from ..settings.opponent_weights import POOL, SELF
 
 INPUTS_FILE, INPUTS_VERSION = "inputs.json", 1
 

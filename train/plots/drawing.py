@@ -19,6 +19,8 @@ from .charts import NASH_CONV, Chart, Evaluations, Score
 _LOOKS = list(product(("-", "--", "-."), (f"C{colour}" for colour in range(10))))
 _MARK: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
 _MOST_COLUMNS = 2
+# A NashConv under this is 0.
+_ROUNDING = 1e-9
 
 
 def draw_curves(
@@ -88,10 +90,16 @@ def _set_up(axes: Axes, axis: Axis, chart: Chart[Any], values: Iterable[float]) 
     xy: Literal["x", "y"] = "x" if axis is axes.xaxis else "y"
     values = [*values, *chart.marks.values()]
     if chart.measure == NASH_CONV:
-        above_zero = [value for value in values if value > 0] or [1.0]
-        low, high = min(above_zero) / 1.3, max(above_zero) * 1.3
-        axes.set(**{f"{xy}scale": "log"})
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        above_zero = [value for value in values if value > _ROUNDING]
+        low, high = min(above_zero, default=0.001) / 1.3, max(above_zero, default=0.001) * 1.3
+        set_scale = getattr(axes, f"set_{xy}scale")
+        if len(above_zero) < len(values):  # The axis runs straight from 0 to its first decade.
+            first = 10 ** math.floor(math.log10(low))
+            set_scale("symlog", linthresh=first, linscale=0.5)
+            low = -first / 5
+        else:
+            set_scale("log")
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter("{x:g}" if high < 4 * low else NullFormatter())
     else:

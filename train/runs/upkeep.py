@@ -14,7 +14,7 @@ from ..learner import Learner
 from ..parallel.stopping import GRACE_SECONDS
 from ..plots.run_curve import draw_run
 from ..settings import as_stored
-from ..settings.model import ALGORITHMS
+from ..settings.definitions import ALGORITHMS
 from ..status import Status, StopTraining, Watcher
 from .checkpoint import checkpoint_bytes
 from .events import show_settings

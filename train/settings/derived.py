@@ -1,7 +1,7 @@
 """What follows from a run's settings."""
 
 from ...rules.variants import Rules
-from .model import Settings
+from .definitions import Settings
 
 
 def rules_of(settings: Settings) -> Rules:

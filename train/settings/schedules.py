@@ -2,7 +2,7 @@
 
 import math
 
-from .model import DEFAULT_SECONDS, Settings
+from .definitions import DEFAULT_SECONDS, Settings
 
 
 def budget_spent(settings: Settings, steps: int, seconds: float) -> float:

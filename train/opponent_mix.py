@@ -20,7 +20,7 @@ from ..support.compiled import Ints
 from ..support.errors import UserError
 from .algorithms.batch import Batch
 from .settings import NAMES, Settings, rules_of
-from .settings.opponents import POOL, SELF
+from .settings.opponent_weights import POOL, SELF
 
 # The share of a snapshot's record that is kept when new games are added: the learner moves on.
 _MEMORY = 0.8

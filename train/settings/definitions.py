@@ -1,8 +1,6 @@
 """The settings, and how what a user says of them becomes a value for each."""
 
 import copy
-import os
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import InitVar, dataclass, field, fields
 from itertools import takewhile
@@ -18,7 +16,7 @@ from ...support.errors import UserError, check_choice, suggestion
 from ...support.user_code import names_code
 from .checking import checked, plain
 from .files import is_stored, read_config
-from .opponents import SELF, opponent_weights
+from .opponent_weights import SELF, opponent_weights
 
 DEFAULT_SECONDS = 60.0
 ALGORITHMS = ("ppo", "playouts", "distil")
@@ -209,10 +207,10 @@ class Settings:
         return type(self)(**changes, _sources=_sources(self))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Settings) and _values(self) == _values(other)
+        return isinstance(other, Settings) and values_of(self) == values_of(other)
 
     def __repr__(self) -> str:
-        return f"Settings({', '.join(f'{n}={v!r}' for n, v in _values(self).items())})"
+        return f"Settings({', '.join(f'{n}={v!r}' for n, v in values_of(self).items())})"
 
 
 _TYPES = {each.name: each.type for each in fields(Settings)}
@@ -261,40 +259,12 @@ def forced(settings: Settings, values: Mapping[str, Any]) -> Settings:
     return changed
 
 
-def as_stored(settings: Settings) -> dict[str, Any]:
-    """The settings as TOML and JSON can hold them."""
-    values = _values(settings) | {"algorithm": _by_its_file(settings.algorithm)}
-    values |= dict.fromkeys(objects_in(settings), UNNAMED)
-    if settings.algorithm not in ALGORITHMS:
-        unstated = {*LEARNING} - stated(settings).keys()
-        values = {name: value for name, value in values.items() if name not in unstated}
-    return values | {"passes": settings.passes or "none"}
-
-
-def objects_in(values: Settings | Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that are Python objects, which no file holds and no worker can be sent."""
-    named = vars(values) if isinstance(values, Settings) else values
-    given = {name: named.get(name) for name in ("reward", "network", "teacher")}
-    given["algorithm"] = _by_its_file(named.get("algorithm"))
-    return {name: v for name, v in given.items() if not isinstance(v, str | os.PathLike | None)}
-
-
-def _by_its_file(algorithm: Any) -> Any:
-    """A class as `file.py:Class`, if importing that file gives it and does not start a script."""
-    module = sys.modules.get(algorithm.__module__) if isinstance(algorithm, type) else None
-    file = getattr(module, "__file__", None)
-    if not (module and file) or module.__name__ == "__main__" or module.__package__:
-        return algorithm
-    importable = vars(module).get(algorithm.__name__) is algorithm
-    return f"{file}:{algorithm.__name__}" if importable else algorithm
-
-
 def _sources(settings: Settings) -> _Sources:
     sources: _Sources = vars(settings)["_sources"]
     return sources
 
 
-def _values(settings: Settings) -> dict[str, Any]:
+def values_of(settings: Settings) -> dict[str, Any]:
     """Every value but None, which a file states by leaving the setting out."""
     return {n: v for n, v in vars(settings).items() if v is not None and n != "_sources"}
 
