@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from torch import nn
 
 Shapes = dict[str, tuple[int, ...]]
-
-# The activations of an MLP, and their classes in `torch.nn`.
-MLP_ACTIVATIONS = {"relu": "ReLU", "tanh": "Tanh"}
 
 
 class Layer(Protocol):
@@ -59,32 +55,6 @@ class Table:
         from torch import nn
 
         return nn.Embedding(self.rows, self.width)
-
-
-@dataclass(frozen=True)
-class Stack:
-    """A `torch.nn.Sequential` of linear layers from each size to the next, and activations."""
-
-    sizes: tuple[int, ...]
-    activation: str
-
-    def linears(self) -> dict[int, Linear]:
-        """The linear layers, by their places. Activations take the places between."""
-        return {2 * n: Linear(*ends) for n, ends in enumerate(pairwise(self.sizes))}
-
-    def shapes(self) -> Shapes:
-        return {
-            f"{place}.{part}": shape
-            for place, linear in self.linears().items()
-            for part, shape in linear.shapes().items()
-        }
-
-    def build(self) -> nn.Module:
-        from torch import nn
-
-        activation = getattr(nn, MLP_ACTIVATIONS[self.activation])
-        parts = [part for each in self.linears().values() for part in (each.build(), activation())]
-        return nn.Sequential(*parts[:-1])
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,11 @@
 """The `mlp` network, and what it shares with users' modules: observations in, 53 logits out."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
 from ...rules.cards import ACTIONS
 from ...support.errors import check_choice
 from ...support.limits import LAYERS
@@ -7,7 +13,39 @@ from ..features.arms import observation
 from ..features.feature import Feature
 from ..graph.operations import Activate, Dense, Graph, Read, Value
 from .architecture import Architecture, Kind, Weights
-from .layers import MLP_ACTIVATIONS, Layer, Stack
+from .layers import Layer, Linear, Shapes
+
+if TYPE_CHECKING:
+    from torch import nn
+
+# The activations of an MLP, and their classes in `torch.nn`.
+MLP_ACTIVATIONS = {"relu": "ReLU", "tanh": "Tanh"}
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A `torch.nn.Sequential` of linear layers from each size to the next, and activations."""
+
+    sizes: tuple[int, ...]
+    activation: str
+
+    def linears(self) -> dict[int, Linear]:
+        """The linear layers, by their places. Activations take the places between."""
+        return {2 * n: Linear(*ends) for n, ends in enumerate(pairwise(self.sizes))}
+
+    def shapes(self) -> Shapes:
+        return {
+            f"{place}.{part}": shape
+            for place, linear in self.linears().items()
+            for part, shape in linear.shapes().items()
+        }
+
+    def build(self) -> nn.Module:
+        from torch import nn
+
+        activation = getattr(nn, MLP_ACTIVATIONS[self.activation])
+        parts = [part for each in self.linears().values() for part in (each.build(), activation())]
+        return nn.Sequential(*parts[:-1])
 
 
 class Flat(Kind):
