@@ -24,7 +24,7 @@ from ..support.chance import draws_below, stream
 from ..support.compiled import Ints
 from ..support.limits import THREADS
 from ..support.option_advice import option
-from ..support.outputs import check_output, is_ours, locked, set_aside
+from ..support.outputs import check_output, locked
 from ..support.threads import Threads, cores
 from ..support.writing import atomic_writer
 from .wording import policy_notes
@@ -233,14 +233,14 @@ def _every_order(players: int) -> Ints:
 
 
 def _check_unused(path: Path) -> None:
-    check_output(path, f"Choose another file for {option('record')}.")
+    check_output(path, f"Choose another file for {option('record')}.", kind="records")
 
 
 @contextmanager
 def _record_writer(path: Path) -> Iterator[BinaryIO]:
     """A new file that no other process records to. After Ctrl-C, it keeps what was written."""
     interrupt = None
-    with ExitStack() as claim, atomic_writer(path) as file:
+    with ExitStack() as claim, atomic_writer(path, replace=False) as file:
         claim.enter_context(locked(path, "recording"))
         _check_unused(path)
         try:
@@ -249,7 +249,5 @@ def _record_writer(path: Path) -> Iterator[BinaryIO]:
             if not file.tell():
                 raise
             interrupt = error
-        if os.path.lexists(path) and not is_ours(path):  # It has appeared meanwhile.
-            set_aside(path)
     if interrupt:
         raise interrupt

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
@@ -12,8 +13,12 @@ from .errors import UserError
 
 
 @contextmanager
-def atomic_writer(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole and on the disk."""
+def atomic_writer(path: Path, *, replace: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole and on the disk.
+
+    Without `replace`, a file that has meanwhile appeared at `path` stays, and this one takes the
+    next free name, with a warning.
+    """
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -21,7 +26,11 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        empty = path.is_file() and not path.stat().st_size
+        target = path if replace or empty else reserved_path(path)
+        partial.replace(target)
+        if target != path:
+            warnings.warn(f"{path} has appeared meanwhile, so {target} is used.", stacklevel=1)
     except OSError as error:
         raise unwritable(path, error) from error
     finally:

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from specimens import SAMPLES
 
-from sevens.agents import Agent
+from sevens.agents import Agent, load
 from sevens.league import compare, league, match
 from sevens.rules import UserError
 
@@ -197,9 +197,8 @@ def test_python_callers_are_not_advised_to_use_flags(stored, mistake):
     assert "`sevens" not in str(refusal.value)
 
 
-def test_a_file_that_appears_during_a_recorded_match_is_kept(tmp_path):
-    path = tmp_path / "games.jsonl"
-    with pytest.warns(UserWarning, match="games-kept"):
-        match(["random"] * 4, 4, record=path, progress=lambda _: path.write_text("theirs"))
-    assert (tmp_path / "games-kept.jsonl").read_text() == "theirs"
-    assert len(path.read_text().splitlines()) == 4
+def test_a_saved_policy_is_not_recorded_over(tmp_path):
+    saved = (path := load("swift").save(tmp_path / "mine")).read_bytes()
+    with pytest.raises(UserError, match="Choose another file"):
+        match(["random"] * 4, 4, record=path)
+    assert list(tmp_path.glob("mine*")) == [path] and path.read_bytes() == saved
