@@ -9,12 +9,12 @@ import numpy as np
 
 from ..nets.graph.recipe import Untraceable
 from ..nets.kinds.architecture import Architecture
-from ..nets.kinds.custom import Custom
 from ..nets.kinds.registry import kind_of
 from ..nets.model import Model
 from ..nets.positions import choices
 from ..nets.tensor_files import parse_tensors, tensor_bytes
 from ..rules.options import ENV_VERSION, Options
+from ..support.chance import seeded_generators
 from ..support.errors import UserError
 from ..support.limits import NETWORK_BYTES
 from ..support.outputs import check_output
@@ -63,10 +63,9 @@ def policy_bytes(policy: Storable, shown_as: Path | None = None) -> bytes:
         "training": policy.training,
         "sample": bool(policy.sample),
     }
-    if isinstance(kind := policy.model.kind, Custom) and kind.code is None:
-        # Nothing says how this module was built. One with chance in it gives nothing to go by.
-        probe = _probe(policy.model)
-        description |= {"probe": probe} if _alike(probe, _probe(policy.model)) else {}
+    if model.kind.architecture.kind in _USERS_KINDS:
+        probe = _probe(model)  # A module with much chance in it gives nothing to go by.
+        description |= {"probe": probe} if _alike(probe, _probe(model, seed=1)) else {}
     return tensor_bytes(model.weights, description)
 
 
@@ -120,17 +119,18 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
         wanted = "the network that its header describes."
         if network:
             wanted = (
-                f"{network}: {error}. The class is built as Class(observation_size), so its other "
-                "arguments must default to the values that it was trained with."
+                f"{network}: {error}. It is called with the observation's size alone. If the "
+                "module had other arguments, name a function that builds it with them."
             )
         raise UserError(f"The weights in {path} do not fit {wanted}") from error
     sample = description.get("sample") is True
     return SimpleNamespace(model=model, options=options, training=training, sample=sample)
 
 
-def _probe(model: Model) -> list[float]:
+def _probe(model: Model, seed: int = 0) -> list[float]:
     """How far the legal actions of some fixed positions score below the best."""
-    logits = model.logits(views := choices(model.kind.rules)[::_PROBE_STEP])
+    with seeded_generators(seed):
+        logits = model.logits(views := choices(model.kind.rules)[::_PROBE_STEP])
     behind = (logits.max(axis=1, keepdims=True) - logits)[views.action_masks() != 0]
     return [float(f"{each:.4g}") for each in behind.clip(max=_HOPELESS)]
 

@@ -165,3 +165,10 @@ class Tempered(nn.Module):
 
 def tempered_nine(size):
     return Tempered(size, turn=9.0)
+
+
+class Restless(Tempered):
+    """Now and then it plays at random."""
+
+    def forward(self, seen):
+        return super().forward(seen) + 9 * torch.rand(len(seen), 53) * (torch.rand(1) < 0.3)

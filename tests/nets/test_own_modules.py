@@ -246,7 +246,7 @@ def test_weights_that_do_not_fit_a_named_class_are_named(tmp_path):
     module = Everything(104)
     module.table = nn.Linear(52, 6)
     file = Policy.from_module(module).save(tmp_path / "mine.safetensors")
-    words = r"table\.bias is \[6\] in the weights and missing.*Class\(observation_size\)"
+    words = r"table\.bias is \[6\] in the weights and missing.*name a function"
     with pytest.raises(UserError, match=words):
         load(f"{file},network={own_modules.__file__}:Everything")
 

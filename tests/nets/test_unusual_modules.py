@@ -118,3 +118,16 @@ def test_code_that_builds_another_player_from_the_weights_is_refused(tmp_path):
     with pytest.raises(UserError, match="does not play as the module that was saved"):
         load(f"{file},network={own_modules.__file__}:Tempered")
     assert alike(policy, load(f"{file},network={own_modules.__file__}:tempered_nine"))
+    with pytest.warns(UserWarning, match="will need your code"):
+        copy = load(f"{file},network={own_modules.__file__}:tempered_nine").save(tmp_path / "copy")
+    with pytest.raises(UserError, match="does not play as the module that was saved"):
+        load(f"{copy},network={own_modules.__file__}:Tempered")
+
+
+@pytest.mark.filterwarnings("ignore:.*will need your code")
+def test_a_module_with_chance_in_it_loads_with_its_own_code(tmp_path):
+    for seed in range(20):
+        torch.manual_seed(seed)
+        policy = Policy.from_module(own_modules.Restless(104))
+        loaded = load(f"{policy.save(tmp_path / 'policy')},network={own_modules.__file__}:Restless")
+        np.testing.assert_equal(loaded.weights, policy.weights)
