@@ -169,6 +169,8 @@ def test_a_module_sits_in_a_match_in_its_policys_place(sevens):
 def test_a_module_is_not_seated_under_rules_that_its_policy_cannot_play(module, name, rules):
     with pytest.raises(UserError, match="was trained under the rules"):
         match([module(name)["play"], "random", "random"], 3, rules=rules)
+    with pytest.raises(ValueError, match="this policy was trained"):  # As from a user's wrapper.
+        list(map(module(name)["play"], real_views(30, rules=rules)))
 
 
 def test_check_bot_fails_a_module_that_differs_or_is_broken(sevens):
