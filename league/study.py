@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..rules.variants import CONTEST, Rules
 from ..support.errors import UserError
+from ..support.progress import showing_progress
 from ..support.tabular import Cells, Summary
 from .matches import match
 from .wording import percent_range
@@ -77,10 +78,15 @@ def study(games: int, seed: int = 0, threads: int | None = None, rules: Rules = 
             "The blog's games had forced play and ended with the winner, so only the opening can "
             "change in the study. Use `sevens match` for other rules."
         )
-    figures = []
-    for dummies, blog in BLOG.items():
-        lineup = ["dummy"] * dummies + ["smarty"] * (4 - dummies)
-        result = match(lineup, games, seed=seed, threads=threads, rules=rules)
+    figures, results = [], {}
+    with showing_progress(games * len(BLOG)) as advance:
+        for dummies in BLOG:
+            lineup = ["dummy"] * dummies + ["smarty"] * (4 - dummies)
+            results[dummies] = match(
+                lineup, games, seed=seed, threads=threads, rules=rules, progress=advance
+            )
+    for dummies, result in results.items():
+        blog = BLOG[dummies]
         figures += [
             Figure(
                 dummies=dummies,

@@ -116,3 +116,6 @@ def test_a_policy_is_measured_at_the_table_that_it_was_trained_at(sevens):
     for agent, players in {"p.safetensors": 4, "blocker": 3}.items():
         ran = sevens("exploit", agent, "--exact", "--suits=2", "--ranks=4")
         assert f"at a table of {players}." in ran.out
+    Policy.from_module(nets.make("mlp", suits=2, ranks=5, players=4)).save("q.safetensors")
+    ran = sevens("exploit", "q.safetensors", "--exact", "--suits=2", "--ranks=5", "--opening=all")
+    assert "at a table of 3." in ran.out  # These rules cannot seat four.
