@@ -88,7 +88,7 @@ class Policy(Agent):
                     f"{self.name} chooses its moves with code of its own, and a file holds only a "
                     "network. Save Policy.from_module(policy.module), or use `sevens distil`."
                 )
-        write_output(file, policy_bytes(self, file))
+        write_output(file, policy_bytes(self, file), kind="policy")
         return file
 
     @property

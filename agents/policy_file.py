@@ -1,6 +1,7 @@
 """The policy file: safetensors weights, with a JSON description in the header. Never pickle."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Protocol
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..nets.graph.recipe import Untraceable
 from ..nets.kinds.architecture import Architecture
+from ..nets.kinds.custom import Custom
 from ..nets.kinds.registry import kind_of
 from ..nets.model import Model
 from ..nets.positions import choices
@@ -63,9 +65,8 @@ def policy_bytes(policy: Storable, shown_as: Path | None = None) -> bytes:
         "training": policy.training,
         "sample": bool(policy.sample),
     }
-    if model.kind.architecture.kind in _USERS_KINDS:
-        probe = _probe(model)  # A module with much chance in it gives nothing to go by.
-        description |= {"probe": probe} if _alike(probe, _probe(model, seed=1)) else {}
+    if model.kind.architecture.kind in _USERS_KINDS and (probe := _probe(policy.model)):
+        description["probe"] = probe
     return tensor_bytes(model.weights, description)
 
 
@@ -78,7 +79,7 @@ def check_policy_path(path: Path) -> None:
         raise UserError(f"{path} would not load as a policy. End its name in .safetensors.")
     in_a_run = any((folder / "run.json").exists() for folder in path.parents[:2])
     if in_a_run or not (path.is_file() and read_bytes(path, 256)[8:].startswith(_HEADER)):
-        check_output(path, "Choose another name.")
+        check_output(path, "Choose another name.", kind="policy")
 
 
 def write_policy(policy: Storable, path: Path) -> None:
@@ -111,7 +112,8 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
         )
     try:
         model = Model.stored(kind_of(architecture, options.view, options.rules, network), weights)
-        if network and "probe" in description and not _alike(description["probe"], _probe(model)):
+        probe = _probe(model) if network and "probe" in description else None
+        if probe and not _alike(description["probe"], probe):
             raise ValueError("with them it does not play as the module that was saved")
     except UserError:
         raise
@@ -127,7 +129,21 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
     return SimpleNamespace(model=model, options=options, training=training, sample=sample)
 
 
-def _probe(model: Model, seed: int = 0) -> list[float]:
+def _probe(model: Model) -> list[float] | None:
+    """What tells a module's code from other code. None if chance decides it, or the module fails.
+
+    A module may fail at a table size that it was not made for.
+    """
+    with suppress(Exception):
+        if isinstance(model.kind, Custom) and model.kind.code:
+            with seeded_generators(0):  # As a load will build it, from the weights alone.
+                model = Model.stored(model.kind, model.weights)
+        probe = _shortfalls(model, seed=0)
+        return probe if _alike(probe, _shortfalls(model, seed=1)) else None
+    return None
+
+
+def _shortfalls(model: Model, seed: int) -> list[float]:
     """How far the legal actions of some fixed positions score below the best."""
     with seeded_generators(seed):
         logits = model.logits(views := choices(model.kind.rules)[::_PROBE_STEP])

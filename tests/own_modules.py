@@ -172,3 +172,14 @@ class Restless(Tempered):
 
     def forward(self, seen):
         return super().forward(seen) + 9 * torch.rand(len(seen), 53) * (torch.rand(1) < 0.3)
+
+
+class ForFour(nn.Module):
+    """It reads the history, and fails at a table of more than four."""
+
+    def __init__(self, size):
+        super().__init__()
+        self.seats = nn.Embedding(4, 53)
+
+    def forward(self, seen):
+        return self.seats(nets.turns(seen).seats).mean(1)

@@ -131,3 +131,24 @@ def test_a_module_with_chance_in_it_loads_with_its_own_code(tmp_path):
         policy = Policy.from_module(own_modules.Restless(104))
         loaded = load(f"{policy.save(tmp_path / 'policy')},network={own_modules.__file__}:Restless")
         np.testing.assert_equal(loaded.weights, policy.weights)
+
+
+@pytest.mark.filterwarnings("ignore:.*will need your code")
+def test_a_module_for_one_table_size_is_saved_and_loaded(tmp_path):
+    policy = Policy.from_module(own_modules.ForFour(0), "history")
+    loaded = load(f"{policy.save(tmp_path / 'policy')},network={own_modules.__file__}:ForFour")
+    np.testing.assert_equal(loaded.weights, policy.weights)
+
+
+@pytest.mark.filterwarnings("ignore:.*will need your code")
+def test_named_code_loads_its_own_file_whatever_state_it_keeps_beside_its_weights(tmp_path):
+    named = f",network={own_modules.__file__}:Tempered"
+    policy = load(f"{Policy.from_module(own_modules.Tempered(104)).save(tmp_path / 'a')}{named}")
+    policy.module.module.turn = 9.0  # As a module may anneal it in training.
+    assert load(f"{policy.save(tmp_path / 'b')}{named}").module.module.turn == 1
+
+
+def test_an_export_does_not_replace_a_policy_that_was_saved_under_its_name(tmp_path):
+    load("swift").save(tmp_path / "bot.cpp")
+    with pytest.raises(UserError, match="another command's"):
+        export("swift", "cpp", tmp_path)

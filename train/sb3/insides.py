@@ -153,7 +153,8 @@ class StockPPO(MaskablePPO):
     def save(self, path: object, exclude: object = None, include: object = None) -> None:
         """Write a policy file where a callback asks for a zip, which nothing could load."""
         policy = replace(self.policy.algorithm.policy, training={"steps": self.num_timesteps})
-        write_output(Path(f"{str(path).removesuffix('.zip')}.safetensors"), policy_bytes(policy))
+        file = Path(f"{str(path).removesuffix('.zip')}.safetensors")
+        write_output(file, policy_bytes(policy), kind="policy")
 
 
 def stock_update(
