@@ -169,8 +169,20 @@ def test_a_module_sits_in_a_match_in_its_policys_place(sevens):
 def test_a_module_is_not_seated_under_rules_that_its_policy_cannot_play(module, name, rules):
     with pytest.raises(UserError, match="was trained under the rules"):
         match([module(name)["play"], "random", "random"], 3, rules=rules)
-    with pytest.raises(ValueError, match="this policy was trained"):  # As from a user's wrapper.
-        list(map(module(name)["play"], real_views(30, rules=rules)))
+
+
+@pytest.mark.parametrize("rules", ["shichinarabe", "cinquillo"])
+def test_a_wrapped_module_objects_to_the_wrong_rules_that_a_view_shows(module, rules):
+    with pytest.raises(ValueError, match="this policy was trained"):
+        list(map(module("champion")["play"], real_views(30, rules=rules)))
+
+
+def test_a_module_plays_under_other_rules_that_its_policy_can_play(module):
+    own, exported = (
+        match([agent, "miser", "miser"], 30, finish="places").pooled[0].mean_place
+        for agent in ("champion-shichinarabe", module("champion-shichinarabe")["play"])
+    )
+    assert own == exported
 
 
 def test_check_bot_fails_a_module_that_differs_or_is_broken(sevens):
