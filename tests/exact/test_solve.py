@@ -113,7 +113,8 @@ def test_a_person_is_dealt_no_hand_at_a_table_that_a_solution_cannot_play(sevens
 
 def test_a_policy_is_measured_at_the_table_that_it_was_trained_at(sevens):
     Policy.from_module(nets.make("mlp", suits=2, ranks=4, players=4)).save("p.safetensors")
-    for agent, players in {"p.safetensors": 4, "blocker": 3}.items():
+    solve(suits=2, ranks=4, players=4, iterations=1).save("s.safetensors")
+    for agent, players in {"p.safetensors": 4, "s.safetensors": 4, "blocker": 3}.items():
         ran = sevens("exploit", agent, "--exact", "--suits=2", "--ranks=4")
         assert f"at a table of {players}." in ran.out
     Policy.from_module(nets.make("mlp", suits=2, ranks=5, players=4)).save("q.safetensors")
