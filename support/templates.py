@@ -1,11 +1,13 @@
 """Filling in Jinja templates, for pages and for source code."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 
+@lru_cache(8)  # An environment keeps its compiled templates.
 def templates(*packages: str | None, **filters: Any) -> "Environment":
     """The `templates` folders of packages, of which the first that has a name wins.
 

@@ -61,14 +61,7 @@ def entry_files(network: Description, lang: str, author: str, website: str) -> d
         "project_id": _PROJECT_ID,
         "toml_version": BOT_TOML_VERSION,
     }
-    environment = templates(
-        __package__,
-        lines=lambda text: textwrap.wrap(text, 92),
-        decimal_lines=_decimal_lines,
-        hex_lines=_hex_lines,
-        capitalised_calls=lambda code: re.sub(r"\w+\(", lambda call: call[0].title(), code),
-        java_comment=_java_comment,
-    )
+    environment = templates(__package__, **_FILTERS)
 
     def filled(name: str, newline: str = "\n") -> bytes:
         text = environment.get_template(f"{name}.jinja").render(values)
@@ -121,3 +114,12 @@ def _zipped(files: dict[str, bytes]) -> bytes:
             member.create_system, member.external_attr = 3, 0o100644 << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
+
+
+_FILTERS = {
+    "lines": lambda text: textwrap.wrap(text, 92),
+    "decimal_lines": _decimal_lines,
+    "hex_lines": _hex_lines,
+    "capitalised_calls": lambda code: re.sub(r"\w+\(", lambda call: call[0].title(), code),
+    "java_comment": _java_comment,
+}

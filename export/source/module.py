@@ -35,11 +35,12 @@ _BORROWED = {
     "LARGEST_HAND": LARGEST_HAND,
     "MAX_PASSES": MAX_PASSES,
 }
+_wrapped = textwrap.TextWrapper(96).wrap
 
 
 def module_source(policy: Policy, author: str, website: str) -> bytes:
     """The file, once it has been seen to make the policy's moves."""
-    environment = templates(__package__, lines=lambda text: textwrap.wrap(text, 96), packed=packed)
+    environment = templates(__package__, lines=_wrapped, packed=packed)
     assert environment.loader
     outline = environment.loader.get_source(environment, _TEMPLATE)[0]
     taken = re.findall(r"^(?:def |import |from \w+ import )?(\w+)", outline, re.MULTILINE)
