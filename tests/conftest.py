@@ -1,19 +1,27 @@
+import gc
 import os
 import shutil
 import signal
 import sys
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 from hypothesis import settings
 
-from sevens.cli.app import run
+from sevens.cli import app
 
 # Tests run side by side, one to a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+# With torch and Numba loaded, collecting as often as Python would costs seconds.
+gc.set_threshold(50_000)
+
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# A process builds the parser for one command, and the tests would for each of theirs.
+app.build_app = cache(app.build_app)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -40,7 +48,7 @@ def sevens(capsys, tmp_path, monkeypatch):
 
     def call(*arguments):
         capsys.readouterr()
-        status = run([str(argument) for argument in arguments])
+        status = app.run([str(argument) for argument in arguments])
         return Ran(status, *capsys.readouterr())
 
     return call

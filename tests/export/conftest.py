@@ -22,9 +22,9 @@ from sevens.export import export
 DRIVERS = Path(__file__).with_name("drivers")
 TOOLS = {"cpp": ["g++"], "java": ["javac", "java"], "csharp": ["mcs", "mono"], "python": []}
 STRICT_CPP = "g++ -std=c++98 -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror"
-SANITIZERS = "-g -fsanitize=address,undefined -fno-sanitize-recover=all"
+SANITIZERS = "-g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 BUILD = {
-    "cpp": [f"{STRICT_CPP} -O2 -o bot bot.cpp", f"g++ -O1 {SANITIZERS} -o driver driver.cpp"],
+    "cpp": [f"{STRICT_CPP} -O2 -o bot bot.cpp", f"g++ {SANITIZERS} -o driver driver.cpp"],
     "java": ["javac --release 7 -encoding ascii -Xlint:all,-options -Werror Bot.java Driver.java"],
     "csharp": [
         "mcs -langversion:5 -warnaserror -out:Bot.exe Bot.cs",

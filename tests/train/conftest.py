@@ -17,3 +17,10 @@ def tiny():
 def tiny_toml(tiny, tmp_path):
     (tmp_path / "tiny.toml").write_text(tomli_w.dumps(as_stored(tiny)))
     return tmp_path / "tiny.toml"
+
+
+@pytest.fixture(autouse=True)
+def no_curves(request, monkeypatch):
+    """Drawing would take half of a tiny run, so only a test that is marked `draws` gets a curve."""
+    if not request.node.get_closest_marker("draws"):
+        monkeypatch.setattr("sevens.train.runs.upkeep.draw_run", lambda folder: None)

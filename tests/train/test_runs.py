@@ -43,6 +43,7 @@ def crash_after(steps, how=None):
     return progress
 
 
+@pytest.mark.draws
 def test_a_run_folder_holds_its_settings_logs_snapshots_and_picture(tiny, tmp_path):
     run = tmp_path / "run"
     policy = train(tiny.changed({"opponents": POOL}), run)
@@ -179,6 +180,7 @@ def wait_for_rows(run, process, rows):
         time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_the_command_says_how_to_go_on_after_ctrl_c(tiny_toml, tmp_path):
     command = f"-m sevens train --config {tiny_toml} --steps 200000 --out".split()
     with subprocess.Popen(
