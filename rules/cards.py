@@ -108,4 +108,10 @@ def indices_in(mask: int) -> Iterator[int]:
 
 def cards_in(mask: int) -> tuple[Card, ...]:
     """A mask's cards, lowest index first."""
+    mask, of = int(mask), _cards_of_a_suit
+    return of(mask & SUIT) + of(mask & SUIT << 13) + of(mask & SUIT << 26) + of(mask & SUIT << 39)
+
+
+@cache
+def _cards_of_a_suit(mask: int) -> tuple[Card, ...]:
     return tuple(CARDS[index] for index in indices_in(mask))
