@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from sevens.agents import load
 from sevens.agents.seating.loop import Seating
@@ -14,6 +15,11 @@ from sevens.support.chance import stream
 
 REPOSITORY = Path(__file__).parents[1]
 SAMPLES = REPOSITORY / "tests" / "samples"
+
+
+def quick_only(quick, cases):
+    """Parameters of a test that is slow as a whole, of which `make test` takes the `quick` ones."""
+    return [pytest.param(case, marks=[pytest.mark.slow] * (case not in quick)) for case in cases]
 
 
 def real_views(count, seed=0, players=(3, 4, 5, 6, 7), agent="random", rules="contest"):

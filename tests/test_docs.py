@@ -14,7 +14,7 @@ PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 # The examples of the released manual, changed only as the upgrade steps of CHANGELOG.md say.
 RELEASED = sorted(REPOSITORY.glob("tests/pins/manual/*.md"))
 SLOW = {"agents.md", "analysis.md", "export.md", "libraries.md", "training.md", "tutorial.md"}
-SLOW |= {"benchmark.md", "exact.md", "experiments.md", "bots.md", "viewer.md"}
+SLOW |= {"benchmark.md", "exact.md", "experiments.md", "bots.md", "viewer.md", "README.md"}
 
 
 def blocks(page):

@@ -236,6 +236,7 @@ def test_the_critic_sees_the_passes_left_where_the_rules_count_them():
     "changes",
     [{"critic": "all-hands"}, {"advantages": "paired", "opponents": ["pool", "self", "blocker"]}],
 )
+@pytest.mark.slow
 def test_a_short_run_learns_when_to_pass(changes, tmp_path):
     settings = Settings(
         rules="shichinarabe", steps=150_000, games=128, batch_size=512, eval_opponents="blocker"

@@ -104,6 +104,7 @@ def test_what_it_cannot_train_is_refused_with_the_cure(tmp_path, changes, words)
         train(FAST.changed(changes), tmp_path)
 
 
+@pytest.mark.slow
 def test_the_recipe_needs_no_torch(tmp_path):
     line = ["train", "--config", "fast", "--steps", "1000", "--workers", "2"]
     code = f"import sys, sevens.cli.app as a; assert not a.run({line}); print(*sys.modules)"
