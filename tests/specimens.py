@@ -17,9 +17,11 @@ REPOSITORY = Path(__file__).parents[1]
 SAMPLES = REPOSITORY / "tests" / "samples"
 
 
-def quick_only(quick, cases):
-    """Parameters of a test that is slow as a whole, of which `make test` takes the `quick` ones."""
-    return [pytest.param(case, marks=[pytest.mark.slow] * (case not in quick)) for case in cases]
+def quick_only(cases, every=2):
+    """The cases of a test that is slow as a whole. All but the first of every few are `slow`."""
+    rows = [case if isinstance(case, tuple) else [case] for case in cases]
+    slow = [pytest.mark.slow]
+    return [pytest.param(*row, marks=slow if n % every else []) for n, row in enumerate(rows)]
 
 
 def real_views(count, seed=0, players=(3, 4, 5, 6, 7), agent="random", rules="contest"):

@@ -38,7 +38,7 @@ def own_card(policy, text):
         pytest.param("champion", 10_000, marks=pytest.mark.slow),
         ("champion", 500),
         pytest.param("tanh", 2000, marks=pytest.mark.slow),
-        ("sided", 1000),
+        pytest.param("sided", 1000, marks=pytest.mark.slow),
         pytest.param("large", 50, marks=pytest.mark.slow),
         ("traced", 500),
         ("lookup", 500),
@@ -166,7 +166,7 @@ def test_the_source_holds_the_weights_exactly(lang, tmp_path):
 
 
 @pytest.mark.needs("x86_64-w64-mingw32-g++")
-@pytest.mark.parametrize("name", quick_only(["champion"], ["champion", "tanh"]))
+@pytest.mark.parametrize("name", quick_only(["champion", "tanh"]))
 def test_the_cpp_entry_builds_with_mingw_without_warnings(policies, name, tmp_path):
     export(policies(name), "cpp", tmp_path)
     command = "x86_64-w64-mingw32-g++ -std=c++98 -Wall -Wextra -O2 -o bot.exe bot.cpp"

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import torch
 from own_modules import Everything
-from specimens import REPOSITORY, real_views
+from specimens import REPOSITORY, quick_only, real_views
 
 from sevens import nets
 from sevens.agents import Policy, load
@@ -55,7 +55,7 @@ def test_a_champions_module_makes_its_moves_with_numpy_alone(tmp_path, name):
     assert differing == 0 and len(seconds) > 100
 
 
-@pytest.mark.parametrize("rules", RULES, ids=str)
+@pytest.mark.parametrize("rules", quick_only(RULES), ids=str)
 @pytest.mark.parametrize(
     ("kind", "view"),
     [(kind, view) for kind in KINDS for view in VIEWS if (kind, view) != ("reader", "contest")],

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.special import stdtrit
-from specimens import untrained_policy
+from specimens import quick_only, untrained_policy
 
 from sevens.league import match
 from sevens.rules import UserError, read_records
@@ -31,7 +31,7 @@ REFERENCE_FIGURES = [
 ]
 
 
-@pytest.mark.parametrize(("seats", "figures"), REFERENCE_FIGURES, ids=str)
+@pytest.mark.parametrize(("seats", "figures"), quick_only(REFERENCE_FIGURES), ids=str)
 def test_the_heuristics_reproduce_a_separate_implementations_figures(seats, figures):
     pooled = match(list(Counter(seats).elements()), 400_000).pooled
     assert [100 * p.win_rate for p in pooled][: len(figures)] == pytest.approx(figures, abs=0.4)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from own_modules import Everything
-from specimens import scrambled, takes_view
+from specimens import quick_only, scrambled, takes_view
 
 from sevens.agents import Agent, Policy, load
 from sevens.export import export
@@ -106,7 +106,8 @@ def check_every_path(policy, folder, *, as_onnx):
 
 @pytest.mark.parametrize("in_full", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
-    ("kind", "view"), [pair for pair in product([*KINDS, "traced"], VIEWS) if takes_view(*pair)]
+    ("kind", "view"),
+    quick_only(pair for pair in product([*KINDS, "traced"], VIEWS) if takes_view(*pair)),
 )
 def test_every_path_gives_the_same_moves(kind, view, in_full, tmp_path):
     """The quick form takes every seventh combination of the rules, and exports one to ONNX."""

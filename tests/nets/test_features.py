@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+from specimens import quick_only
 
 from sevens.nets.features.arms import arm_states
 from sevens.nets.features.observed import Observed
@@ -19,7 +20,7 @@ from sevens.rules.view_batch import position_views
 DECKS = [(4, 13), (4, 10), (3, 12), (2, 6), (2, 5), (1, 13), (1, 6), (4, 3)]
 
 
-@pytest.mark.parametrize(("suits", "ranks"), DECKS)
+@pytest.mark.parametrize(("suits", "ranks"), quick_only(DECKS, every=3))
 def test_the_two_forms_of_every_feature_agree_under_every_rule(suits, ranks):
     for opening, passes, finish in product(["7D", "7S", "any", "all"], [None, 1, 6], FINISHES):
         try:

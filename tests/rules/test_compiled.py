@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from specimens import quick_only
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +40,7 @@ def step(_):
 """
 
 
-@pytest.mark.parametrize("callee", [CALLEE, INTRINSIC], ids=["function", "intrinsic"])
+@pytest.mark.parametrize("callee", quick_only([CALLEE, INTRINSIC]), ids=["function", "intrinsic"])
 def test_the_disk_cache_is_used_until_a_callee_in_another_file_changes(tmp_path, callee):
     def run(size):
         (tmp_path / "callee.py").write_text(callee.format(size))

@@ -74,7 +74,7 @@ def assert_same_end(plain, game, games):
         assert games.payoffs(ROW, reward)[0, :players] == pytest.approx(paid, abs=1e-5)
 
 
-@pytest.mark.parametrize("players", quick_only([3, 7], range(3, 8)))
+@pytest.mark.parametrize("players", quick_only(range(3, 8), every=4))
 @pytest.mark.parametrize("finish", ["first", "places"])
 def test_game_and_engine_follow_the_plain_rules_under_every_option(players, finish):
     ousted = 0

@@ -35,6 +35,7 @@ FROZEN = {
 }
 
 
+@pytest.mark.slow
 def test_a_settings_file_is_trained_as_the_task_says_and_an_agent_is_scored_as_it_is(sevens):
     Path("quick.toml").write_text(METHOD)
     Mixture({"smarty": 1, "blocker": 1}).save("mix.toml")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from specimens import real_views, untrained_policy
+from specimens import quick_only, real_views, untrained_policy
 
 from sevens.agents import load
 from sevens.agents.policy_file import write_policy
@@ -203,7 +203,7 @@ def test_training_and_loading_leave_the_global_generators_alone(tiny, tmp_path):
     assert states() == before
 
 
-@pytest.mark.parametrize("advantages", ["gae", "paired"])
+@pytest.mark.parametrize("advantages", quick_only(["gae", "paired"]))
 def test_a_short_run_learns_to_beat_random_players(advantages, tmp_path):
     settings = Settings(steps=100_000, games=256, batch_size=512, advantages=advantages)
     policy = train(settings.changed({"eval_opponents": []}), tmp_path / "run")

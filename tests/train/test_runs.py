@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
-from specimens import SAMPLES
+from specimens import SAMPLES, quick_only
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from sevens.agents import load
@@ -62,7 +62,7 @@ def test_a_run_folder_holds_its_settings_logs_snapshots_and_picture(tiny, tmp_pa
         assert len(column(run, name)) == len(curve(run, name)) > 2
 
 
-@pytest.mark.parametrize("advantages", ["gae", "paired"])
+@pytest.mark.parametrize("advantages", quick_only(["gae", "paired"]))
 @pytest.mark.parametrize("checkpoint_seconds", [0, 1000])
 def test_a_crashed_and_moved_run_ends_as_an_unbroken_one(
     tiny, tmp_path, advantages, checkpoint_seconds

@@ -152,7 +152,7 @@ def test_a_screenshot_shows_green_felt_and_cards_that_fill_the_table(opened, rec
 
 
 @in_chromium
-@pytest.mark.parametrize("players", quick_only([3, 7], range(3, 8)))
+@pytest.mark.parametrize("players", quick_only(range(3, 8), every=4))
 def test_nothing_overlaps_or_moves_on_a_phone_or_a_desktop(opened, tmp_path, players):
     names = ["a-long-name-" * 6 + "=smarty"] * players
     match(names, 1, threads=1, record=tmp_path / "games.jsonl")
