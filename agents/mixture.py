@@ -95,14 +95,15 @@ class Mixing(Agent):
 
         if (file := Path(path).expanduser()).suffix != ".toml":
             raise UserError(f"{file} would not load as a mixture. End its name in .toml.")
-        check_output(file, "Choose another name.")
+        check_output(file, "Choose another name.", kind="mixture")
         names = [_stored_name(entry, file) for entry, _ in self._entries]
         members = dict.fromkeys(names, 0.0)
         for name, (entry, weight) in zip(names, self._entries, strict=True):
             members[name] += weight
             if isinstance(entry, Policy | Solution):
                 entry.save(file.with_name(name))
-        write_output(file, tomli_w.dumps({"version": MIXTURE_VERSION, "members": members}))
+        stored = {"version": MIXTURE_VERSION, "members": members}
+        write_output(file, tomli_w.dumps(stored), kind="mixture")
         return file
 
     def _shared_out(self, views: Views) -> Iterator[tuple[Agent, Flags, Views]]:

@@ -11,6 +11,7 @@ from specimens import REPOSITORY, SAMPLES, real_views, untrained_policy
 from sevens.agents import Mixture, load
 from sevens.agents.search.monte_carlo import Search
 from sevens.exact import nash_conv
+from sevens.export import export
 from sevens.league import match
 from sevens.rules import UserError
 
@@ -90,6 +91,14 @@ def test_saving_over_a_mixture_keeps_the_members_that_it_named():
     Mixture([untrained_policy(seed=1)]).save("mix.toml")
     grown = Mixture({untrained_policy(seed=2): 1, "mix.toml": 4})
     assert load(grown.save("mix.toml")).fingerprint() == grown.fingerprint()
+
+
+def test_it_does_not_replace_a_toml_file_that_another_command_wrote():
+    export("swift", "cpp", "entry")
+    before = Path("entry/bot.toml").read_text()
+    with pytest.raises(UserError, match="another command's"):
+        Mixture(["smarty"]).save("entry/bot.toml")
+    assert Path("entry/bot.toml").read_text() == before
 
 
 def test_a_mixture_stored_in_version_1_opens():
