@@ -10,7 +10,6 @@ import numpy as np
 
 from ..nets.graph.recipe import Untraceable
 from ..nets.kinds.architecture import Architecture
-from ..nets.kinds.custom import Custom
 from ..nets.kinds.registry import kind_of
 from ..nets.model import Model
 from ..nets.positions import choices
@@ -122,7 +121,8 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
         if network:
             wanted = (
                 f"{network}: {error}. It is called with the observation's size alone. If the "
-                "module had other arguments, name a function that builds it with them."
+                "module had other arguments, or state outside its state_dict, name a function that "
+                "builds it with them."
             )
         raise UserError(f"The weights in {path} do not fit {wanted}") from error
     sample = description.get("sample") is True
@@ -135,9 +135,6 @@ def _probe(model: Model) -> list[float] | None:
     A module may fail at a table size that it was not made for.
     """
     with suppress(Exception):
-        if isinstance(model.kind, Custom) and model.kind.code:
-            with seeded_generators(0):  # As a load will build it, from the weights alone.
-                model = Model.stored(model.kind, model.weights)
         probe = _shortfalls(model, seed=0)
         return probe if _alike(probe, _shortfalls(model, seed=1)) else None
     return None

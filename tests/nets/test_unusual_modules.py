@@ -141,11 +141,14 @@ def test_a_module_for_one_table_size_is_saved_and_loaded(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*will need your code")
-def test_named_code_loads_its_own_file_whatever_state_it_keeps_beside_its_weights(tmp_path):
+def test_state_beside_the_weights_is_asked_for_and_never_silently_reset(tmp_path):
     named = f",network={own_modules.__file__}:Tempered"
     policy = load(f"{Policy.from_module(own_modules.Tempered(104)).save(tmp_path / 'a')}{named}")
     policy.module.module.turn = 9.0  # As a module may anneal it in training.
-    assert load(f"{policy.save(tmp_path / 'b')}{named}").module.module.turn == 1
+    file = policy.save(tmp_path / "b")
+    with pytest.raises(UserError, match="state outside its state_dict"):
+        load(f"{file}{named}")
+    assert alike(policy, load(f"{file},network={own_modules.__file__}:tempered_nine"))
 
 
 def test_an_export_does_not_replace_a_policy_that_was_saved_under_its_name(tmp_path):
