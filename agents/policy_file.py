@@ -10,6 +10,7 @@ import numpy as np
 
 from ..nets.graph.recipe import Untraceable
 from ..nets.kinds.architecture import Architecture
+from ..nets.kinds.custom import Custom
 from ..nets.kinds.registry import kind_of
 from ..nets.model import Model
 from ..nets.positions import choices
@@ -29,6 +30,7 @@ _HEADER = b'{"__metadata__":{"sevens":'
 _USERS_KINDS = ("custom", "traced")
 # Stored probes depend on these, and on the positions that `choices` gives.
 _PROBE_STEP, _HOPELESS = 8, 10
+_UNLIKELY_SEED = 2**31 - 1  # A run's own seed would draw a module's random constants again.
 
 
 class Storable(Protocol):
@@ -113,7 +115,11 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
         model = Model.stored(kind_of(architecture, options.view, options.rules, network), weights)
         probe = _probe(model) if network and "probe" in description else None
         if probe and not _alike(description["probe"], probe):
-            raise ValueError("with them it does not play as the module that was saved")
+            raise UserError(
+                f"With the weights in {path}, {network} does not play as the module that was "
+                "saved. If that had other arguments, or state outside its state_dict, name a "
+                "function that builds it as it was."
+            )
     except UserError:
         raise
     except (LookupError, OverflowError, TypeError, ValueError) as error:
@@ -121,12 +127,28 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
         if network:
             wanted = (
                 f"{network}: {error}. It is called with the observation's size alone. If the "
-                "module had other arguments, or state outside its state_dict, name a function that "
-                "builds it with them."
+                "module had other arguments, name a function that builds it with them."
             )
         raise UserError(f"The weights in {path} do not fit {wanted}") from error
     sample = description.get("sample") is True
     return SimpleNamespace(model=model, options=options, training=training, sample=sample)
+
+
+def check_restorable(model: Model) -> None:
+    """Refuse a user's module whose file would need its code, and not play alike with that code."""
+    if not (isinstance(model.kind, Custom) and model.kind.code):
+        return
+    with suppress(Untraceable):
+        model.traced()
+        return
+    with seeded_generators(_UNLIKELY_SEED):
+        rebuilt = Model.stored(model.kind, model.weights)
+    if (live := _probe(model)) and (loaded := _probe(rebuilt)) and not _alike(live, loaded):
+        raise UserError(
+            f"{model.kind.architecture.class_name} keeps state outside its state_dict, so it could "
+            "not be loaded as it was trained. Keep whatever is drawn at random or changes in "
+            "training with register_buffer."
+        )
 
 
 def _probe(model: Model) -> list[float] | None:

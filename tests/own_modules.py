@@ -183,3 +183,18 @@ class ForFour(nn.Module):
 
     def forward(self, seen):
         return self.seats(nets.turns(seen).seats).mean(1)
+
+
+class Annealed(Tempered):
+    """Training changes its `turn`."""
+
+    def forward(self, seen):
+        self.turn += self.training
+        return super().forward(seen)
+
+
+class Projected(Tempered):
+    """Its `turn` is drawn when it is built."""
+
+    def __init__(self, size):
+        super().__init__(size, turn=9 * torch.rand(53))
