@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Protocol
@@ -15,13 +16,14 @@ from ..nets.kinds.registry import kind_of
 from ..nets.model import Model
 from ..nets.positions import choices
 from ..nets.tensor_files import parse_tensors, tensor_bytes
+from ..rules.core import MAX_PLAYERS
 from ..rules.options import ENV_VERSION, Options
 from ..support.chance import seeded_generators
 from ..support.errors import UserError
 from ..support.limits import NETWORK_BYTES
 from ..support.outputs import check_output
 from ..support.reading import read_bytes, read_limited
-from ..support.user_code import names_code
+from ..support.user_code import Copy, import_object, names_code
 from ..support.writing import write_atomically
 from .choosing import TIE
 
@@ -135,19 +137,31 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
 
 
 def check_restorable(model: Model) -> None:
-    """Refuse a user's module whose file would need its code, and not play alike with that code."""
-    if not (isinstance(model.kind, Custom) and model.kind.code):
+    """Refuse a user's module whose file would need its code, and not play alike with that code.
+
+    Building or playing may change what the live module holds. So a copy plays, and only code that
+    can be imported apart is built again.
+    """
+    kind = model.kind
+    if not (isinstance(kind, Custom) and isinstance(kind.code, str)):
         return
-    with suppress(Untraceable):
-        model.traced()
-        return
-    with seeded_generators(_UNLIKELY_SEED):
-        rebuilt = Model.stored(model.kind, model.weights)
-    if (live := _probe(model)) and (loaded := _probe(rebuilt)) and not _alike(live, loaded):
+    apart = Copy(Path(kind.code.rpartition(":")[0]).expanduser(), MAX_PLAYERS)
+    live = loaded = None
+    # What fails here may yet load, with a function that builds it otherwise.
+    with seeded_generators(_UNLIKELY_SEED), suppress(Exception):
+        copied = model.with_weights(model.weights)
+        with suppress(Untraceable):
+            copied.traced()
+            return
+        make = import_object(kind.code, apart)
+        with apart.running():
+            loaded = _probe(Model.stored(replace(kind, code=make), copied.weights))
+        live = _probe(copied)
+    if live and loaded and not _alike(live, loaded):
         raise UserError(
-            f"{model.kind.architecture.class_name} keeps state outside its state_dict, so it could "
-            "not be loaded as it was trained. Keep whatever is drawn at random or changes in "
-            "training with register_buffer."
+            f"{kind.architecture.class_name} keeps state outside its state_dict, so it could not "
+            "be loaded as it was trained. Keep whatever is drawn at random or changes in training "
+            "with register_buffer, as persistent, and a list of layers in an nn.ModuleList."
         )
 
 

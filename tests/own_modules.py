@@ -198,3 +198,28 @@ class Projected(Tempered):
 
     def __init__(self, size):
         super().__init__(size, turn=9 * torch.rand(53))
+
+
+class Counting(Tempered):
+    """A buffer counts its calls, in play too."""
+
+    def __init__(self, size):
+        super().__init__(size)
+        self.register_buffer("calls", torch.zeros(1))
+
+    def forward(self, seen):
+        self.calls += 1
+        return super().forward(seen)
+
+
+class Late(Tempered):
+    """Training first fills its buffer."""
+
+    def __init__(self, size):
+        super().__init__(size)
+        self.register_buffer("mean", None)
+
+    def forward(self, seen):
+        if self.training:
+            self.mean = seen.mean(0)
+        return super().forward(seen)

@@ -32,6 +32,8 @@ class Custom(Flat):
 
     code: Code | None = None
     """None for a module that came already built."""
+    afresh: bool = field(default=False, compare=False)
+    """Whether each build runs the file again, so that no two modules share its globals."""
     digest: str | None = field(init=False)
     """A digest of the code as it is now, before any later edit; None if it is in no file."""
 
@@ -68,7 +70,8 @@ class Custom(Flat):
         """The user's module, with fresh weights."""
         if self.code is None:
             raise UserError(f"{self.architecture.class_name} cannot be built without its code.")
-        make = import_object(self.code) if isinstance(self.code, str) else self.code
+        code = self.code
+        make = import_object(code, afresh=self.afresh) if isinstance(code, str) else code
         try:
             module: nn.Module = make(self.size) if _takes_an_argument(make) else make()
         except Exception as error:
