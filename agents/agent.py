@@ -171,8 +171,7 @@ def check_trained_under(name: str, own: Rules, rules: Rules) -> None:
         return
     raise UserError(
         f"{name} was trained under the rules '{own}', and cannot play under '{rules}': "
-        f"{reason}. Play under its rules, with {options_for(own)}, or use a policy trained "
-        "under these."
+        f"{reason}. Use a policy trained under these, or games played with {options_for(own)}."
     )
 
 

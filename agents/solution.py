@@ -123,7 +123,7 @@ class Solution(Agent):
         if rules != self.rules:
             raise UserError(
                 f"{self.name} was made for the rules '{self.rules}', and cannot play '{rules}'. "
-                f"Play under its own, with {options_for(self.rules)}."
+                f"It needs games played with {options_for(self.rules)}."
             )
 
 

@@ -143,6 +143,8 @@ class _Examination:
 def _try_program(
     exam: _Examination, folder: Path, model: Agent | None, games: int, seed: int, timeout: float
 ) -> None:
+    if not holds_a_bot(folder) and (folder.suffix == ".onnx" or (folder / "policy.onnx").exists()):
+        raise UserError("check-bot cannot try an ONNX model. Name an exported entry or module.")
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Name a bot's folder; unpack a zip first.")
     if not holds_a_bot(folder):

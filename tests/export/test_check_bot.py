@@ -84,3 +84,9 @@ def test_a_missing_compiler_is_named_with_how_to_get_it(
 def test_a_mistake_is_one_line(sevens, arguments, cause):
     bot_running("python bot.py")
     assert sevens("check-bot", *arguments).refused(cause)
+
+
+def test_an_onnx_model_is_not_taken_for_a_bot_that_lacks_its_commands(sevens):
+    Path("policy.onnx").touch()
+    for name in (".", "policy.onnx"):
+        assert sevens("check-bot", name).refused("cannot try an ONNX model")

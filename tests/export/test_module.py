@@ -105,6 +105,8 @@ def test_a_sampling_module_draws_by_the_policys_chances(tmp_path):
     drawn = Counter(choose(view.hand, view.table, rng=random.Random(seed)) for seed in range(1000))
     found = [drawn[action_name(action)] / 1000 for action in range(53)]
     assert found == pytest.approx(chances[closest], abs=0.08)
+    with pytest.raises(TypeError, match=r"random.Random\(seed\), not 0"):
+        choose(["KS"], ["7D"], rng=0)
 
 
 POSITION = {
