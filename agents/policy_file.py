@@ -2,7 +2,6 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Protocol
@@ -11,19 +10,17 @@ import numpy as np
 
 from ..nets.graph.recipe import Untraceable
 from ..nets.kinds.architecture import Architecture
-from ..nets.kinds.custom import Custom
 from ..nets.kinds.registry import kind_of
 from ..nets.model import Model
 from ..nets.positions import choices
 from ..nets.tensor_files import parse_tensors, tensor_bytes
-from ..rules.core import MAX_PLAYERS
 from ..rules.options import ENV_VERSION, Options
 from ..support.chance import seeded_generators
 from ..support.errors import UserError
 from ..support.limits import NETWORK_BYTES
 from ..support.outputs import check_output
 from ..support.reading import read_bytes, read_limited
-from ..support.user_code import Copy, import_object, names_code
+from ..support.user_code import names_code
 from ..support.writing import write_atomically
 from .choosing import TIE
 
@@ -32,7 +29,6 @@ _HEADER = b'{"__metadata__":{"sevens":'
 _USERS_KINDS = ("custom", "traced")
 # Stored probes depend on these, and on the positions that `choices` gives.
 _PROBE_STEP, _HOPELESS = 8, 10
-_UNLIKELY_SEED = 2**31 - 1  # A run's own seed would draw a module's random constants again.
 
 
 class Storable(Protocol):
@@ -134,35 +130,6 @@ def parse_policy(path: Path, network: str | None = None) -> Storable:
         raise UserError(f"The weights in {path} do not fit {wanted}") from error
     sample = description.get("sample") is True
     return SimpleNamespace(model=model, options=options, training=training, sample=sample)
-
-
-def check_restorable(model: Model) -> None:
-    """Refuse a user's module whose file would need its code, and not play alike with that code.
-
-    Building or playing may change what the live module holds. So a copy plays, and only code that
-    can be imported apart is built again.
-    """
-    kind = model.kind
-    if not (isinstance(kind, Custom) and isinstance(kind.code, str)):
-        return
-    apart = Copy(Path(kind.code.rpartition(":")[0]).expanduser(), MAX_PLAYERS)
-    live = loaded = None
-    # What fails here may yet load, with a function that builds it otherwise.
-    with seeded_generators(_UNLIKELY_SEED), suppress(Exception):
-        copied = model.with_weights(model.weights)
-        with suppress(Untraceable):
-            copied.traced()
-            return
-        make = import_object(kind.code, apart)
-        with apart.running():
-            loaded = _probe(Model.stored(replace(kind, code=make), copied.weights))
-        live = _probe(copied)
-    if live and loaded and not _alike(live, loaded):
-        raise UserError(
-            f"{kind.architecture.class_name} keeps state outside its state_dict, so it could not "
-            "be loaded as it was trained. Keep whatever is drawn at random or changes in training "
-            "with register_buffer, as persistent, and a list of layers in an nn.ModuleList."
-        )
 
 
 def _probe(model: Model) -> list[float] | None:

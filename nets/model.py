@@ -103,7 +103,7 @@ class Model:
         """A model with these weights. If they do not fit, ValueError comes before any building."""
         if isinstance(kind, Custom):
             own = {name: each for name, each in weights.items() if f".{FOLDED}" not in name}
-            return cls.around(_built(replace(kind, afresh=True), own))
+            return cls.around(_built(kind, own))
         shapes = kind.shapes()
         found = {name: each.shape for name, each in weights.items() if each.dtype.kind == "f"}
         # A traced module keeps all its state, so that its class can still load it.

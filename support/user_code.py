@@ -6,7 +6,6 @@ A file's *neighbours* are the modules and packages in its folder that it imports
 import ast
 import hashlib
 import importlib.util
-import itertools
 import sys
 import traceback
 from collections.abc import Iterator
@@ -22,7 +21,6 @@ from .reading import read_bytes
 _NEVER_NEIGHBOURS = sys.stdlib_module_names | {__name__.partition(".")[0]}
 # Each neighbour's digest when it was last seen, keyed by its first file. A change means an edit.
 _OFFERED: dict[Path, str] = {}
-_RUNS = itertools.count()
 
 
 def names_code(text: str) -> bool:
@@ -56,15 +54,12 @@ class Copy:
         return taken
 
 
-def import_object(reference: str, copy: Copy | None = None, *, afresh: bool = False) -> Any:
-    """The object that `file.py:name` names.
-
-    `afresh` runs the file again. A `copy` runs its neighbours again too.
-    """
+def import_object(reference: str, copy: Copy | None = None) -> Any:
+    """The object that `file.py:name` names. For a `copy`, the file is run afresh."""
     if not names_code(reference):
         raise UserError(f"'{reference}' must name a file and an object in it, as in file.py:name.")
     file, _, name = reference.rpartition(":")
-    module = _import_file(Path(file).expanduser(), copy, afresh)
+    module = _import_file(Path(file).expanduser(), copy)
     if not hasattr(module, name):
         raise UserError(f"{file} defines no '{name}'." + suggestion(name, vars(module)))
     return getattr(module, name)
@@ -86,14 +81,12 @@ def _digest(files: list[Path]) -> str:
     return hashlib.sha256(b"\0".join(map(read_bytes, files))).hexdigest()
 
 
-def _import_file(path: Path, copy: Copy | None, afresh: bool) -> ModuleType:
+def _import_file(path: Path, copy: Copy | None) -> ModuleType:
     source = read_bytes(path)
     file = str(path.resolve())
     name = "sevens_user_" + hashlib.sha256(f"{file}{code_digest(path)}".encode()).hexdigest()[:16]
     if copy:
         name += f"_{copy.number}"
-    elif afresh:
-        name += f"_run{next(_RUNS)}"
     elif name in sys.modules:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, file)

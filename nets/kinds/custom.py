@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from ...rules.cards import ACTIONS
 from ...rules.decoding import LAYOUTS
@@ -23,6 +24,9 @@ from .mlp import Flat
 if TYPE_CHECKING:
     from torch import nn
 
+# The trainable layers that named code has built.
+_BUILT: WeakSet[nn.Module] = WeakSet()
+
 
 @dataclass(frozen=True)
 class Custom(Flat):
@@ -32,8 +36,6 @@ class Custom(Flat):
 
     code: Code | None = None
     """None for a module that came already built."""
-    afresh: bool = field(default=False, compare=False)
-    """Whether each build runs the file again, so that no two modules share its globals."""
     digest: str | None = field(init=False)
     """A digest of the code as it is now, before any later edit; None if it is in no file."""
 
@@ -70,15 +72,30 @@ class Custom(Flat):
         """The user's module, with fresh weights."""
         if self.code is None:
             raise UserError(f"{self.architecture.class_name} cannot be built without its code.")
-        code = self.code
-        make = import_object(code, afresh=self.afresh) if isinstance(code, str) else code
+        make = import_object(self.code) if isinstance(self.code, str) else self.code
         try:
             module: nn.Module = make(self.size) if _takes_an_argument(make) else make()
         except Exception as error:
             raise self._failed(error) from error
         self.check(module)
+        if isinstance(self.code, str):
+            self._check_is_new(module)
         module.eval()
         return module
+
+    def _check_is_new(self, module: nn.Module) -> None:
+        """Refuse layers that another policy may hold: loading or training would change both."""
+        layers = [
+            part
+            for part in module.modules()
+            if any(each.requires_grad for each in part.parameters(recurse=False))
+        ]
+        if any(part in _BUILT for part in layers):
+            raise UserError(
+                f"{self._name} returned layers that an earlier call returned too, so two policies "
+                "would share their weights. Build them in each call, or use copy.deepcopy."
+            )
+        _BUILT.update(layers)
 
     def check(self, module: object) -> None:
         """Refuse anything but a torch module from observations to logits."""

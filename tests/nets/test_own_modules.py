@@ -319,3 +319,31 @@ def test_a_refusal_names_the_option_for_the_policys_rules():
     ]:
         with pytest.raises(UserError, match=option):
             match([Policy.from_module(nets.make(width=2, **rules)), "random", "random"], 3)
+
+
+SHARING = """
+import copy, torch
+trunk, frozen = torch.nn.Linear(104, 104), torch.nn.Linear(104, 104).requires_grad_(False)
+def on(part): return torch.nn.Sequential(part, torch.nn.Linear(104, 53))
+def shared(): return on(trunk)
+def copied(): return on(copy.deepcopy(trunk))
+def fixed(): return on(frozen)
+"""
+
+
+@pytest.mark.parametrize("name", ["shared", "copied", "fixed"])
+def test_loading_a_policy_never_overwrites_the_trained_layers_of_another(tmp_path, name):
+    (tmp_path / "net.py").write_text(SHARING)
+    exec(SHARING, builders := {})
+    saved = [Policy.from_module(builders["copied"]()) for _ in range(2)]
+    first, second = (
+        f"{policy.save(tmp_path / f'{i}.safetensors')},network={tmp_path}/net.py:{name}"
+        for i, policy in enumerate(saved)
+    )
+    loaded = load(first)
+    if name == "shared":
+        with pytest.raises(UserError, match=r"an earlier call.*deepcopy"):
+            load(second)
+    else:
+        np.testing.assert_equal(load(second).weights, saved[1].weights)
+    np.testing.assert_equal(loaded.weights, saved[0].weights)

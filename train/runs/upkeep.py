@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...agents import Agent
-from ...agents.policy_file import check_restorable, write_policy
+from ...agents.policy_file import write_policy
 from ...support.writing import write_atomically
 from ..evaluation import WATCHING_SEED, among, exact_nash_conv
 from ..learner import Learner
@@ -75,8 +75,6 @@ class Upkeep:
         for name, value in numbers.items():
             record = self.logger.record if name.startswith("train/") else self.logger.record_mean
             record(name, value)
-        if self._learner.counters.updates == 1:
-            check_restorable(self._learner.policy.model)
         if last:
             self._conclude()
         else:
