@@ -24,7 +24,7 @@ from .mlp import Flat
 if TYPE_CHECKING:
     from torch import nn
 
-# The trainable layers that named code has built.
+# The layers that users' code has built, and that training can change.
 _BUILT: WeakSet[nn.Module] = WeakSet()
 
 
@@ -78,8 +78,7 @@ class Custom(Flat):
         except Exception as error:
             raise self._failed(error) from error
         self.check(module)
-        if isinstance(self.code, str):
-            self._check_is_new(module)
+        self._check_is_new(module)
         module.eval()
         return module
 
@@ -89,6 +88,7 @@ class Custom(Flat):
             part
             for part in module.modules()
             if any(each.requires_grad for each in part.parameters(recurse=False))
+            or list(part.buffers(recurse=False))
         ]
         if any(part in _BUILT for part in layers):
             raise UserError(

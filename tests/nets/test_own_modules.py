@@ -17,8 +17,10 @@ from sevens.agents.agent import in_loop, needs
 from sevens.agents.policy_file import write_policy
 from sevens.export import export
 from sevens.league import match
+from sevens.nets.kinds.architecture import Architecture
+from sevens.nets.kinds.custom import Custom
 from sevens.nets.kinds.registry import KINDS
-from sevens.rules import UserError
+from sevens.rules import Rules, UserError
 
 
 @pytest.fixture(autouse=True)
@@ -347,3 +349,16 @@ def test_loading_a_policy_never_overwrites_the_trained_layers_of_another(tmp_pat
     else:
         np.testing.assert_equal(load(second).weights, saved[1].weights)
     np.testing.assert_equal(loaded.weights, saved[0].weights)
+
+
+@pytest.mark.parametrize(
+    "trunk", [torch.nn.Linear(104, 104), torch.nn.BatchNorm1d(104).requires_grad_(False)], ids=str
+)
+def test_a_function_cannot_give_two_networks_a_layer_that_training_changes(trunk):
+    def build():
+        return torch.nn.Sequential(trunk, torch.nn.Linear(104, 53))
+
+    kind = Custom(Architecture("custom", class_name="build"), "contest", Rules(), build)
+    assert kind.build()[0] is trunk
+    with pytest.raises(UserError, match="an earlier call"):
+        kind.build()
